@@ -1,0 +1,27 @@
+name: nncv
+channels:
+  - conda-forge
+dependencies:
+  # Toolchain. GCC stays at 14, the newest that nvcc 13.0 accepts.
+  - gxx_linux-64=14
+  - cmake
+  - ninja
+  - ccache
+  - mold
+  # Libraries
+  - cli11
+  - fmt
+  - hdf5
+  - libonnx=1.22
+  - libprotobuf
+  - libzip
+  - nlohmann_json
+  - onednn=3.13=omp*
+  - zlib
+  # Tests and linters
+  - gtest
+  - rapidcheck
+  - clang-tools=22
+  - shellcheck
+  - python=3.12
+  - pip
