@@ -1,0 +1,170 @@
+// Ops that work on each element by itself. Those that shape arithmetic uses also follow symbolic elements.
+#include "graph/ops/families.h"
+
+namespace nncv::ops {
+namespace {
+
+using Followed = std::optional<Dim>;
+
+// Narrower types could wrap or round a size.
+bool holds_sizes(DType dtype) {
+  return dtype == DType::boolean || (bits_of(dtype) >= 32 && (is_integer(dtype) || is_float(dtype)));
+}
+
+/// Broadcasts, and combines the inputs' elements from left to right. A lone input is combined with 0.
+template <Followed (*combine)(const Dim&, const Dim&, DType)>
+void following(Inference& in) {
+  broadcast_shapes(in);
+  const Value& output = in.node().outputs[0];
+  const auto is_symbolic = [](const Value& input) { return input.known() == nullptr && input.elements(); };
+  if (!std::ranges::any_of(in.node().inputs, is_symbolic) || !holds_sizes(in.input(0).dtype())) return;
+  if (!output.type().is_fixed() || product(output.extents()) > Value::small) return;
+
+  std::vector<std::vector<Dim>> operands;
+  for (const Value& input : in.node().inputs) {
+    const auto elements = input.elements();
+    if (!elements) return;
+    operands.push_back(
+        picked(*elements, strided_positions(output.extents(), broadcast_strides(input.extents(), output.rank()))));
+  }
+  std::vector<Dim> results = operands[0];
+  if (operands.size() == 1) operands.emplace_back(results.size(), 0);
+  for (const std::vector<Dim>& operand : drop(operands, 1)) {
+    for (size_t k = 0; k < results.size(); ++k) {
+      const Followed result = combine(results[k], operand[k], in.input(0).dtype());
+      if (!result && !is_integer(output.dtype())) return;
+      results[k] = result ? *result : Dim::unknown_integer();
+    }
+  }
+  in.set_elements(0, results);
+}
+
+template <Followed (*combine)(const Dim&, const Dim&, DType)>
+void following_many(Inference& in) {
+  in.input_count() == 1 ? same_shape(in) : following<combine>(in);
+}
+
+Followed sum(const Dim& a, const Dim& b, DType) { return a + b; }
+Followed difference(const Dim& a, const Dim& b, DType) { return a - b; }
+Followed times(const Dim& a, const Dim& b, DType) { return a * b; }
+Followed negated(const Dim& a, const Dim&, DType) { return -a; }
+Followed unchanged(const Dim& a, const Dim&, DType) { return a; }
+Followed magnitude(const Dim& a, const Dim&, DType) { return max(a, -a); }
+Followed least(const Dim& a, const Dim& b, DType) { return min(a, b); }
+Followed greatest(const Dim& a, const Dim& b, DType) { return max(a, b); }
+
+bool floors_as_it_truncates(const Dim& a, const Dim& b) { return a.bounds().low >= 0 && b.bounds().low >= 0 && b != 0; }
+
+Followed quotient(const Dim& a, const Dim& b, DType dtype) {
+  return is_integer(dtype) && floors_as_it_truncates(a, b) ? floor_div(a, b) : exact_div(a, b);
+}
+
+Followed remainder(const Dim& a, const Dim& b, DType) {
+  return floors_as_it_truncates(a, b) ? Followed(a - (floor_div(a, b) * b)) : std::nullopt;
+}
+
+// Comparisons pick branches, so unlike sizes they must come out right for an empty input too.
+Followed is_less(const Dim& a, const Dim& b, DType) {
+  if (a.is_constant() && b.is_constant()) return a.value() < b.value();
+  const Interval gap = (b - a).bounds(0);
+  if (gap.low > 0) return 1;
+  return gap.high <= 0 ? Followed(0) : std::nullopt;
+}
+
+Followed is_greater(const Dim& a, const Dim& b, DType dtype) { return is_less(b, a, dtype); }
+Followed is_at_most(const Dim& a, const Dim& b, DType dtype) { return is_less(a, b + 1, dtype); }
+Followed is_at_least(const Dim& a, const Dim& b, DType dtype) { return is_at_most(b, a, dtype); }
+
+Followed is_equal(const Dim& a, const Dim& b, DType dtype) {
+  if (a == b) return 1;
+  return is_less(a, b, dtype) == 1 || is_less(b, a, dtype) == 1 ? Followed(0) : std::nullopt;
+}
+
+void cast(Inference& in) {
+  const DType to = dtype_numbered(in.integer("to"));
+  if (to == DType::undefined) fail(code::bad_attribute, "the type to cast to is undefined");
+  in.one_of("round_mode", {"up", "down", "nearest"});
+  in.set_dtype(0, to);
+  to != DType::boolean&& holds_sizes(to) ? following<unchanged>(in) : same_shape(in);
+}
+
+void clip(Inference& in) {
+  same_shape(in);
+  for (const int64_t k : {1, 2})
+    if (in.input(k)) std::ignore = in.element(k);
+}
+
+void prelu(Inference& in) {
+  same_shape(in);
+  in.expect_broadcasts_to(1, in.shape(0), "the slope");
+}
+
+void gelu(Inference& in) {
+  in.one_of("approximate", {"none", "tanh"});
+  same_shape(in);
+}
+
+void bit_shift(Inference& in) {
+  in.one_of("direction", {"LEFT", "RIGHT"});
+  broadcast_shapes(in);
+}
+
+}  // namespace
+
+Ops elementwise() {
+  Ops ops = {
+      {"Abs", "number -> number", following<magnitude>},
+      {"Neg", "number -> number", following<negated>},
+      {"Sign", "number -> number", same_shape},
+      {"Ceil", "float -> float", following<unchanged>},
+      {"Floor", "float -> float", following<unchanged>},
+      {"Round", "float -> float", following<unchanged>},
+      {"Erf", "number -> number", same_shape},
+      {"IsInf", "float -> bool", same_shape, {{"detect_negative", 1}, {"detect_positive", 1}}},
+      {"IsNaN", "float -> bool", same_shape},
+      {"Cast", "any -> _", cast, {{"to"}, {"saturate", 1}, {"round_mode", "up"}}},
+
+      {"Celu", "float -> float", same_shape, {{"alpha", 1.0}}},
+      {"Clip", "number number? number? -> number", clip},
+      {"Elu", "float -> float", same_shape, {{"alpha", 1.0}}},
+      {"Gelu", "float -> float", gelu, {{"approximate", "none"}}},
+      {"HardSigmoid", "float -> float", same_shape, {{"alpha", 0.2F}, {"beta", 0.5}}},
+      {"LeakyRelu", "float -> float", same_shape, {{"alpha", 0.01F}}},
+      {"PRelu", "number number -> number", prelu},
+      {"Relu", "number -> number", same_shape},
+      {"Selu", "float -> float", same_shape, {{"alpha", 1.67326324F}, {"gamma", 1.05070099F}}},
+      {"Shrink", "number -> number", same_shape, {{"bias", 0.0}, {"lambd", 0.5}}},
+      {"Swish", "float -> float", same_shape, {{"alpha", 1.0}}},
+      {"ThresholdedRelu", "float -> float", same_shape, {{"alpha", 1.0}}},
+
+      {"Add", "number number -> number", following<sum>},
+      {"Sub", "number number -> number", following<difference>},
+      {"Mul", "number number -> number", following<times>},
+      {"Div", "number number -> number", following<quotient>},
+      {"Mod", "number number -> number", following<remainder>, {{"fmod", 0}}},
+      {"Pow", "number number2 -> number", broadcast_shapes},
+      {"Max", "number+ -> number", following_many<greatest>},
+      {"Min", "number+ -> number", following_many<least>},
+
+      {"Equal", "any any -> bool", following<is_equal>},
+      {"Greater", "number number -> bool", following<is_greater>},
+      {"GreaterOrEqual", "number number -> bool", following<is_at_least>},
+      {"Less", "number number -> bool", following<is_less>},
+      {"LessOrEqual", "number number -> bool", following<is_at_most>},
+      {"Where", "bool any any -> any", broadcast_shapes, {}, Trait::moves_data},
+
+      {"Not", "bool -> bool", same_shape},
+      {"BitwiseNot", "integer -> integer", same_shape},
+      {"BitShift", "integer integer -> integer", bit_shift, {{"direction"}}},
+  };
+  for (const auto* name :
+       {"Acos", "Acosh",      "Asin",    "Asinh", "Atan", "Atanh",    "Cos",      "Cosh", "Exp", "HardSwish", "Log",
+        "Mish", "Reciprocal", "Sigmoid", "Sin",   "Sinh", "Softplus", "Softsign", "Sqrt", "Tan", "Tanh"})
+    ops.push_back({name, "float -> float", same_shape});
+  for (const auto* name : {"And", "Or", "Xor"}) ops.push_back({name, "bool bool -> bool", broadcast_shapes});
+  for (const auto* name : {"BitwiseAnd", "BitwiseOr", "BitwiseXor"})
+    ops.push_back({name, "integer integer -> integer", broadcast_shapes});
+  return ops;
+}
+
+}  // namespace nncv::ops

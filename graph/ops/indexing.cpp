@@ -1,0 +1,105 @@
+// Ops that read or write elements at positions which a tensor gives.
+#include "graph/ops/families.h"
+
+namespace nncv::ops {
+namespace {
+
+// Indices that are known can be checked before the model runs.
+void check_indices(Inference& in, const Dim& size) {
+  const auto indices = in.input(1).elements();
+  if (!indices || indices->empty() || !is_fixed(*indices)) return;
+  const auto [least, most] = std::ranges::minmax(to_extents(*indices));
+  const auto message = [&](int64_t index) {
+    return fmt::format("the index {} is outside an axis of {{}} elements", index);
+  };
+  in.expect_at_least(size, Dim(most) + 1, message(most));
+  in.expect_at_least(size, -Dim(least), message(least));
+}
+
+void gather(Inference& in) {
+  const Shape& data = in.shape(0);
+  const int64_t axis = in.axis("axis", in.rank(0));
+  check_indices(in, data[axis]);
+  in.set_shape(0, concat(concat(first(data, axis), in.shape(1)), drop(data, axis + 1)));
+}
+
+void check_element_indices(Inference& in) {
+  const int64_t axis = in.axis("axis", in.rank(0));
+  const Shape& indices = in.shape(1, in.rank(0));
+  for (const int64_t other : erased(iota(0, in.rank(0)), axis))
+    in.expect_at_least(in.shape(0)[other], indices[other],
+                       "the data has {} elements on an axis where the indices have {}");
+  check_indices(in, in.shape(0)[axis]);
+}
+
+void gather_elements(Inference& in) {
+  in.set_shape(0, in.input(1).type().shape);
+  check_element_indices(in);
+}
+
+// The shape of the slices that tuples of coordinates pick, if the tuples' length is known.
+std::optional<Shape> picked_shape(Inference& in, int64_t batch_axes) {
+  const Shape &data = in.shape(0), &indices = in.shape(1);
+  if (batch_axes < 0 || batch_axes >= in.rank(1))
+    fail(code::shape_mismatch, "indices of shape {} cannot have {} batch axes", indices, batch_axes);
+  if (!indices.back().is_constant()) return std::nullopt;
+  const int64_t indexed = (indices.back() + batch_axes).value();
+  in.expect_at_least(in.rank(0), indexed, "the data has rank {}, but {} axes are indexed");
+  for (int64_t axis = 0; axis < batch_axes; ++axis)
+    in.expect_equal(data[axis], indices[axis], "a batch axis has {} elements in the data and {} in the indices");
+  return concat(first(indices, in.rank(1) - 1), drop(data, indexed));
+}
+
+void gather_nd(Inference& in) { in.set_shape(0, picked_shape(in, in.integer("batch_dims"))); }
+
+void start_scatter(Inference& in) {
+  in.one_of("reduction", {"none", "add", "mul", "max", "min"});
+  same_shape(in);
+}
+
+void scatter_elements(Inference& in) {
+  start_scatter(in);
+  check_element_indices(in);
+  in.expect_shape(2, in.shape(1), "the update");
+}
+
+void scatter_nd(Inference& in) {
+  start_scatter(in);
+  if (const auto shape = picked_shape(in, 0)) in.expect_shape(2, *shape, "the update");
+}
+
+void compress(Inference& in) {
+  const Tensor* condition = in.input(1).known();
+  const Dim kept =
+      condition == nullptr ? Dim::unknown() : condition->count() - std::ranges::count(condition->integers(), 0);
+  in.set_shape(0, in.has("axis") ? replaced(in.shape(0), in.axis("axis", in.rank(0)), kept) : Shape{kept});
+  std::ignore = in.shape(1, 1);
+}
+
+void non_zero(Inference& in) {
+  in.set_shape(0, Shape{in.input(0).has_shape() ? in.rank(0) : Dim::unknown(), Dim::unknown()});
+}
+
+void one_hot(Inference& in) {
+  in.expect_shape(2, {2}, "the pair of off and on values");
+  const Tensor* known = in.input(1).known();
+  const Dim depth = known == nullptr ? in.element(1) : known->integer();
+  in.set_shape(0, inserted(in.shape(0), in.axis("axis", in.rank(0) + 1), in.sizes({depth})[0]));
+}
+
+}  // namespace
+
+Ops indexing() {
+  return {
+      {"Gather", "any index -> any", gather, {{"axis", 0}}, Trait::moves_data},
+      {"GatherElements", "any index -> any", gather_elements, {{"axis", 0}}, Trait::moves_data},
+      {"GatherND", "any index -> any", gather_nd, {{"batch_dims", 0}}, Trait::moves_data},
+      {"ScatterElements", "any index any -> any", scatter_elements, {{"axis", 0}, {"reduction", "none"}}},
+      {"ScatterND", "any index any -> any", scatter_nd, {{"reduction", "none"}}},
+      {"Compress", "any bool -> any", compress, {{"axis"}}, Trait::moves_data},
+      {"NonZero", "any -> int64", non_zero},
+      {"OneHot", "number number2 any -> any", one_hot, {{"axis", -1}}},
+  };
+}
+
+}  // namespace nncv::ops

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "graph/datum.h"
+
+namespace nncv::ops {
+
+/// The elements that a Slice takes along one axis.
+struct SliceRange {
+  Dim start;
+  Dim count;
+};
+
+/// Applies ONNX's rules for negative and excessive bounds. The step is not 0.
+SliceRange slice_range(const Dim& size, const Dim& start, const Dim& end, int64_t step);
+
+/// Where the result of a Slice lies in its first input.
+struct SliceView {
+  Ints strides;
+  int64_t start;
+};
+
+/// The inputs are a checked Slice's. Only the extents of the first are used.
+SliceView slice_view(const Ints& extents, const Data& inputs);
+
+}  // namespace nncv::ops

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "graph/inference.h"
+
+namespace nncv::ops {
+
+/// How a convolution or a pool slides over the axes after the batch and the channels.
+struct Window {
+  Ints kernel, strides, dilations;
+  /// All beginnings, then all ends.
+  Ints pads;
+
+  /// Reads a node's attributes, with defaults for those that are absent.
+  explicit Window(const AttributeReader& attributes);
+
+  [[nodiscard]] int64_t rank() const { return std::ssize(kernel); }
+  /// The distance from a window's first element to just past its last.
+  [[nodiscard]] int64_t span(int64_t axis) const { return (Dim(kernel[axis] - 1) * dilations[axis] + 1).value(); }
+  [[nodiscard]] Ints pads_before() const { return first(pads, rank()); }
+  [[nodiscard]] Ints pads_after() const { return drop(pads, rank()); }
+};
+
+/// The attributes of every windowed op, and some more.
+Attributes window_attributes(const Attributes& more);
+
+/// Checks a node's window against the first input, and stores all its attributes.
+Window checked_window(Inference& in);
+
+/// Stores explicit pads that add up to these totals, if they are fixed. The odd unit goes to the end or the beginning.
+void split_pads(Inference& in, const Shape& totals, bool odd_unit_last);
+
+/// The output's sizes on the axes that the window slides over.
+Shape slide_window(Inference& in);
+
+/// The shape of a convolution of the first input with a weight.
+Shape convolution_shape(Inference& in, const Shape& weight);
+
+}  // namespace nncv::ops

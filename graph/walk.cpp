@@ -1,0 +1,140 @@
+#include "graph/walk.h"
+
+#include <queue>
+
+namespace nncv {
+namespace {
+
+Values distinct(const Values& values) {
+  ValueSet seen;
+  Values kept;
+  for (const Value& value : values)
+    if (seen.insert(value).second) kept.push_back(value);
+  return kept;
+}
+
+// Follows unfinished writers back from a node that could not be placed, until one comes round again.
+[[noreturn]] void report_cycle(const Graph& graph, const ValueMap<size_t>& writers, const Ints& waiting_for) {
+  size_t at = std::ranges::find_if(waiting_for, [](int64_t count) { return count > 0; }) - waiting_for.begin();
+  std::map<size_t, int64_t> visited;
+  Texts path;
+  while (visited.emplace(at, std::ssize(path)).second) {
+    for (const Value& value : graph.nodes[at].reads()) {
+      const auto writer = writers.find(value);
+      if (writer == writers.end() || waiting_for[writer->second] == 0) continue;
+      path.push_back(value.name());
+      at = writer->second;
+      break;
+    }
+  }
+  const std::string message = fmt::format("the values {} need each other in a cycle", drop(path, visited[at]));
+  throw Error({{Severity::error, code::cycle, message, graph.nodes[at].origin}});
+}
+
+}  // namespace
+
+void for_each_node(const Graph& graph, const std::function<void(const Node&)>& visit) {
+  for (const Node& node : graph.nodes) {
+    visit(node);
+    for (const Subgraph& subgraph : node.subgraphs) for_each_node(*subgraph.graph, visit);
+  }
+}
+
+Values weights_of(const Graph& graph) {
+  Values weights;
+  const auto collect = [&](const Values& values) {
+    for (const Value& value : values)
+      if (value && value.is_weight()) weights.push_back(value);
+  };
+  for_each_node(graph, [&](const Node& node) {
+    collect(node.inputs);
+    for (const Subgraph& subgraph : node.subgraphs) collect(subgraph.graph->outputs);
+  });
+  collect(graph.outputs);
+  return distinct(weights);
+}
+
+Values free_values(const Graph& graph) {
+  ValueSet defined(graph.inputs.begin(), graph.inputs.end());
+  Values used;
+  for (const Node& node : graph.nodes) {
+    defined.insert(node.outputs.begin(), node.outputs.end());
+    std::ranges::copy(node.reads(), std::back_inserter(used));
+  }
+  used = concat(used, graph.outputs);
+  std::erase_if(used, [&](const Value& value) { return !value || value.is_weight() || defined.contains(value); });
+  return distinct(used);
+}
+
+Values captures_of(const std::vector<Subgraph>& subgraphs) {
+  Values captures;
+  for (const Subgraph& subgraph : subgraphs) captures = concat(captures, free_values(*subgraph.graph));
+  return distinct(captures);
+}
+
+void prune(Graph& graph, const std::function<bool(const Node&)>& keep) {
+  ValueSet needed(graph.outputs.begin(), graph.outputs.end());
+  std::vector<Node> kept;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    const bool used = std::ranges::any_of(node->outputs, [&](const Value& value) { return needed.contains(value); });
+    if (!used && !(keep && keep(*node))) continue;
+    for (const Value& value : node->reads()) needed.insert(value);
+    kept.push_back(std::move(*node));
+  }
+  std::ranges::reverse(kept);
+  graph.nodes = std::move(kept);
+}
+
+bool sort_nodes(Graph& graph) {
+  const size_t count = graph.nodes.size();
+  ValueMap<size_t> writers;
+  for (size_t k = 0; k < count; ++k)
+    for (const Value& output : graph.nodes[k].outputs) writers.emplace(output, k);
+
+  std::vector<std::vector<size_t>> readers(count);
+  Ints waiting_for(count);
+  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
+  for (size_t k = 0; k < count; ++k) {
+    for (const Value& value : graph.nodes[k].reads()) {
+      const auto writer = writers.find(value);
+      if (writer == writers.end()) continue;
+      readers[writer->second].push_back(k);
+      ++waiting_for[k];
+    }
+    if (waiting_for[k] == 0) ready.push(k);
+  }
+
+  std::vector<size_t> order;
+  while (!ready.empty()) {
+    order.push_back(ready.top());
+    ready.pop();
+    for (const size_t reader : readers[order.back()])
+      if (--waiting_for[reader] == 0) ready.push(reader);
+  }
+  if (order.size() < count) report_cycle(graph, writers, waiting_for);
+  if (std::ranges::is_sorted(order)) return false;
+  graph.nodes = mapped(order, [&](size_t k) { return std::move(graph.nodes[k]); });
+  return true;
+}
+
+Uses::Uses(const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    for (const Value& output : node.outputs) entries_[output].writer = &node;
+    for (const Value& value : node.reads()) {
+      entries_[value].reader = &node;
+      ++entries_[value].count;
+    }
+  }
+  for (const Value& output : graph.outputs) ++entries_[output].count;
+}
+
+Uses::Entry Uses::entry(const Value& value) const {
+  const auto found = entries_.find(value);
+  return !value || found == entries_.end() ? Entry{} : found->second;
+}
+
+const Node* Uses::writer(const Value& value) const { return entry(value).writer; }
+int64_t Uses::count(const Value& value) const { return entry(value).count; }
+const Node* Uses::only_reader(const Value& value) const { return count(value) == 1 ? entry(value).reader : nullptr; }
+
+}  // namespace nncv

@@ -1,0 +1,50 @@
+// Questions about a graph's structure, in any dialect.
+#pragma once
+
+#include "graph/model.h"
+
+namespace nncv {
+
+/// Visits the nodes of a graph and of its subgraphs.
+void for_each_node(const Graph& graph, const std::function<void(const Node&)>& visit);
+
+/// The weights that a graph and its subgraphs use, in the order of first use.
+Values weights_of(const Graph& graph);
+
+/// What a graph uses that is neither its input, nor a weight, nor written in it.
+Values free_values(const Graph& graph);
+
+/// The same for all subgraphs of a node.
+Values captures_of(const std::vector<Subgraph>& subgraphs);
+
+/// Drops the nodes that no output depends on, unless they are to be kept.
+void prune(Graph& graph, const std::function<bool(const Node&)>& keep = {});
+
+/// Puts each node after those that it reads from, and moves none needlessly. Says whether any moved. A cycle is an
+/// error.
+bool sort_nodes(Graph& graph);
+
+/// Who writes and who reads each value of a graph in which none is written twice. The graph must outlive it.
+class Uses {
+ public:
+  explicit Uses(const Graph& graph);
+
+  /// Null for inputs, weights and captures.
+  [[nodiscard]] const Node* writer(const Value& value) const;
+  /// How many node inputs and graph outputs are this value.
+  [[nodiscard]] int64_t count(const Value& value) const;
+  /// The node that reads a value, if that is its only use.
+  [[nodiscard]] const Node* only_reader(const Value& value) const;
+
+ private:
+  struct Entry {
+    const Node* writer = nullptr;
+    const Node* reader = nullptr;
+    int64_t count = 0;
+  };
+  [[nodiscard]] Entry entry(const Value& value) const;
+
+  ValueMap<Entry> entries_;
+};
+
+}  // namespace nncv
