@@ -1,0 +1,36 @@
+#pragma once
+
+#include "graph/datum.h"
+#include "graph/model.h"
+
+namespace nncv {
+
+/// Where the time of runs went.
+class Profile {
+ public:
+  struct Entry {
+    Origin origin;
+    /// What ran the node, such as "reference" or the name of a oneDNN kernel.
+    std::string engine;
+    double milliseconds = 0;
+  };
+
+  /// Runs a step and adds its time to its entry. `step` tells steps apart, by their address.
+  void time(const void* step, const Origin& origin, std::string_view engine, const std::function<void()>& work);
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+
+ private:
+  std::vector<Entry> entries_;
+  std::unordered_map<const void*, size_t> positions_;
+};
+
+/// Takes and gives row-major tensors in the host's memory. The profile may be null.
+using Executable = std::function<Data(const Data& inputs, Profile* profile)>;
+
+/// Runs segments: core graphs in which every value is a tensor of fixed shape, with no subgraphs and no effects.
+struct Backend {
+  std::function<bool(const Node&)> supports;
+  std::function<Executable(Graph segment)> compile;
+};
+
+}  // namespace nncv

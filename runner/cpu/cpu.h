@@ -1,0 +1,13 @@
+#pragma once
+
+#include "runner/backend.h"
+
+namespace nncv::cpu {
+
+/// The CPU back end, on oneDNN. No threads means all the cores that the process may use.
+Backend backend(int threads);
+
+/// The ops that have kernels here. The rest, and other types than float32, use the reference's.
+std::vector<std::string_view> accelerated_ops();
+
+}  // namespace nncv::cpu

@@ -1,0 +1,97 @@
+#include <cmath>
+
+#include "graph/walk.h"
+#include "runner/passes.h"
+
+namespace nncv {
+namespace {
+
+/// A scale and then a shift for each output channel.
+struct ChannelMap {
+  Reals scales, shifts;
+};
+
+std::optional<Reals> per_channel(const Value& operand, const Value& x) {
+  if (!operand.is_weight() || operand.rank() > x.rank()) return std::nullopt;
+  const Ints extents = concat(Ints(x.rank() - operand.rank(), 1), operand.extents());
+  if (!all_equal(erased(extents, 1), 1) || (extents[1] != 1 && x.dim(1) != extents[1])) return std::nullopt;
+  return operand.known()->reshaped({extents[1]}).broadcast({x.dim(1).value()}).reals();
+}
+
+std::optional<ChannelMap> map_of_batch_normalization(const Node& node) {
+  const AttributeReader attributes(node.attributes);
+  if (attributes.flag("training_mode") || !std::ranges::all_of(drop(node.inputs, 1), &Value::is_weight))
+    return std::nullopt;
+  ChannelMap map{node.inputs[1].known()->reals(), node.inputs[2].known()->reals()};
+  const Reals means = node.inputs[3].known()->reals(), variances = node.inputs[4].known()->reals();
+  const double epsilon = attributes.real("epsilon");
+  for (size_t channel = 0; channel < means.size(); ++channel) {
+    map.scales[channel] /= std::sqrt(variances[channel] + epsilon);
+    map.shifts[channel] -= means[channel] * map.scales[channel];
+  }
+  return map;
+}
+
+std::optional<ChannelMap> map_of(const Node& node, const Value& x) {
+  if (node.op == "BatchNormalization") return map_of_batch_normalization(node);
+  if (node.op != "Add" && node.op != "Mul") return std::nullopt;
+  const auto values = per_channel(node.inputs[node.inputs[0] == x ? 1 : 0], x);
+  if (!values) return std::nullopt;
+  return node.op == "Add" ? ChannelMap{Reals(values->size(), 1), *values}
+                          : ChannelMap{*values, Reals(values->size(), 0)};
+}
+
+bool has_own_weights(const Node& node, const Uses& uses) {
+  return (node.op == "Conv" || node.op == "ConvTranspose") && node.outputs[0].has_shape() &&
+         node.inputs[1].is_weight() && uses.count(node.inputs[1]) == 1 &&
+         (!node.input(2) || node.inputs[2].is_weight()) && bits_of(node.inputs[1].dtype()) >= 32;
+}
+
+void absorb(Node& convolution, const ChannelMap& map) {
+  const Tensor& weight = *convolution.inputs[1].known();
+  const int64_t channels = std::ssize(map.scales);
+  Reals bias = convolution.input(2) ? convolution.inputs[2].known()->reals() : Reals(channels);
+  for (int64_t channel = 0; channel < channels; ++channel)
+    bias[channel] = (bias[channel] * map.scales[channel]) + map.shifts[channel];
+  convolution.inputs.resize(3);
+  convolution.inputs[2] = constant(Tensor::of(weight.dtype(), {channels}, bias));
+  if (std::ranges::count(map.scales, 1.0) == channels) return;
+
+  // A transposed convolution's weight is [in, out / groups, kernel...].
+  const Ints& extents = weight.extents();
+  const bool transposed = convolution.op == "ConvTranspose";
+  const int64_t run = product(drop(extents, transposed ? 2 : 1)),
+                per_group = extents[0] / AttributeReader(convolution.attributes).integer("group");
+  Reals values = weight.reals();
+  for (int64_t row = 0; row * run < weight.count(); ++row) {
+    const double scale =
+        map.scales[transposed ? (row / extents[1] / per_group * extents[1]) + (row % extents[1]) : row];
+    for (double& value : std::span(values).subspan(row * run, run)) value *= scale;
+  }
+  convolution.inputs[1] = Value::weight(convolution.inputs[1].name(), Tensor::of(weight.dtype(), extents, values));
+}
+
+}  // namespace
+
+Graph fold_into_convolutions(const Graph& graph) {
+  const Uses uses(graph);
+  Graph result = graph;
+  result.nodes.clear();
+  std::unordered_set<const Node*> absorbed;
+  for (const Node& node : graph.nodes) {
+    if (absorbed.contains(&node)) continue;
+    Node& copy = result.nodes.emplace_back(node);
+    if (!has_own_weights(node, uses)) continue;
+    while (const Node* next = uses.only_reader(copy.outputs[0])) {
+      const auto map = map_of(*next, copy.outputs[0]);
+      // An infinite scale would turn each product into infinity or NaN, not just their sum.
+      if (!map || !std::ranges::all_of(map->scales, [](double scale) { return std::isfinite(scale); })) break;
+      absorb(copy, *map);
+      copy.outputs = {next->outputs[0]};
+      absorbed.insert(next);
+    }
+  }
+  return result;
+}
+
+}  // namespace nncv

@@ -1,0 +1,79 @@
+#include <charconv>
+#include <cmath>
+
+#include "runner/reference/families.h"
+
+namespace nncv::reference {
+namespace {
+
+template <class T>
+std::optional<T> parsed(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  T number{};
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
+  return problem == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+Tensor from_strings(const Tensor& texts, DType dtype) {
+  Tensor result;
+  with_real_type(dtype == DType::boolean ? DType::float64 : dtype, [&]<class T>(T) {
+    result = Tensor::of(dtype, texts.extents(), mapped(texts.values<std::string>(), [](const std::string& text) {
+                          if (const auto number = parsed<T>(text)) return *number;
+                          if (const auto real = parsed<double>(text))
+                            return Tensor::scalar(DType::float64, *real).values<T>()[0];
+                          fail(code::bad_value, "\"{}\" is not a number", text);
+                        }));
+  });
+  return result;
+}
+
+Tensor to_strings(const Tensor& numbers) {
+  Texts texts;
+  with_real_type(numbers.dtype(), [&]<class T>(T) {
+    texts = mapped(numbers.values<T>(), [&](T number) -> std::string {
+      if constexpr (std::is_floating_point_v<T>) {
+        if (std::isnan(number)) return "NaN";
+        if (std::isinf(number)) return number > 0 ? "INF" : "-INF";
+        return fmt::format("{:.8g}", number);  // As ONNX Runtime writes it; the specification leaves the digits open.
+      } else {
+        return fmt::to_string(number);
+      }
+    });
+  });
+  return Tensor::of(DType::string, numbers.extents(), texts);
+}
+
+double to_power_of_two(double value, const std::string& round_mode) {
+  const double magnitude = std::abs(value);
+  if (round_mode == "nearest") return magnitude;
+  return std::exp2(round_mode == "up" ? std::ceil(std::log2(magnitude)) : std::floor(std::log2(magnitude)));
+}
+
+Tensor to_float8(const Call& call) {
+  const DType dtype = call.dtype();
+  Reals values = call.input(0).reals();
+  if (dtype == DType::float8e8m0)
+    for (double& value : values) value = to_power_of_two(value, call.text("round_mode"));
+  if (call.flag("saturate"))
+    for (double& value : values) value = std::clamp(value, lowest_of(dtype), highest_of(dtype));
+  return Tensor::of(dtype, call.extents(), values);
+}
+
+Tensor cast(const Call& call) {
+  const Tensor& x = call.input(0);
+  const DType dtype = call.dtype();
+  if (x.dtype() == dtype) return x;
+  if (x.dtype() == DType::string) return from_strings(x, dtype);
+  if (dtype == DType::string) return to_strings(x);
+  return is_float(dtype) && bits_of(dtype) == 8 ? to_float8(call) : x.cast(dtype);
+}
+
+}  // namespace
+
+Kernels casting() {
+  return {
+      {"Cast", [](Call& call) { call.set_output(0, cast(call)); }},
+  };
+}
+
+}  // namespace nncv::reference
