@@ -1,0 +1,82 @@
+#include "formats/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+#include "graph/diagnostic.h"
+
+namespace nncv {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void cannot(std::string_view verb, const Path& path, int error = errno) {
+  fail(code::file_access, "cannot {} {}: {}", verb, path.string(), std::strerror(error));
+}
+
+}  // namespace
+
+Bytes Bytes::owning(std::string text) {
+  const auto owner = std::make_shared<const std::string>(std::move(text));
+  return {*owner, owner};
+}
+
+Bytes map_file(const Path& path) {
+  std::error_code problem;
+  const size_t size = fs::file_size(path, problem);
+  if (problem) cannot("open", path, problem.value());
+  if (size == 0) fail(code::damaged_file, "{} is empty", path.string());
+
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) cannot("open", path);
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  close(file);
+  if (start == MAP_FAILED) cannot("read", path);
+  Bytes bytes{{static_cast<const char*>(start), size}, {start, [size](void* mapped) { munmap(mapped, size); }}};
+
+  if (bytes.view.starts_with("version https://git-lfs"))
+    fail(code::damaged_file, "{} is a Git LFS pointer, not the file itself; fetch that with `git lfs pull`",
+         path.string());
+  return bytes;
+}
+
+Path path_inside(const Path& folder, const std::string& name) {
+  const Path relative = Path(name).lexically_normal();
+  if (relative.empty() || relative.is_absolute() || *relative.begin() == "..")
+    fail(code::damaged_file, "the model names the file \"{}\", which lies outside its folder", name);
+  return folder / relative;
+}
+
+Staging::Staging(const Path& target) : target_(fs::weakly_canonical(fs::absolute(target))) {
+  if (fs::exists(target_) && !fs::is_regular_file(target_))
+    fail(code::file_access, "cannot write {}: it is not an ordinary file", target.string());
+  std::string pattern = target_.parent_path() / ".nncv-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) cannot("write", target);
+  folder_ = pattern;
+}
+
+Staging::~Staging() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+void Staging::commit() const {
+  // The main file goes last, so that it never names files which are not there yet.
+  std::vector<Path> files(fs::directory_iterator(folder_), {});
+  std::ranges::stable_partition(files, [&](const Path& file) { return file != path(); });
+  for (const Path& file : files) fs::rename(file, target_.parent_path() / file.filename());
+}
+
+void write_file(const Path& path, const std::vector<std::string_view>& parts) {
+  std::ofstream file(path, std::ios::binary);
+  for (const std::string_view part : parts) file << part;
+  file.close();
+  if (!file) cannot("write", path.filename());
+}
+
+}  // namespace nncv

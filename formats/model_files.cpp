@@ -1,0 +1,50 @@
+#include "formats/model_files.h"
+
+#include "formats/nnp/nnp.h"
+#include "formats/onnx/onnx.h"
+#include "formats/paddle/paddle.h"
+
+namespace nncv {
+namespace {
+
+struct Format {
+  std::string_view name;
+  bool (*recognizes)(std::string_view bytes);
+  Model (*read)(const Bytes& bytes, const Path& path, const ReadOptions& options);
+  void (*write)(const Model& model, const Path& path);
+};
+
+const std::array formats{
+    Format{"onnx", onnx::recognizes, onnx::read, onnx::write},
+    Format{"pdmodel", paddle::recognizes, paddle::read, nullptr},
+    Format{"nnp", nnp::recognizes, nnp::read, nullptr},
+};
+
+// Files that people mistake for a model, by how they begin.
+constexpr auto lookalikes = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"\x93NUMPY", "a NumPy array"},
+    {"\x80", "a Python pickle"},
+    {"\x1f\x8b", "a gzip archive; unpack it first"},
+    {"<", "a web page or XML; a download may have failed"},
+    {std::string_view("\0\0\0\0\0\0\0\0", 8), "Paddle's weights, perhaps; give the program that lies beside them"},
+});
+
+}  // namespace
+
+Model read_model(const Path& path, const ReadOptions& options) {
+  const Path file = paddle::find_program(path).value_or(path);
+  if (std::filesystem::is_directory(file))
+    fail(code::unknown_format, "the directory holds no Paddle program; give a model's file");
+  const Bytes bytes = map_file(file);
+  for (const Format& format : formats)
+    if (format.recognizes(bytes.view)) return format.read(bytes, file, options);
+  for (const auto& [start, description] : lookalikes)
+    if (bytes.view.starts_with(start)) fail(code::unknown_format, "the file is no model, but {}", description);
+  fail(code::unknown_format, "the file is no ONNX, NNP or Paddle model");
+}
+
+void write_model(const Model& model, const Path& path) {
+  std::ranges::find(formats, model.format, &Format::name)->write(model, path);
+}
+
+}  // namespace nncv

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "formats/files.h"
+#include "graph/model.h"
+
+namespace nncv {
+
+struct ReadOptions {
+  /// The weights, where they are not in or beside the model.
+  Path params = {};
+  /// Which of an NNP's executors to take; the first by default.
+  std::string executor = {};
+};
+
+/// Reads a file, a directory or a Paddle prefix. The format is found from the content.
+Model read_model(const Path& path, const ReadOptions& options = {});
+
+/// Writes a model that is in its format's own dialect. Some formats put more files beside the main one.
+void write_model(const Model& model, const Path& path);
+
+}  // namespace nncv

@@ -1,0 +1,49 @@
+// Between ONNX's messages and ours. Only this folder includes this header, which is slow to compile.
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include "formats/onnx/onnx.h"
+#include "graph/names.h"
+
+namespace nncv::onnx {
+
+namespace proto = ::onnx;
+
+inline std::string dialect_of(const std::string& domain) {
+  return domain.empty() || domain == "ai.onnx" ? std::string(dialect) : domain;
+}
+inline std::string domain_of(const std::string& name) { return name == dialect ? "" : name; }
+
+/// Finds external data, which may lie beside the model's given or resolved path and nowhere else.
+class ExternalData {
+ public:
+  explicit ExternalData(Path model = {}) : model_(std::move(model)) {}
+  Bytes bytes_of(const proto::TensorProto& tensor);
+
+ private:
+  Path model_;
+  std::map<std::string, Bytes> files_;
+};
+
+/// `raw` stands in for the message's raw data, if that was taken out.
+Tensor read_tensor(const proto::TensorProto& tensor, ExternalData& external, std::optional<Bytes> raw = {});
+Tensor read_sparse_tensor(const proto::SparseTensorProto& sparse, ExternalData& external);
+
+/// The bytes of a tensor that is not of strings, as ONNX stores them.
+Bytes raw_data_of(const Tensor& tensor);
+/// All but the data.
+void describe_tensor(const Tensor& tensor, proto::TensorProto& message);
+void write_tensor(const Tensor& tensor, proto::TensorProto& message);
+
+/// `free_axis` gives the dim of an axis that is not fixed, from its position and its stored name.
+Type read_type(const proto::TypeProto& type, const std::function<Dim(int axis, const std::string& name)>& free_axis);
+void write_type(const Type& type, const std::map<std::string, std::string>& spellings, proto::TypeProto& message);
+
+void write_attribute(const Attribute& attribute, proto::AttributeProto& message);
+Function read_function(const proto::FunctionProto& function);
+
+using StoreWeight = std::function<void(const Tensor&, proto::TensorProto&)>;
+void write_graph(const Model& model, const StoreWeight& store_weight, proto::GraphProto& message);
+
+}  // namespace nncv::onnx

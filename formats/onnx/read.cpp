@@ -1,0 +1,226 @@
+#include "formats/onnx/protos.h"
+#include "formats/wire.h"
+#include "graph/walk.h"
+
+namespace nncv::onnx {
+namespace {
+
+[[noreturn]] void damaged() {
+  fail(code::damaged_file, "the file begins like an ONNX model, but is cut off or damaged");
+}
+
+/// Parses a message without one of its fields, and returns that field's occurrences.
+std::vector<std::string_view> parse_without(std::string_view bytes, int field, google::protobuf::MessageLite& message) {
+  const auto split = take_field(bytes, field);
+  if (!split || !message.ParseFromString(split->rest)) damaged();
+  return split->taken;
+}
+
+template <class T>
+std::vector<T> listed(const auto& field) {
+  return {field.begin(), field.end()};
+}
+
+std::map<std::string, int64_t> versions_of(const auto& imports) {
+  std::map<std::string, int64_t> versions;
+  for (const proto::OperatorSetIdProto& opset : imports) versions[dialect_of(opset.domain())] = opset.version();
+  return versions;
+}
+
+/// What all graphs of one file share.
+struct Source {
+  ExternalData external;
+  SymbolNames symbols = {};
+  Diagnostics diagnostics = {};
+
+  Type declared(const proto::TypeProto& type) {
+    return read_type(type, [&](int, const std::string& name) {
+      return SymbolNames::is_usable(name) ? symbols.stored(name) : Dim::unknown();
+    });
+  }
+};
+
+Attribute read_attribute(const proto::AttributeProto& attribute, Source& source) {
+  const std::string& name = attribute.name();
+  if (!attribute.ref_attr_name().empty()) return {name, AttributeReference{attribute.ref_attr_name()}};
+  // The oldest files do not say which field is in use, and an empty list has none.
+  const auto is = [&](auto type, bool present) {
+    return attribute.type() == type || (attribute.type() == proto::AttributeProto::UNDEFINED && present);
+  };
+  if (is(proto::AttributeProto::INT, attribute.has_i())) return {name, attribute.i()};
+  if (is(proto::AttributeProto::FLOAT, attribute.has_f())) return {name, attribute.f()};
+  if (is(proto::AttributeProto::STRING, attribute.has_s())) return {name, attribute.s()};
+  if (is(proto::AttributeProto::INTS, attribute.ints_size() > 0)) return {name, listed<int64_t>(attribute.ints())};
+  if (is(proto::AttributeProto::FLOATS, attribute.floats_size() > 0)) return {name, listed<double>(attribute.floats())};
+  if (is(proto::AttributeProto::STRINGS, attribute.strings_size() > 0))
+    return {name, listed<std::string>(attribute.strings())};
+  if (attribute.has_t()) return {name, read_tensor(attribute.t(), source.external)};
+  if (attribute.has_tp()) return {name, source.declared(attribute.tp())};
+  if (attribute.has_sparse_tensor()) return {name, read_sparse_tensor(attribute.sparse_tensor(), source.external)};
+  fail(code::unsupported, "the attribute \"{}\" is of a kind that is not supported", name);
+}
+
+/// Reads one graph, in which a name stands for the value that the innermost graph defines under it.
+class GraphReader {
+ public:
+  GraphReader(Source& source, const GraphReader* outer) : source_(source), outer_(outer) {}
+
+  /// `weights` are the initializers that were taken out of the message.
+  Graph read(proto::GraphProto message, Values weights = {}) {
+    graph_.name = message.name();
+    graph_.weights = std::move(weights);
+    for (const auto& tensor : message.initializer())
+      graph_.weights.push_back(Value::weight(tensor.name(), read_tensor(tensor, source_.external)));
+    for (const auto& sparse : message.sparse_initializer())
+      graph_.weights.push_back(Value::weight(sparse.values().name(), read_sparse_tensor(sparse, source_.external)));
+    for (const Value& weight : graph_.weights) define(weight, {});
+
+    // An input that has an initializer is a weight to us, and is only carried along for writing.
+    proto::GraphProto remainder;
+    for (const auto& input : message.input()) {
+      if (values_.contains(input.name()) && values_[input.name()].is_weight())
+        *remainder.add_input() = input;
+      else
+        graph_.inputs.push_back(define({input.name(), input_type(input)}, {}));
+    }
+    for (const auto* infos : {&message.value_info(), &message.output()})
+      for (const auto& info : *infos) declared_[info.name()] = source_.declared(info.type());
+    read_nodes(message.node());
+    for (const auto& output : message.output()) graph_.outputs.push_back(find(output.name()));
+
+    if (message.has_doc_string()) remainder.set_doc_string(message.doc_string());
+    remainder.mutable_metadata_props()->Swap(message.mutable_metadata_props());
+    remainder.mutable_quantization_annotation()->Swap(message.mutable_quantization_annotation());
+    for (const auto* infos : {&message.input(), &message.output(), &message.value_info()})
+      for (const auto& info : *infos)
+        if (!info.doc_string().empty() || info.metadata_props_size() > 0) *remainder.add_value_info() = info;
+    graph_.remainder = remainder.SerializeAsString();
+    return std::move(graph_);
+  }
+
+ private:
+  Type input_type(const proto::ValueInfoProto& input) {
+    if (outer_ != nullptr) return source_.declared(input.type());
+    return read_type(input.type(), [&](int axis, const std::string& name) {
+      if (SymbolNames::is_usable(name)) return source_.symbols.stored(name);
+      return source_.symbols.unnamed(input.name(), axis, axis == 0 && graph_.inputs.empty());
+    });
+  }
+
+  Value define(const Value& value, const Origin& origin) {
+    if (!values_.emplace(value.name(), value).second)
+      source_.diagnostics.emplace_back(Severity::error, code::redefined_value,
+                                       fmt::format("\"{}\" is defined twice", value.name()), origin);
+    return value;
+  }
+
+  // A name that nothing defines gets a value that nothing writes, and lowering reports it with the node that needs it.
+  [[nodiscard]] Value find(const std::string& name) const {
+    for (const GraphReader* scope = this; scope != nullptr; scope = scope->outer_)
+      if (const auto found = scope->values_.find(name); found != scope->values_.end()) return found->second;
+    return {name, {}};
+  }
+
+  void read_nodes(const google::protobuf::RepeatedPtrField<proto::NodeProto>& nodes) {
+    for (const auto& message : nodes) {
+      Node& node = graph_.nodes.emplace_back(dialect_of(message.domain()), message.op_type());
+      node.name = message.name();
+      node.origin = {node.op, node.name.empty() && message.output_size() > 0 ? message.output(0) : node.name};
+      for (const std::string& name : message.output())
+        node.outputs.push_back(name.empty() ? Value() : define({name, declared_[name]}, node.origin));
+    }
+    for (int k = 0; k < nodes.size(); ++k) read_operands(nodes[k], graph_.nodes[k]);
+    if (sort_nodes(graph_))
+      source_.diagnostics.emplace_back(Severity::warning, code::unsorted_nodes,
+                                       "some nodes stand before those that they read from");
+  }
+
+  void read_operands(const proto::NodeProto& message, Node& node) try {
+    for (const std::string& name : message.input()) node.inputs.push_back(name.empty() ? Value() : find(name));
+    for (const auto& attribute : message.attribute()) {
+      if (attribute.has_g())
+        node.subgraphs.emplace_back(attribute.name(),
+                                    std::make_shared<const Graph>(GraphReader(source_, this).read(attribute.g())));
+      else
+        node.attributes.push_back(read_attribute(attribute, source_));
+    }
+    node.captures = captures_of(node.subgraphs);
+
+    proto::NodeProto remainder;
+    if (!message.doc_string().empty()) remainder.set_doc_string(message.doc_string());
+    if (!message.overload().empty()) node.op += ":" + message.overload();
+    *remainder.mutable_metadata_props() = message.metadata_props();
+    *remainder.mutable_device_configurations() = message.device_configurations();
+    node.remainder = remainder.SerializeAsString();
+  } catch (Error& error) {
+    error.blame(node.origin);
+    throw;
+  }
+
+  Source& source_;
+  const GraphReader* outer_;
+  Graph graph_;
+  std::unordered_map<std::string, Value> values_;
+  std::unordered_map<std::string, Type> declared_;
+};
+
+Value read_weight(const Bytes& bytes, ExternalData& external) {
+  proto::TensorProto tensor;
+  const auto raw = parse_without(bytes.view, proto::TensorProto::kRawDataFieldNumber, tensor);
+  return Value::weight(
+      tensor.name(), read_tensor(tensor, external, raw.empty() ? std::nullopt : std::optional(bytes.part(raw.back()))));
+}
+
+auto metadata_of(const proto::ModelProto& message) {
+  std::vector<std::pair<std::string, std::string>> metadata;
+  if (!message.producer_name().empty())
+    metadata.emplace_back("producer", message.producer_name() + " " + message.producer_version());
+  metadata.emplace_back("IR version", fmt::to_string(message.ir_version()));
+  for (const auto& entry : message.metadata_props()) metadata.emplace_back(entry.key(), entry.value());
+  return metadata;
+}
+
+}  // namespace
+
+// The first field is the IR version, a number. Every writer stores it.
+bool recognizes(std::string_view bytes) { return bytes.starts_with('\x08'); }
+
+Function read_function(const proto::FunctionProto& function) {
+  proto::GraphProto body;
+  body.set_name(function.overload().empty() ? function.name() : function.name() + ":" + function.overload());
+  *body.mutable_node() = function.node();
+  for (const std::string& name : function.input()) body.add_input()->set_name(name);
+  for (const std::string& name : function.output()) body.add_output()->set_name(name);
+
+  Source source{ExternalData()};
+  return {dialect_of(function.domain()), GraphReader(source, nullptr).read(std::move(body)),
+          mapped(function.attribute_proto(), [&](const auto& attribute) { return read_attribute(attribute, source); }),
+          versions_of(function.opset_import())};
+}
+
+Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
+  if (!options.params.empty()) fail(code::usage, "an ONNX model names its own weights, so --params does not apply");
+  proto::ModelProto message;
+  const auto graphs = parse_without(bytes.view, proto::ModelProto::kGraphFieldNumber, message);
+  if (graphs.empty()) fail(code::damaged_file, "the file holds no graph: it is cut off, or is no ONNX model");
+  if (message.opset_import().empty() && message.ir_version() >= 3)
+    fail(code::damaged_file, "the model does not say which opset it uses; the file may be cut off");
+
+  Source source{ExternalData(path)};
+  proto::GraphProto graph;
+  const Values weights =
+      mapped(parse_without(graphs.back(), proto::GraphProto::kInitializerFieldNumber, graph),
+             [&](std::string_view tensor) { return read_weight(bytes.part(tensor), source.external); });
+
+  Model model{"onnx", GraphReader(source, nullptr).read(std::move(graph), weights),
+              mapped(message.functions(), read_function), versions_of(message.opset_import()), metadata_of(message)};
+  if (model.versions.empty()) model.versions[std::string(dialect)] = 1;
+  for (const Function& function : model.functions)
+    model.versions.insert(function.versions.begin(), function.versions.end());
+  model.symbol_spellings = source.symbols.spellings();
+  model.diagnostics = std::move(source.diagnostics);
+  model.remainder = message.SerializeAsString();
+  return model;
+}
+
+}  // namespace nncv::onnx

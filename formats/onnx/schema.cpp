@@ -1,0 +1,129 @@
+#include "formats/onnx/schema.h"
+
+#include <onnx/checker.h>
+#include <onnx/defs/schema.h>
+
+#include "formats/onnx/protos.h"
+
+namespace nncv::onnx {
+namespace {
+
+using Schema = proto::OpSchema;
+
+const Schema* schema_of(const Node& node, int64_t opset) {
+  return proto::OpSchemaRegistry::Schema(node.op, static_cast<int>(opset), domain_of(node.dialect));
+}
+
+proto::TypeProto message_of(const Type& type) {
+  proto::TypeProto message;
+  if (type.dtype != DType::undefined) write_type(type, {}, message);
+  return message;
+}
+
+// Only whether a value is present matters to a schema, not its name.
+proto::NodeProto message_of(const Node& node) {
+  proto::NodeProto message;
+  message.set_op_type(node.op);
+  for (const Value& input : node.inputs) message.add_input(input ? "present" : "");
+  for (const Value& output : node.outputs) message.add_output(output ? "present" : "");
+  for (const Attribute& attribute : node.attributes) write_attribute(attribute, *message.add_attribute());
+  for (const Subgraph& subgraph : node.subgraphs) {
+    auto& attribute = *message.add_attribute();
+    attribute.set_name(subgraph.name);
+    attribute.set_type(proto::AttributeProto::GRAPH);
+    attribute.mutable_g();
+  }
+  return message;
+}
+
+// As in "seq(tensor(float))".
+std::string schema_spelling(const Type& type) {
+  const auto name = [](DType dtype) -> std::string {
+    if (dtype == DType::float32 || dtype == DType::float64) return dtype == DType::float32 ? "float" : "double";
+    return std::string(name_of(dtype));
+  };
+  std::string text = "tensor(" + name(type.dtype) + ")";
+  if (type.key != DType::undefined) text = fmt::format("map({}, {})", name(type.key), name(type.dtype));
+  if (type.container == Container::sequence || type.container == Container::sequence_of_maps)
+    text = "seq(" + text + ")";
+  return type.optional ? "optional(" + text + ")" : text;
+}
+
+std::optional<std::string> objection_to_types(const Values& values,
+                                              const std::vector<Schema::FormalParameter>& parameters) {
+  for (size_t k = 0; k < values.size(); ++k) {
+    if (!values[k]) continue;
+    const Schema::FormalParameter& parameter = parameters[std::min(k, parameters.size() - 1)];
+    if (!std::ranges::contains(parameter.GetTypes(), schema_spelling(values[k].type()),
+                               [](const std::string* type) { return *type; }))
+      return fmt::format("its {} cannot be {}", parameter.GetName(), values[k].type().dtype_text());
+  }
+  return std::nullopt;
+}
+
+std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
+
+}  // namespace
+
+std::optional<Function> standard_function(const Node& node, const std::vector<Type>& input_types, int64_t opset) try {
+  const Schema* schema = schema_of(node, opset);
+  if (schema == nullptr) return std::nullopt;
+  const proto::NodeProto call = message_of(node);
+  schema->Verify(call);
+
+  proto::FunctionProto body;
+  if (schema->HasContextDependentFunction()) {
+    const proto::FunctionBodyBuildContextImpl context(
+        call, mapped(input_types, [](const Type& type) { return message_of(type); }));
+    const Ints versions =
+        mapped(schema->context_dependent_function_opset_versions(), [](int version) -> int64_t { return version; });
+    const auto later = std::ranges::upper_bound(versions, opset);
+    if (!schema->BuildContextDependentFunction(context, body,
+                                               static_cast<int>(later == versions.begin() ? *later : later[-1])))
+      return std::nullopt;
+  } else if (schema->HasFunction()) {
+    body = *schema->GetFunction(std::max(static_cast<int>(opset), schema->function_opset_versions().front()));
+  } else {
+    return std::nullopt;
+  }
+  for (const auto& [name, attribute] : schema->attributes())
+    if (attribute.default_value.has_type()) *body.add_attribute_proto() = attribute.default_value;
+  return read_function(body);
+} catch (const std::runtime_error& error) {
+  fail(code::bad_attribute, "{}", first_line(error.what()));
+}
+
+Texts standard_function_names() {
+  Texts names;
+  for (const Schema& schema : proto::OpSchemaRegistry::get_all_schemas())
+    if (schema.domain().empty() && (schema.HasFunction() || schema.HasContextDependentFunction()))
+      names.push_back(schema.Name());
+  return names;
+}
+
+bool is_ml_op(const std::string& op) { return proto::OpSchemaRegistry::Schema(op, std::string(ml_dialect)) != nullptr; }
+
+std::optional<std::string> objection_to(const Node& node, int64_t opset) {
+  const Schema* schema = schema_of(node, opset);
+  if (schema == nullptr || schema->Deprecated()) return fmt::format("it has no {}", node.op);
+  try {
+    schema->Verify(message_of(node));
+  } catch (const proto::checker::ValidationError& error) {
+    return first_line(error.what());
+  }
+  const auto objection = objection_to_types(node.inputs, schema->inputs()).or_else([&] {
+    return objection_to_types(node.outputs, schema->outputs());
+  });
+  return objection.transform([&](const std::string& why) { return fmt::format("in {}, {}", node.op, why); });
+}
+
+std::optional<std::string> full_check(const Path& path) {
+  try {
+    proto::checker::check_model(path.string(), true);
+    return std::nullopt;
+  } catch (const std::runtime_error& error) {
+    return first_line(error.what());
+  }
+}
+
+}  // namespace nncv::onnx

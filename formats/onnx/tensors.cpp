@@ -1,0 +1,139 @@
+#include <charconv>
+
+#include "formats/onnx/protos.h"
+
+namespace nncv::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Types narrower than a byte are stored several to one, the first in the lowest bits.
+Tensor unpacked(DType dtype, const Ints& extents, const Bytes& bytes) {
+  const int64_t bits = bits_of(dtype), per_byte = 8 / bits, count = product(extents);
+  if (std::ssize(bytes.view) != (count + per_byte - 1) / per_byte)
+    fail(code::damaged_file, "a {} tensor of shape {} is stored in {} bytes", dtype, extents, bytes.view.size());
+  return Tensor::deferred(dtype, extents, [=] {
+    const Ints codes = mapped(iota(0, count), [&](int64_t k) -> int64_t {
+      return (bytes.view[k / per_byte] >> (k % per_byte * bits)) & ((1 << bits) - 1);
+    });
+    if (is_integer(dtype)) return Tensor::of(dtype, extents, codes);
+    const Bytes spread = Bytes::owning(std::string(codes.begin(), codes.end()));
+    return Tensor::view(dtype, extents, spread.view, spread.owner);
+  });
+}
+
+// The typed fields hold the same bits as raw data would, each element in a slot that may be wider than it.
+template <class Field>
+Bytes raw_from(const Field& field, int64_t element_size) {
+  std::string raw;
+  const size_t size = std::min<size_t>(element_size, sizeof(field[0]));
+  for (const auto& slot : field) raw.append(reinterpret_cast<const char*>(&slot), size);
+  return Bytes::owning(std::move(raw));
+}
+
+Bytes stored_bytes(const proto::TensorProto& tensor, DType dtype, ExternalData& external) {
+  if (tensor.data_location() == proto::TensorProto::EXTERNAL) return external.bytes_of(tensor);
+  if (tensor.has_raw_data()) return Bytes::owning(tensor.raw_data());
+  if (tensor.float_data_size() > 0) return raw_from(tensor.float_data(), size_of(dtype));
+  if (tensor.double_data_size() > 0) return raw_from(tensor.double_data(), size_of(dtype));
+  if (tensor.int64_data_size() > 0) return raw_from(tensor.int64_data(), size_of(dtype));
+  if (tensor.uint64_data_size() > 0) return raw_from(tensor.uint64_data(), size_of(dtype));
+  return raw_from(tensor.int32_data(), size_of(dtype));
+}
+
+size_t parse_size(const std::string& text) {
+  size_t size = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), size).ec != std::errc())
+    fail(code::damaged_file, "\"{}\" is no offset or length of external data", text);
+  return size;
+}
+
+// A link may lead from one allowed folder into the other, as in a model hub's cache, but not out of both.
+Path locate(const Path& model, const std::string& location) {
+  const std::array folders{fs::canonical(fs::absolute(model).parent_path()), fs::canonical(model).parent_path()};
+  for (const Path& folder : folders) {
+    const Path file = path_inside(folder, location);
+    if (!fs::exists(file)) continue;
+    const auto holds_it = [&](const Path& allowed) {
+      return *fs::canonical(file).lexically_relative(allowed).begin() != "..";
+    };
+    if (std::ranges::any_of(folders, holds_it)) return file;
+    fail(code::damaged_file, "the external data \"{}\" is a link that leads out of the model's folder", location);
+  }
+  fail(code::missing_weights, "the external data \"{}\" is not beside the model", location);
+}
+
+}  // namespace
+
+Bytes ExternalData::bytes_of(const proto::TensorProto& tensor) {
+  std::map<std::string, std::string> entries;
+  for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
+  if (model_.empty()) fail(code::unsupported, "external data is not supported here");
+  const std::string& location = entries["location"];
+  if (!files_.contains(location)) files_[location] = map_file(locate(model_, location));
+
+  const Bytes& file = files_[location];
+  const size_t size = file.view.size(), offset = entries.contains("offset") ? parse_size(entries["offset"]) : 0;
+  const size_t length = entries.contains("length") ? parse_size(entries["length"]) : size - offset;
+  if (offset > size || length > size - offset)
+    fail(code::damaged_file, "the external data \"{}\" is cut off after {} bytes", location, size);
+  return file.part(file.view.substr(offset, length));
+}
+
+Tensor read_tensor(const proto::TensorProto& tensor, ExternalData& external, std::optional<Bytes> raw) try {
+  const DType dtype = dtype_numbered(tensor.data_type());
+  const Ints extents(tensor.dims().begin(), tensor.dims().end());
+  if (dtype == DType::undefined) fail(code::damaged_file, "it has no element type");
+  if (dtype == DType::string) {
+    if (product(extents) != tensor.string_data_size())
+      fail(code::damaged_file, "{} strings do not fill the shape {}", tensor.string_data_size(), extents);
+    return Tensor::of(dtype, extents, Texts(tensor.string_data().begin(), tensor.string_data().end()));
+  }
+  const Bytes bytes = raw ? *raw : stored_bytes(tensor, dtype, external);
+  return bits_of(dtype) < 8 ? unpacked(dtype, extents, bytes) : Tensor::view(dtype, extents, bytes.view, bytes.owner);
+} catch (Error& error) {
+  if (!tensor.name().empty()) error.blame({"tensor", tensor.name()});
+  throw;
+}
+
+Tensor read_sparse_tensor(const proto::SparseTensorProto& sparse, ExternalData& external) {
+  const Tensor values = read_tensor(sparse.values(), external), indices = read_tensor(sparse.indices(), external);
+  const Ints extents(sparse.dims().begin(), sparse.dims().end());
+  return Tensor::deferred(values.dtype(), extents, [=] {
+    const Ints strides = indices.rank() == 2 ? strides_of(extents) : Ints{1}, coordinates = indices.integers();
+    if (indices.count() != values.count() * std::ssize(strides))
+      fail(code::damaged_file, "a sparse tensor's indices do not match its values");
+    Ints sources(product(extents), values.count());
+    for (int64_t k = 0; k < values.count(); ++k) {
+      const size_t position =
+          std::inner_product(strides.begin(), strides.end(), coordinates.begin() + (k * std::ssize(strides)), size_t{});
+      if (position >= sources.size())
+        fail(code::damaged_file, "a sparse tensor has an index outside its shape {}", extents);
+      sources[position] = k;
+    }
+    return Tensor::joined({values, Tensor(values.dtype(), {1})}).take(extents, sources);
+  });
+}
+
+Bytes raw_data_of(const Tensor& tensor) {
+  const int64_t bits = bits_of(tensor.dtype());
+  if (bits >= 8) return {tensor.bytes(), std::make_shared<Tensor>(tensor)};
+  const int64_t per_byte = 8 / bits;
+  std::vector<uint8_t> packed((tensor.count() + per_byte - 1) / per_byte);
+  for (int64_t k = 0; k < tensor.count(); ++k)
+    packed[k / per_byte] |= (tensor.data<uint8_t>()[k] & ((1 << bits) - 1)) << (k % per_byte * bits);
+  return Bytes::owning({packed.begin(), packed.end()});
+}
+
+void describe_tensor(const Tensor& tensor, proto::TensorProto& message) {
+  message.set_data_type(static_cast<int>(tensor.dtype()));
+  message.mutable_dims()->Assign(tensor.extents().begin(), tensor.extents().end());
+}
+
+void write_tensor(const Tensor& tensor, proto::TensorProto& message) {
+  describe_tensor(tensor, message);
+  if (tensor.dtype() != DType::string) return message.set_raw_data(raw_data_of(tensor).view);
+  for (const std::string& text : tensor.values<std::string>()) message.add_string_data(text);
+}
+
+}  // namespace nncv::onnx

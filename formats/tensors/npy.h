@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/files.h"
+#include "graph/tensor.h"
+
+namespace nncv {
+
+/// Takes either byte order, and column-major arrays too.
+Tensor read_npy(const Bytes& bytes);
+/// A type that NumPy lacks is widened to one that holds all its values.
+std::string serialize_npy(const Tensor& tensor);
+
+}  // namespace nncv

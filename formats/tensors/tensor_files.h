@@ -1,0 +1,20 @@
+// The files that hold a model's inputs and outputs: `.npy`, `.npz`, and ONNX's `.pb`, alone or in a folder.
+#pragma once
+
+#include "formats/files.h"
+#include "graph/datum.h"
+#include "graph/value.h"
+
+namespace nncv {
+
+/// `values` are what the data is meant for. A folder holds a file for each, named `<role>_<position>.pb`.
+/// The one array of a `.npy` or `.pb` file has no name.
+std::vector<NamedDatum> read_tensor_files(const Path& path, const Values& values, std::string_view role);
+
+/// Refuses a path that `write_tensor_files` could not write these values to.
+void check_tensor_target(const Path& path, const Values& values);
+
+/// Writes all or nothing. A path that ends in a slash, or is a directory, gets `output_<position>.pb` files.
+void write_tensor_files(const Path& path, const Values& values, const Data& data);
+
+}  // namespace nncv

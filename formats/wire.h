@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nncv {
+
+/// A Protocol Buffers message with one length-delimited field taken out.
+struct SplitMessage {
+  std::string rest;
+  /// Each occurrence of the field, where it lies in the original.
+  std::vector<std::string_view> taken;
+};
+
+/// Parsing a message copies all of it, so weights are taken out first and stay where they are mapped.
+/// Gives nothing for bytes that are no whole message.
+std::optional<SplitMessage> take_field(std::string_view message, int number);
+
+}  // namespace nncv
