@@ -1,0 +1,29 @@
+#include "converters/convert.h"
+
+#include "converters/onnx/raise.h"
+#include "formats/onnx/schema.h"
+
+namespace nncv {
+
+std::span<const Target> targets() {
+  static const std::vector<Target> table = {
+      {"onnx", {".onnx"}, onnx::raise, onnx::full_check},
+  };
+  return table;
+}
+
+const Target& find_target(const std::string& format, const Path& output) {
+  const std::string extension = format.empty() ? output.extension().string() : "." + format;
+  for (const Target& target : targets())
+    if (std::ranges::contains(target.extensions, extension)) return target;
+
+  const Texts written =
+      mapped(targets(), [](const Target& target) { return fmt::format("{}", fmt::join(target.extensions, ", ")); });
+  constexpr std::array reserved{".nnp", ".nntxt", ".pdmodel", ".json", ".nncv", ".c"};
+  if (std::ranges::contains(reserved, extension))
+    fail(code::unsupported, "writing {} is not supported; nncv writes {}", extension, fmt::join(written, ", "));
+  fail(code::usage, "cannot tell which format \"{}\" is; nncv writes {}, and --to names one",
+       format.empty() ? output.string() : format, fmt::join(written, ", "));
+}
+
+}  // namespace nncv

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "formats/files.h"
+#include "graph/model.h"
+
+namespace nncv {
+
+struct ConvertOptions {
+  /// A target's name. If there is none, the output's extension decides.
+  std::string format = {};
+  /// "dynamic", a number, or empty to leave the batch alone.
+  std::string batch = {};
+  /// 0 for the default.
+  int opset = 0;
+  bool simplify = false;
+};
+
+/// A format that can be written.
+struct Target {
+  std::string_view format;
+  std::vector<std::string_view> extensions;
+  /// Turns a core graph into a model in the format's own dialect, or refuses with every blocker.
+  Model (*raise)(const Graph& core, const Model& source, const ConvertOptions& options);
+  /// What the format's own checker finds wrong with a written file, if it has one.
+  std::optional<std::string> (*check_file)(const Path& path);
+};
+
+std::span<const Target> targets();
+const Target& find_target(const std::string& format, const Path& output);
+
+}  // namespace nncv

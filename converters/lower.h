@@ -1,0 +1,18 @@
+#pragma once
+
+#include "graph/translator.h"
+
+namespace nncv {
+
+/// Turns a model into a core graph, and reports all its faults, those found in reading it too.
+/// `input_types`, if any are given, replace those that the model declares. Weights that have no values become further
+/// inputs.
+Translation lower(const Model& model, std::vector<Type> input_types = {});
+
+/// The same for a caller that needs the whole graph: errors are thrown, and nodes that no output needs are left out.
+Graph lower_whole(const Model& model, std::vector<Type> input_types = {});
+
+/// The type that lowering found for one of the model's values, or else the declared one.
+Type inferred_type(const Translation& lowered, const Value& value);
+
+}  // namespace nncv

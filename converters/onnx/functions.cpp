@@ -1,0 +1,37 @@
+#include "converters/onnx/families.h"
+
+namespace nncv::onnx {
+namespace {
+
+/// A function's body as one call sees it.
+Graph instantiate(Graph body, const Function& function, const Node& call, int64_t opset) {
+  for (Node& node : body.nodes) {
+    node.origin = call.origin;
+    node.version = function.versions.contains(node.dialect) ? function.versions.at(node.dialect) : opset;
+    for (Subgraph& subgraph : node.subgraphs)
+      subgraph.graph = std::make_shared<const Graph>(instantiate(*subgraph.graph, function, call, opset));
+    for (Attribute& attribute : node.attributes) {
+      const auto* reference = std::get_if<AttributeReference>(&attribute.content);
+      if (reference == nullptr) continue;
+      const Attribute* given = find_attribute(call.attributes, reference->name);
+      if (given == nullptr) given = find_attribute(function.attributes, reference->name);
+      attribute.content = given == nullptr ? Attribute::Content() : given->content;
+    }
+    std::erase_if(node.attributes, [](const Attribute& attribute) { return !attribute.is_set(); });
+  }
+  return body;
+}
+
+}  // namespace
+
+void inline_function(Lowering& op, const Function& function) {
+  for (const Attribute& attribute : op.node().attributes) op.ignore({attribute.name});
+  const Values inputs = op.inputs();
+  const Values outputs = op.inline_graph(instantiate(function.body, function, op.node(), op.version()), inputs);
+  // The body's names are its own, and would stand twice if it were called twice.
+  for (const Value& output : outputs)
+    if (output && !std::ranges::contains(inputs, output)) output.set_name("");
+  op.set_outputs(outputs);
+}
+
+}  // namespace nncv::onnx

@@ -1,0 +1,196 @@
+#include "converters/onnx/spelling.h"
+
+#include "converters/onnx/moved_operands.h"
+#include "formats/onnx/schema.h"
+#include "graph/emitter.h"
+#include "graph/ops/window.h"
+
+namespace nncv::onnx {
+namespace {
+
+using Objection = std::optional<std::string>;
+
+/// An attribute value that only some opsets know, though the attribute is older.
+struct Vintage {
+  std::string_view op, attribute, value;
+  int64_t since, until = INT64_MAX;
+};
+
+constexpr auto vintages = std::to_array<Vintage>({
+    {"Pad", "mode", "wrap", 19},
+    {"Resize", "coordinate_transformation_mode", "half_pixel_symmetric", 19},
+    {"Resize", "coordinate_transformation_mode", "tf_half_pixel_for_nn", 11, 13},
+    {"ScatterElements", "reduction", "max", 18},
+    {"ScatterElements", "reduction", "min", 18},
+    {"ScatterND", "reduction", "max", 18},
+    {"ScatterND", "reduction", "min", 18},
+});
+
+Objection check_vintages(const Node& node, int64_t opset) {
+  for (const auto& [op, attribute, value, since, until] : vintages)
+    if (op == node.op && AttributeReader(node.attributes).text(attribute) == value && (opset < since || opset >= until))
+      return fmt::format("{} has no {} \"{}\"", op, attribute, value);
+  return std::nullopt;
+}
+
+Objection move_operands(Node& node, int64_t opset) {
+  for (const MovedOperand& moved : moved_operands(node.op, opset)) {
+    const Value operand = node.input(moved.position);
+    if (!operand) continue;
+    if (!operand.is_weight()) return fmt::format("{} needs its {} to be constant", node.op, moved.attribute);
+    const Tensor& known = *operand.known();
+    const std::string name(moved.attribute);
+    using enum MovedOperand::Form;
+    if (moved.form == like_input) {
+      node.attributes.emplace_back(name, known.real());
+    } else if (moved.form == reals) {
+      node.attributes.emplace_back(name, known.reals());
+    } else if (moved.form == integer || name == "k") {
+      node.attributes.emplace_back(name, known.integer());
+    } else if (name == "axes" && opset < 11) {
+      const Value& ranked = node.op == "Unsqueeze" ? node.outputs[0] : node.inputs[0];
+      node.attributes.emplace_back(
+          name, ranked.has_shape() ? normalize_axes(known.integers(), ranked.rank()) : known.integers());
+    } else if (known.count() > 0) {
+      node.attributes.emplace_back(name, known.integers());
+    }
+    node.inputs[moved.position] = {};
+  }
+  return std::nullopt;
+}
+
+// Before opset 13, these work on all the axes from `axis` on as if they were one, and the default axis is another.
+Objection softmax(Node& node, int64_t opset) {
+  const Value& x = node.inputs[0];
+  const int64_t axis = AttributeReader(node.attributes).integer("axis", -1);
+  set_attribute(node.attributes, {"axis", axis});
+  const bool is_last = axis == -1 || (x.has_shape() && product(drop(x.shape(), axis + 1)) == 1);
+  return opset >= 13 || is_last ? Objection() : node.op + " works along the last axis only";
+}
+
+// ONNX's inference before opset 22 counts a last window that starts in the padding, which runtimes drop. ONNX Runtime
+// refuses pads as wide as the kernel.
+Objection pool(Node& node, int64_t opset) {
+  const AttributeReader attributes(node.attributes);
+  const ops::Window window(attributes);
+  for (int64_t axis = 0; axis < window.rank(); ++axis) {
+    if (std::max(window.pads[axis], window.pads_after()[axis]) >= window.kernel[axis])
+      return "pads must be narrower than the kernel";
+    if (attributes.flag("ceil_mode", false) && opset < 22 &&
+        window.pads_after()[axis] + window.strides[axis] > window.span(axis))
+      return "ceil_mode is miscounted here";
+  }
+  if (all_equal(window.dilations, 1)) erase_attribute(node.attributes, "dilations");
+  return std::nullopt;
+}
+
+Objection resize(Node& node, int64_t opset) {
+  if (opset >= 13) return std::nullopt;
+  if (opset >= 11) {
+    for (const int64_t k : {1, 2})
+      if (!node.inputs[k]) node.inputs[k] = constant(Tensor());
+    return std::nullopt;
+  }
+  const AttributeReader attributes(node.attributes);
+  const std::string mode = attributes.text("mode", "nearest");
+  const Tensor* scales = node.input(2).known();
+  const bool enlarges = scales != nullptr && std::ranges::min(scales->reals()) >= 1;
+  if (attributes.text("coordinate_transformation_mode", "") != "asymmetric" || mode == "cubic" || !enlarges ||
+      attributes.has("axes") || attributes.has("antialias") ||
+      (mode == "nearest" && attributes.text("nearest_mode", "") != "floor"))
+    return "Resize only enlarges, by constant scales, with asymmetric coordinates";
+  node.op = opset == 10 ? "Resize" : "Upsample";
+  node.inputs = {node.inputs[0], node.inputs[2]};
+  node.attributes = {{"mode", mode}};
+  return std::nullopt;
+}
+
+Objection split(Node& node, int64_t opset) {
+  if (opset >= 18 || node.input(1)) return std::nullopt;
+  erase_attribute(node.attributes, "num_outputs");
+  const bool is_even = node.outputs.front().type() == node.outputs.back().type();
+  return is_even ? Objection() : "Split makes equal parts only";
+}
+
+Objection slice(Node& node, int64_t opset) {
+  if (opset < 10 && node.input(4).known() != nullptr && all_equal(node.input(4).known()->integers(), 1))
+    node.inputs[4] = {};
+  return std::nullopt;
+}
+
+Objection gather(Node& node, int64_t opset) {
+  const Tensor* indices = node.inputs[1].known();
+  const bool counts_back = opset < 11 && indices != nullptr &&
+                           std::ranges::any_of(indices->integers(), [](int64_t index) { return index < 0; });
+  return counts_back ? "Gather takes no negative indices" : Objection();
+}
+
+// Before opset 11, an absent bound is the largest finite float, which would clip an infinity.
+Objection clip(Node& node, int64_t opset) {
+  if (opset >= 11) return std::nullopt;
+  node.inputs.resize(3);
+  for (const int64_t k : {1, 2})
+    if (!node.inputs[k]) node.inputs[k] = scalar(DType::float32, k == 1 ? -HUGE_VAL : HUGE_VAL);
+  return std::nullopt;
+}
+
+Objection extremum(Node& node, int64_t opset) {
+  const auto is_whole = [&](const Value& input) { return input.type() == node.outputs[0].type(); };
+  return opset >= 8 || std::ranges::all_of(node.inputs, is_whole) ? Objection() : node.op + " does not broadcast";
+}
+
+Objection batch_normalization(Node& node, int64_t) {
+  const bool trains = find_attribute(node.attributes, "training_mode") != nullptr;
+  return trains && node.outputs.size() < 3 ? "training mode gives three outputs" : Objection();
+}
+
+// These meant something else when they first appeared.
+template <int64_t since>
+Objection only_from(Node& node, int64_t opset) {
+  return opset >= since ? Objection() : "it has no " + node.op;
+}
+
+const std::map<std::string_view, Objection (*)(Node&, int64_t)> adjustments = {
+    {"AveragePool", pool},
+    {"BatchNormalization", batch_normalization},
+    {"Clip", clip},
+    {"Gather", gather},
+    {"GroupNormalization", only_from<21>},
+    {"Hardmax", softmax},
+    {"LogSoftmax", softmax},
+    {"LpPool", pool},
+    {"Max", extremum},
+    {"MaxPool", pool},
+    {"Min", extremum},
+    {"Resize", resize},
+    {"Scan", only_from<9>},
+    {"Slice", slice},
+    {"Softmax", softmax},
+    {"Split", split},
+};
+
+}  // namespace
+
+int64_t ml_opset_for(int64_t opset) {
+  constexpr std::array first_opsets{11, 16, 20, 21};
+  return 1 + std::ranges::count_if(first_opsets, [&](int64_t first) { return opset >= first; });
+}
+
+std::expected<Node, std::string> spell(Node node, int64_t opset) {
+  if (const Objection why = check_vintages(node, opset)) return std::unexpected(*why);
+  const Attributes& defaults = find_op(node.op)->attributes;
+  std::erase_if(node.attributes,
+                [&](const Attribute& attribute) { return std::ranges::contains(defaults, attribute); });
+
+  if (const auto adjust = adjustments.find(node.op); adjust != adjustments.end())
+    if (const Objection why = adjust->second(node, opset)) return std::unexpected(*why);
+  if (const Objection why = move_operands(node, opset)) return std::unexpected(*why);
+  while (!node.inputs.empty() && !node.inputs.back()) node.inputs.pop_back();
+
+  const bool is_ml = is_ml_op(node.op);
+  node.dialect = is_ml ? ml_dialect : dialect;
+  if (const Objection why = objection_to(node, is_ml ? ml_opset_for(opset) : opset)) return std::unexpected(*why);
+  return node;
+}
+
+}  // namespace nncv::onnx

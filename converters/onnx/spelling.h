@@ -1,0 +1,16 @@
+#pragma once
+
+#include <expected>
+
+#include "graph/model.h"
+
+namespace nncv::onnx {
+
+/// A core node as the one ONNX node that means the same at an opset, or why there is none. Subgraphs are left as they
+/// are.
+std::expected<Node, std::string> spell(Node node, int64_t opset);
+
+/// The version of `ai.onnx.ml` that goes with an opset.
+int64_t ml_opset_for(int64_t opset);
+
+}  // namespace nncv::onnx

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "graph/model.h"
+
+namespace nncv {
+
+struct Rebatched {
+  /// Takes a batch of any size.
+  Graph graph;
+  /// The one size that the original took, or 1 if it took any.
+  int64_t original_size;
+};
+
+/// Frees a core graph's batch: the first axis of its first input, and of each other input that has the same size there.
+/// Refuses, naming the node, where samples really mix.
+Rebatched free_batch(const Graph& graph);
+
+/// Fixes a free batch.
+Graph fix_batch(const Graph& graph, int64_t size);
+
+}  // namespace nncv

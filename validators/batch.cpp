@@ -1,0 +1,49 @@
+#include "validators/batch.h"
+
+#include "converters/passes/batch_trace.h"
+#include "runner/session.h"
+#include "validators/inputs.h"
+#include "validators/random_inputs.h"
+
+namespace nncv {
+namespace {
+
+constexpr int64_t parts = 3;
+
+// The share of one of the batch's parts in each tensor.
+Data part_of(const Values& values, const Data& data, const BatchTrace& trace, const Bindings& sizes, int64_t part_size,
+             int64_t part) {
+  return mapped(iota(0, std::ssize(data)), [&](int64_t k) -> Datum {
+    const auto place = trace.place_of(values[k]);
+    if (!place) return data[k];
+    const Tensor& whole = data[k].tensor();
+    const Ints& extents = whole.extents();
+    const int64_t length = place->run.substitute(sizes).value() * part_size * product(drop(extents, place->axis + 1));
+    const Tensor share = whole.strided({whole.count() / (parts * length), length}, {parts * length, 1}, part * length);
+    return share.reshaped(replaced(extents, place->axis, extents[place->axis] / parts));
+  });
+}
+
+}  // namespace
+
+void verify_batch(const Graph& original, const Rebatched& freed, uint64_t seed, const Tolerance& tolerance) {
+  const Graph& graph = freed.graph;
+  BatchTrace trace(batch_symbol(graph).value());
+  for (const Node& node : graph.nodes) trace.follow(node);
+
+  const Data inputs = random_inputs(fix_batch(graph, parts * freed.original_size), {}, seed);
+  const Bindings sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()}).value();
+  const Data together = Session(graph, RunOptions{}).run(inputs);
+  Session alone(original, RunOptions{});
+  for (int64_t part = 0; part < parts; ++part) {
+    const Data expected = alone.run(part_of(graph.inputs, inputs, trace, sizes, freed.original_size, part));
+    const Data got = part_of(graph.outputs, together, trace, sizes, freed.original_size, part);
+    for (size_t k = 0; k < got.size(); ++k)
+      if (const auto difference = compare(got[k], expected[k], tolerance).difference)
+        fail(code::unsupported,
+             "the batch cannot be freed: in a larger batch, the output \"{}\" is not that of single runs: {}",
+             graph.outputs[k].name(), *difference);
+  }
+}
+
+}  // namespace nncv

@@ -1,0 +1,120 @@
+#include "validators/conversion.h"
+
+#include <charconv>
+
+#include "converters/declarations.h"
+#include "converters/lower.h"
+#include "converters/passes/rebatch.h"
+#include "converters/passes/simplify.h"
+#include "formats/model_files.h"
+#include "graph/walk.h"
+#include "runner/session.h"
+#include "validators/batch.h"
+#include "validators/check.h"
+#include "validators/random_inputs.h"
+
+namespace nncv {
+namespace {
+
+int64_t parse_batch(const std::string& text) {
+  int64_t size = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, size).ptr != end || size < 1)
+    fail(code::usage, "--batch takes \"dynamic\" or a number from 1, not \"{}\"", text);
+  return size;
+}
+
+class Converter {
+ public:
+  Converter(const Model& source, const Target& target, const ConvertOptions& options, VerifyOptions verify)
+      : source_(source), target_(target), options_(options), verify_(std::move(verify)), lowered_(lower(source)) {
+    verify_.tolerance.is_quantized = quantizes(lowered_.graph);
+    result_.diagnostics = concat(lowered_.diagnostics, ambiguous_symbols(source, lowered_));
+    std::erase_if(result_.diagnostics,
+                  [](const Diagnostic& diagnostic) { return diagnostic.severity == Severity::error; });
+  }
+
+  Conversion write(const Path& output) {
+    const bool bypasses_core =
+        source_.format == target_.format && options_.batch.empty() && options_.opset == 0 && !options_.simplify;
+    const Staging staging(output);
+    write_model(bypasses_core ? tidied() : raised(), staging.path());
+    if (const auto fault = target_.check_file != nullptr ? target_.check_file(staging.path()) : std::nullopt) {
+      if (!bypasses_core) fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
+      warn(code::not_verified, "the result fails its format's own check: " + *fault);
+    }
+    if (!verify_.skip) compare_with(staging.path());
+    staging.commit();
+    return result_;
+  }
+
+ private:
+  void warn(Code kind, std::string message) {
+    result_.diagnostics.emplace_back(Severity::warning, kind, std::move(message));
+  }
+
+  // Within one format, an op that nncv cannot lower is still written as it was read.
+  const Model& tidied() {
+    if (status_of(lowered_.diagnostics) != Status::unsupported) throw_errors(lowered_.diagnostics);
+    refresh_declarations(source_, lowered_);
+    return source_;
+  }
+
+  Model raised() {
+    throw_errors(lowered_.diagnostics);
+    Graph core = lowered_.graph;
+    prune(core, has_effect);
+    if (!options_.batch.empty()) core = rebatched(core);
+    result_.diagnostics = concat(result_.diagnostics, constraint_notes(core));
+    return target_.raise(options_.simplify ? simplify(core) : core, source_, options_);
+  }
+
+  Graph rebatched(const Graph& core) {
+    const int64_t size = options_.batch == "dynamic" ? 0 : parse_batch(options_.batch);
+    const Rebatched freed = free_batch(core);
+    if (!verify_.skip) verify_batch(core, freed, verify_.inputs.seed, verify_.tolerance);
+    rebatched_ = size == 0 ? freed.graph : fix_batch(freed.graph, size);
+    return *rebatched_;
+  }
+
+  // A rebatched graph has been held against the source, and stands in for it on the inputs that only it can take.
+  Runnable original() {
+    if (!rebatched_) return prepare_run(source_, verify_.inputs);
+    return {*rebatched_, random_inputs(*rebatched_, {}, verify_.inputs.seed)};
+  }
+
+  void compare_with(const Path& written) {
+    Runnable source;
+    Data expected;
+    try {
+      source = original();
+      if (std::ranges::any_of(source.graph.nodes, has_effect))
+        return warn(code::not_verified, "the result is not verified, because the model draws random numbers");
+      expected = Session(source.graph, RunOptions{}).run(source.inputs);
+    } catch (const Error& error) {
+      if (!verify_.inputs.files.empty()) throw;
+      return warn(code::not_verified,
+                  fmt::format("the result is not verified, because the source does not run on random inputs: {}",
+                              error.what()));
+    }
+    const Data got = Session(lower_for(read_model(written), source.inputs), RunOptions{}).run(source.inputs);
+    result_.largest_error = expect_same(source.graph.outputs, got, expected, verify_.tolerance);
+  }
+
+  const Model& source_;
+  const Target& target_;
+  const ConvertOptions& options_;
+  VerifyOptions verify_;
+  Translation lowered_;
+  std::optional<Graph> rebatched_;
+  Conversion result_;
+};
+
+}  // namespace
+
+Conversion convert_and_verify(const Model& source, const Path& output, const ConvertOptions& options,
+                              const VerifyOptions& verify) {
+  return Converter(source, find_target(options.format, output), options, verify).write(output);
+}
+
+}  // namespace nncv

@@ -1,0 +1,54 @@
+#include "validators/runnable.h"
+
+#include "converters/lower.h"
+#include "graph/walk.h"
+#include "validators/inputs.h"
+#include "validators/random_inputs.h"
+
+namespace nncv {
+namespace {
+
+std::vector<Type> types_of(const Model& model, const Data& inputs) {
+  return mapped(iota(0, std::ssize(inputs)), [&](int64_t k) {
+    const Type& declared = model.graph.inputs[k].type();
+    return declared.is_tensor() ? type_of(inputs[k].tensor()) : declared;
+  });
+}
+
+bool meets_assumptions(const Graph& graph, const Data& inputs) {
+  const auto sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()});
+  return sizes && std::ranges::none_of(*sizes, [](const auto& entry) { return entry.second == 0; }) &&
+         std::ranges::none_of(graph.constraints,
+                              [&](const Constraint& constraint) { return constraint.holds(*sizes) == Truth::no; });
+}
+
+Graph fitted(const Model& model, Translation lowered, const Data& inputs) {
+  const bool needs_shapes = std::ranges::contains(lowered.diagnostics, code::needs_shape, &Diagnostic::code);
+  if (!needs_shapes) throw_errors(lowered.diagnostics);
+  if (needs_shapes || !meets_assumptions(lowered.graph, inputs)) return lower_whole(model, types_of(model, inputs));
+  prune(lowered.graph, has_effect);
+  return std::move(lowered.graph);
+}
+
+}  // namespace
+
+Runnable prepare_run(const Model& model, const InputOptions& options) {
+  throw_errors(model.diagnostics);
+  Translation lowered = lower(model);
+  if (!std::ranges::contains(lowered.diagnostics, code::needs_shape, &Diagnostic::code))
+    throw_errors(lowered.diagnostics);
+
+  const std::vector<std::optional<Datum>> given = read_inputs(model, options.files);
+  for (size_t k = 0; k < given.size() && !options.random; ++k)
+    if (const Value& input = model.graph.inputs[k]; !given[k])
+      fail(code::usage, "the input \"{}\", {}, is not given; pass -i FILE, or --random", input.name(), input.type());
+  const bool is_complete = std::ranges::all_of(given, &std::optional<Datum>::has_value);
+  Data inputs = is_complete ? mapped(given, [](const auto& datum) { return *datum; })
+                            : random_inputs(lowered.graph, given, options.seed);
+  Graph graph = fitted(model, std::move(lowered), inputs);
+  return {std::move(graph), std::move(inputs)};
+}
+
+Graph lower_for(const Model& model, const Data& inputs) { return fitted(model, lower(model), inputs); }
+
+}  // namespace nncv
