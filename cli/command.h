@@ -1,0 +1,71 @@
+// A subcommand declares its flags as data, so that only one file needs the parser's header.
+#pragma once
+
+#include <iosfwd>
+#include <variant>
+
+#include "formats/model_files.h"
+#include "runner/session.h"
+
+namespace nncv::cli {
+
+struct Flag {
+  /// As in "-o,--out". A name with no dash is a positional argument, which is required unless `optional`.
+  std::string names;
+  std::variant<bool*, int*, uint64_t*, std::string*, Texts*, std::optional<double>*, Path*> target;
+  /// What stands for the value in the help.
+  std::string value_name;
+  std::string help;
+  Texts choices = {};
+  bool optional = false;
+};
+using Flags = std::vector<Flag>;
+
+/// Results go to `out`, and all else to `err`.
+struct Console {
+  std::ostream& out;
+  std::ostream& err;
+
+  /// Names and messages come from models, so they are made harmless to a terminal.
+  void print(std::string_view text) const;
+  void report(const Path& subject, const Diagnostics& diagnostics) const;
+};
+
+class Command {
+ public:
+  Command() = default;
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  virtual ~Command() = default;
+
+  struct Help {
+    std::string name, summary;
+    Texts examples;
+  };
+  [[nodiscard]] virtual Help help() const = 0;
+  virtual Flags flags() = 0;
+  virtual Status run(const Console& console) = 0;
+
+  /// The file that errors are about.
+  Path subject;
+};
+
+std::unique_ptr<Command> info_command();
+std::unique_ptr<Command> check_command();
+std::unique_ptr<Command> dump_command();
+std::unique_ptr<Command> convert_command();
+std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> ops_command();
+
+/// Runs nncv with these arguments, not counting the program's name.
+Status main(Texts arguments, const Console& console);
+
+/// For commands that show a model as far as it goes. An invalid model fails; ops that are not supported and weights
+/// that are not there only limit what is shown, so they become warnings.
+Status report_faults(const Console& console, const Path& subject, Diagnostics diagnostics);
+
+/// Turns whatever a step throws into diagnostics.
+Diagnostics errors_of(const std::function<void()>& step);
+
+}  // namespace nncv::cli

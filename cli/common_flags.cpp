@@ -1,0 +1,51 @@
+#include "cli/common_flags.h"
+
+#include "converters/interface.h"
+
+namespace nncv::cli {
+
+Flags ModelFlags::flags() {
+  return {
+      {"--params", &reading.params, "FILE", "The weights, where they are not in or beside the model"},
+      {"--executor", &reading.executor, "NAME", "Which of an NNP's executors to take; the first by default"},
+      {"--shape", &shapes, "[NAME=]1,3,H,W", "Override an input's shape; -1 or ? leaves an axis free"},
+      {"--dim", &dims, "N=4", "Fix a free axis"},
+      {"--output", &outputs, "NAME", "Make this tensor an output, in place of the model's own"},
+  };
+}
+
+Model ModelFlags::load(const Path& path) const {
+  Model model = read_model(path, reading);
+  for (const std::string& shape : shapes) override_shape(model, shape);
+  for (const std::string& dim : dims) fix_symbol(model, dim);
+  if (!outputs.empty()) select_outputs(model, outputs);
+  return model;
+}
+
+Flag model_argument(Path& path) { return {"MODEL", &path, "", "A file, a directory or a Paddle prefix"}; }
+Flag json_flag(bool& json) { return {"--json", &json, "", "Print JSON"}; }
+
+Flags input_flags(InputOptions& options) {
+  return {
+      {"-i,--input", &options.files, "[NAME=]PATH", "Inputs: .npy, .npz, or a folder of ONNX input_K.pb files"},
+      {"--seed", &options.seed, "N", "The seed for random inputs"},
+  };
+}
+
+Flags device_flags(RunOptions& options) {
+  return {
+      {"--device", &options.device, "", "Where to run; cpu by default", {"cpu", "cuda", "reference"}},
+      {"--threads", &options.threads, "N", "CPU threads; by default, as many as the process has cores"},
+  };
+}
+
+Flags tolerance_flags(Tolerance& tolerance) {
+  return {
+      {"--rtol", &tolerance.rtol, "X", "Values match within atol + rtol * abs(expected); 1e-3 for float32"},
+      {"--atol", &tolerance.atol, "X", "By default 1e-4 times the tensor's largest magnitude, for float32"},
+  };
+}
+
+Flags joined(const std::vector<Flags>& groups) { return std::ranges::fold_left(groups, Flags{}, concat<Flag>); }
+
+}  // namespace nncv::cli

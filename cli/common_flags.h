@@ -1,0 +1,27 @@
+// The flags that several subcommands share.
+#pragma once
+
+#include "cli/command.h"
+#include "validators/compare.h"
+#include "validators/runnable.h"
+
+namespace nncv::cli {
+
+/// How to read a model, and what to change about its inputs and outputs.
+struct ModelFlags {
+  ReadOptions reading;
+  Texts shapes, dims, outputs;
+
+  Flags flags();
+  [[nodiscard]] Model load(const Path& path) const;
+};
+
+Flag model_argument(Path& path);
+Flag json_flag(bool& json);
+Flags input_flags(InputOptions& options);
+Flags device_flags(RunOptions& options);
+Flags tolerance_flags(Tolerance& tolerance);
+
+Flags joined(const std::vector<Flags>& groups);
+
+}  // namespace nncv::cli

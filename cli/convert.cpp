@@ -1,0 +1,49 @@
+#include "cli/common_flags.h"
+#include "validators/conversion.h"
+
+namespace nncv::cli {
+namespace {
+
+class Convert : public Command {
+  [[nodiscard]] Help help() const override {
+    return {"convert",
+            "Convert a model, read the result back, and compare values",
+            {"nncv convert lenet.nnp lenet.onnx",
+             "nncv convert fixed.onnx batched.onnx --batch dynamic --opset 13 --simplify"}};
+  }
+
+  Flags flags() override {
+    const Flags own = {
+        {"IN", &subject, "", "A file, a directory or a Paddle prefix"},
+        {"OUT", &output_, "", "The file to write; its extension picks the format"},
+        {"--to", &options_.format, "FORMAT", "The format, whatever the extension"},
+        {"--batch", &options_.batch, "N|dynamic", "Fix or free the batch, mending what pins it"},
+        {"--opset", &options_.opset, "N",
+         "The ONNX opset, 7 to 27; by default the source's, else the lowest from 17 that fits"},
+        {"--simplify", &options_.simplify, "", "Fold constants and shape arithmetic, and fuse batch normalizations"},
+        {"--no-verify", &verify_.skip, "", "Do not compare values"},
+    };
+    return joined({own, input_flags(verify_.inputs), tolerance_flags(verify_.tolerance), model_.flags()});
+  }
+
+  Status run(const Console& console) override {
+    const Conversion result = convert_and_verify(model_.load(subject), output_, options_, verify_);
+    console.report(subject, result.diagnostics);
+    const std::string verdict =
+        result.largest_error ? fmt::format("verified, with a largest difference of {:.3g}", *result.largest_error)
+                             : "not verified";
+    console.print(fmt::format("wrote {}: {}\n", output_.string(), verdict));
+    return Status::fine;
+  }
+
+  Path output_;
+  ModelFlags model_;
+  ConvertOptions options_;
+  VerifyOptions verify_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> convert_command() { return std::make_unique<Convert>(); }
+
+}  // namespace nncv::cli
