@@ -7,15 +7,15 @@
 namespace nncv {
 namespace {
 
-// For each declared symbol, the sizes that it stands at.
-std::map<std::string, std::set<std::string>> meanings_of_symbols(const Model& model, const Translation& lowered) {
-  std::map<std::string, std::set<std::string>> meanings;
+// For each declared symbol, the sizes that it stands for, each with a tensor where it does.
+auto meanings_of_symbols(const Model& model, const Translation& lowered) {
+  std::map<std::string, std::map<std::string, std::string>> meanings;
   for (const Value& value : all_values(model.graph)) {
     const std::optional<Shape> inferred = inferred_type(lowered, value).shape;
     if (!value.has_shape() || !inferred || std::ssize(*inferred) != value.rank()) continue;
     for (int64_t axis = 0; axis < value.rank(); ++axis)
       if (value.dim(axis).is_symbol() && !(*inferred)[axis].depends_on_data())
-        meanings[value.dim(axis).text()].insert((*inferred)[axis].text());
+        meanings[value.dim(axis).text()].emplace((*inferred)[axis].text(), value.name());
   }
   return meanings;
 }
@@ -33,11 +33,13 @@ void forget_inner_shapes(const Node& node) {
 
 Diagnostics ambiguous_symbols(const Model& model, const Translation& lowered) {
   Diagnostics warnings;
-  for (const auto& [symbol, sizes] : meanings_of_symbols(model, lowered))
-    if (sizes.size() > 1)
-      warnings.emplace_back(
-          Severity::warning, code::stale_declaration,
-          fmt::format("the file uses the one symbol {} for the sizes {}", symbol, fmt::join(sizes, ", ")));
+  for (const auto& [symbol, sizes] : meanings_of_symbols(model, lowered)) {
+    if (sizes.size() < 2) continue;
+    const Texts uses =
+        mapped(sizes, [](const auto& use) { return fmt::format("{} in \"{}\"", use.first, use.second); });
+    warnings.emplace_back(Severity::warning, code::stale_declaration,
+                          fmt::format("the file's one symbol {} stands for {}", symbol, fmt::join(uses, " and for ")));
+  }
   return warnings;
 }
 

@@ -29,7 +29,7 @@ SliceRange slice_range(const Dim& size, const Dim& start, const Dim& end, int64_
   return {from, ceil_div(max(distance, 0), stride)};
 }
 
-SliceView slice_view(const Ints& extents, const Data& inputs) {
+SliceView slice_view(const Ints& extents, const Ints& strides, const Data& inputs) {
   const Ints starts = inputs[1].tensor().integers(), ends = inputs[2].tensor().integers();
   const auto list = [&](size_t k, const Ints& absent) {
     return k < inputs.size() && inputs[k] ? inputs[k].tensor().integers() : absent;
@@ -37,7 +37,7 @@ SliceView slice_view(const Ints& extents, const Data& inputs) {
   const Ints axes = normalize_axes(list(3, iota(0, std::ssize(starts))), std::ssize(extents));
   const Ints steps = list(4, Ints(starts.size(), 1));
 
-  SliceView view{strides_of(extents), 0};
+  SliceView view{strides, 0};
   for (size_t k = 0; k < axes.size(); ++k) {
     const SliceRange range = slice_range(extents[axes[k]], starts[k], ends[k], steps[k]);
     view.start += range.start.value() * view.strides[axes[k]];

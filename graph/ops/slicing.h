@@ -19,7 +19,7 @@ struct SliceView {
   int64_t start;
 };
 
-/// The inputs are a checked Slice's. Only the extents of the first are used.
-SliceView slice_view(const Ints& extents, const Data& inputs);
+/// The inputs are a checked Slice's, but extents and strides stand in for the first.
+SliceView slice_view(const Ints& extents, const Ints& strides, const Data& inputs);
 
 }  // namespace nncv::ops

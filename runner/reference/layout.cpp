@@ -18,7 +18,8 @@ void split(Call& call) {
 }
 
 void slice(Call& call) {
-  const auto [strides, start] = ops::slice_view(call.input(0).extents(), call.data());
+  const auto [strides, start] =
+      ops::slice_view(call.input(0).extents(), strides_of(call.input(0).extents()), call.data());
   call.set_output(0, call.input(0).strided(call.extents(), strides, start));
 }
 
