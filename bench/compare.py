@@ -85,7 +85,9 @@ def main() -> None:
                 ours, peer = measure(benchmark, options, Path(scratch))
             times = [ours["median_ms"], peer["median_ms"]]
             ratios = [ours[key] / peer[key] for key in ("median_ms", "peak_rss_mb")]
-            print(f"| {benchmark.name} | " + " | ".join(f"{figure:.2f}" for figure in times + ratios) + " |", flush=True)
+            print(
+                f"| {benchmark.name} | " + " | ".join(f"{figure:.2f}" for figure in times + ratios) + " |", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -51,7 +51,9 @@ def check(source: Path, flags: list[str], cache: Path) -> str:
 def main() -> int:
     build, cache, *wanted = (Path(argument).resolve() for argument in sys.argv[1:])
     cache.mkdir(parents=True, exist_ok=True)
-    commands = {Path(entry["file"]): entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())}
+    commands = {
+        Path(entry["file"]): entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())
+    }
     sources = [
         source
         for source in commands

@@ -132,6 +132,32 @@ void scan(Lowering& op) {
   op.set_outputs(op.emit_many(op.output_count(), "Scan", inputs, {{"num_scan_inputs", inputs.size()}}, {each_sample}));
 }
 
+// Before opset 7, an attribute says whether the first output is wanted.
+void recurrent(Lowering& op) {
+  if (op.version() < 7) op.ignore({"output_sequence"});
+  op.become(op.node().op, op.inputs());
+}
+
+// Before opset 20, the modes are named for two axes.
+void grid_sample(Lowering& op) {
+  std::string mode = op.text("mode", "linear");
+  if (mode.starts_with("bi")) mode.erase(0, 2);
+  op.become("GridSample", op.inputs(), {{"mode", mode}});
+}
+
+// Before opset 16, coordinates are not shifted by half a pixel.
+void roi_align(Lowering& op) {
+  const std::string name = "coordinate_transformation_mode";
+  op.become("RoiAlign", op.inputs(), {{name, op.text(name, op.version() < 16 ? "output_half_pixel" : "half_pixel")}});
+}
+
+// Before opset 20, the default axis is 1.
+void fourier(Lowering& op) {
+  Values inputs = modern_inputs(op);
+  if (op.version() < 20 && !op.has("axis")) inputs = {op.input(0), op.optional_input(1), scalar(DType::int64, 1)};
+  op.become("DFT", inputs);
+}
+
 }  // namespace
 
 Rules changed_ops() {
@@ -150,7 +176,11 @@ Rules changed_ops() {
       {"Scan", scan},
       {"Tile", tile},
       {"Upsample", upsample},
+      {"DFT", fourier},
+      {"GridSample", grid_sample},
+      {"RoiAlign", roi_align},
   };
+  for (const auto* name : {"RNN", "GRU", "LSTM"}) rules.emplace_back(name, recurrent);
   for (const auto* name : {"Softmax", "LogSoftmax", "Hardmax"}) rules.emplace_back(name, softmax);
   for (const auto* name : {"Add", "Sub", "Mul", "Div", "Pow", "Equal", "Greater", "Less", "And", "Or", "Xor"})
     rules.emplace_back(name, binary);

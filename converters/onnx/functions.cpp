@@ -27,7 +27,11 @@ Graph instantiate(Graph body, const Function& function, const Node& call, int64_
 void inline_function(Lowering& op, const Function& function) {
   for (const Attribute& attribute : op.node().attributes) op.ignore({attribute.name});
   const Values inputs = op.inputs();
-  const Values outputs = op.inline_graph(instantiate(function.body, function, op.node(), op.version()), inputs);
+  Graph body = instantiate(function.body, function, op.node(), op.version());
+  // A standard body does not compute the outputs that the call leaves out.
+  for (int64_t k = 0; k < std::ssize(body.outputs); ++k)
+    if (k >= op.output_count() || !op.node().outputs[k]) body.outputs[k] = {};
+  const Values outputs = op.inline_graph(body, inputs);
   // The body's names are its own, and would stand twice if it were called twice.
   for (const Value& output : outputs)
     if (output && !std::ranges::contains(inputs, output)) output.set_name("");

@@ -85,7 +85,16 @@ void cast(Inference& in) {
   if (to == DType::undefined) fail(code::bad_attribute, "the type to cast to is undefined");
   in.one_of("round_mode", {"up", "down", "nearest"});
   in.set_dtype(0, to);
-  to != DType::boolean&& holds_sizes(to) ? following<unchanged>(in) : same_shape(in);
+  const bool keeps_sizes = to != DType::boolean && holds_sizes(to);
+  keeps_sizes ? following<unchanged>(in) : same_shape(in);
+}
+
+void bit_cast(Inference& in) {
+  const DType from = in.input(0).dtype(), to = dtype_numbered(in.integer("to"));
+  if (bits_of(from) != bits_of(to) || from == DType::string || to == DType::undefined)
+    fail(code::type_mismatch, "the bits of {} cannot be read as {}", from, to);
+  in.set_dtype(0, to);
+  same_shape(in);
 }
 
 void clip(Inference& in) {
@@ -123,6 +132,7 @@ Ops elementwise() {
       {"IsInf", "float -> bool", same_shape, {{"detect_negative", 1}, {"detect_positive", 1}}},
       {"IsNaN", "float -> bool", same_shape},
       {"Cast", "any -> _", cast, {{"to"}, {"saturate", 1}, {"round_mode", "up"}}},
+      {"BitCast", "any -> _", bit_cast, {{"to"}}},
 
       {"Celu", "float -> float", same_shape, {{"alpha", 1.0}}},
       {"Clip", "number number? number? -> number", clip},

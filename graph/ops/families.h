@@ -7,6 +7,7 @@
 
 namespace nncv::ops {
 
+Ops containers();
 Ops control_flow();
 Ops convolution();
 Ops creation();
@@ -16,13 +17,21 @@ Ops layout();
 Ops matrix();
 Ops normalization();
 Ops pooling();
+Ops quantization();
+Ops random();
+Ops recurrent();
 Ops reduction();
-Ops reshaping();
 Ops resampling();
+Ops reshaping();
+Ops sampling();
+Ops selection();
+Ops signal();
+Ops unfolding();
 
 inline constexpr std::array families{
-    control_flow, convolution,   creation, elementwise, indexing,  layout,
-    matrix,       normalization, pooling,  reduction,   reshaping, resampling,
+    containers, control_flow,  convolution, creation,     elementwise, indexing,  layout,
+    matrix,     normalization, pooling,     quantization, random,      recurrent, reduction,
+    resampling, reshaping,     sampling,    selection,    signal,      unfolding,
 };
 
 }  // namespace nncv::ops

@@ -87,6 +87,24 @@ void one_hot(Inference& in) {
   in.set_shape(0, inserted(in.shape(0), in.axis("axis", in.rank(0) + 1), in.sizes({depth})[0]));
 }
 
+void reverse_sequence(Inference& in) {
+  same_shape(in);
+  const int64_t batch_axis = in.axis("batch_axis", in.rank(0));
+  if (batch_axis == in.axis("time_axis", in.rank(0))) fail(code::bad_attribute, "batch and time are the same axis");
+  in.expect_shape(1, {in.shape(0)[batch_axis]}, "the list of lengths");
+}
+
+void tensor_scatter(Inference& in) {
+  in.one_of("mode", {"linear", "circular"});
+  same_shape(in);
+  const int64_t axis = in.axis("axis", in.rank(0));
+  if (axis == 0) fail(code::bad_attribute, "the axis to write along cannot be the batch");
+  const Dim& length = in.shape(1, in.rank(0))[axis];
+  in.expect_shape(1, replaced(in.shape(0), axis, length), "the update");
+  in.expect_at_least(in.shape(0)[axis], length, "a cache of {} steps cannot take {}");
+  in.expect_shape(2, {in.shape(0)[0]}, "the list of write indices");
+}
+
 }  // namespace
 
 Ops indexing() {
@@ -99,6 +117,8 @@ Ops indexing() {
       {"Compress", "any bool -> any", compress, {{"axis"}}, Trait::moves_data},
       {"NonZero", "any -> int64", non_zero},
       {"OneHot", "number number2 any -> any", one_hot, {{"axis", -1}}},
+      {"ReverseSequence", "any int64 -> any", reverse_sequence, {{"batch_axis", 1}, {"time_axis", 0}}},
+      {"TensorScatter", "any any int64? -> any", tensor_scatter, {{"axis", -2}, {"mode", "linear"}}},
   };
 }
 

@@ -1,6 +1,9 @@
 // Matrix products.
 #include "graph/ops/matrix.h"
 
+#include <ranges>
+
+#include "graph/ops/einsum.h"
 #include "graph/ops/families.h"
 
 namespace nncv::ops {
@@ -16,6 +19,28 @@ void gemm(Inference& in) {
   const Shape shape = matmul_shape(in, operand(0, "transA"), operand(1, "transB"));
   in.expect_broadcasts_to(2, shape, "the bias");
   in.set_shape(0, shape);
+}
+
+// An axis of 1 broadcasts against those of other inputs that have its label.
+void einsum(Inference& in) {
+  const Ints ranks = mapped(iota(0, in.input_count()), [&](int64_t k) { return in.rank(k); });
+  const Equation equation = parse_equation(in.text("equation"), ranks);
+  std::map<int64_t, Dim> sizes;
+  for (int64_t k = 0; k < in.input_count(); ++k) {
+    std::map<int64_t, Dim> own;
+    for (const auto& [label, size] : std::views::zip(equation.inputs[k], in.shape(k)))
+      in.expect_equal(own.try_emplace(label, size).first->second, size, "a diagonal runs over axes of {} and {}");
+    for (const auto& [label, size] : own)
+      sizes[label] = in.broadcast({sizes.contains(label) ? sizes[label] : 1}, {size})[0];
+  }
+  in.set_shape(0, mapped(equation.output, [&](int64_t label) { return sizes[label]; }));
+}
+
+void determinant(Inference& in) {
+  in.expect_at_least(in.rank(0), 2, "the input has rank {}, but needs at least {}");
+  const Shape matrix = last(in.shape(0), 2);
+  in.expect_equal(matrix[0], matrix[1], "a matrix of {} by {} is not square");
+  in.set_shape(0, first(in.shape(0), in.rank(0) - 2));
 }
 
 }  // namespace
@@ -34,6 +59,8 @@ Ops matrix() {
   return {
       {"MatMul", "number number -> number", matmul},
       {"Gemm", "number number number? -> number", gemm, {{"alpha", 1.0}, {"beta", 1.0}, {"transA", 0}, {"transB", 0}}},
+      {"Einsum", "number+ -> number", einsum, {{"equation"}}},
+      {"Det", "float -> float", determinant},
   };
 }
 

@@ -18,11 +18,18 @@ Dim count_rounding_up(const Dim& size, const Dim& room, const Window& window, in
 
 }  // namespace
 
-Window::Window(const AttributeReader& attributes)
-    : kernel(attributes.integers("kernel_shape")),
+Window::Window(const AttributeReader& attributes, Ints kernel_shape)
+    : kernel(std::move(kernel_shape)),
       strides(attributes.integers("strides", Ints(kernel.size(), 1))),
       dilations(attributes.integers("dilations", Ints(kernel.size(), 1))),
       pads(attributes.integers("pads", Ints(2 * kernel.size(), 0))) {}
+
+void Window::check(int64_t axes) const {
+  check_list("kernel_shape", kernel, axes, 1);
+  check_list("strides", strides, axes, 1);
+  check_list("dilations", dilations, axes, 1);
+  check_list("pads", pads, 2 * axes, 0);
+}
 
 Attributes window_attributes(const Attributes& more) {
   return concat({{"auto_pad", "NOTSET"}, {"dilations"}, {"kernel_shape"}, {"pads"}, {"strides"}}, more);
@@ -32,14 +39,12 @@ Window checked_window(Inference& in) {
   const int64_t rank = in.rank(0) - 2;
   if (rank < 1)
     fail(code::shape_mismatch, "the input {} needs a batch, channels and at least one more axis", in.shape(0));
+  if (!in.has("auto_pad")) in.set_attribute({"auto_pad", "NOTSET"});
   if (in.one_of("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}) == "VALID")
     split_pads(in, Shape(rank, 0), true);
 
   Window window(in);
-  check_list("kernel_shape", window.kernel, rank, 1);
-  check_list("strides", window.strides, rank, 1);
-  check_list("dilations", window.dilations, rank, 1);
-  check_list("pads", window.pads, 2 * rank, 0);
+  window.check(rank);
   in.set_attribute({"strides", window.strides});
   in.set_attribute({"dilations", window.dilations});
   if (in.text("auto_pad") == "NOTSET") in.set_attribute({"pads", window.pads});
@@ -79,6 +84,14 @@ Shape slide_window(Inference& in) {
   if (auto_pad != "NOTSET") split_pads(in, same_pads, auto_pad == "SAME_UPPER");
   if (in.has("ceil_mode")) in.set_attribute({"ceil_mode", rounds_up});
   return sizes;
+}
+
+Shape unpooled_shape(Shape pooled, const Window& window) {
+  for (int64_t axis = 0; axis < window.rank(); ++axis) {
+    Dim& size = pooled[axis + 2];
+    size = ((size - 1) * window.strides[axis]) + window.span(axis) - window.pads[axis] - window.pads_after()[axis];
+  }
+  return pooled;
 }
 
 Shape convolution_shape(Inference& in, const Shape& weight) {

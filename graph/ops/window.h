@@ -11,7 +11,11 @@ struct Window {
   Ints pads;
 
   /// Reads a node's attributes, with defaults for those that are absent.
-  explicit Window(const AttributeReader& attributes);
+  explicit Window(const AttributeReader& attributes) : Window(attributes, attributes.integers("kernel_shape")) {}
+  Window(const AttributeReader& attributes, Ints kernel_shape);
+
+  /// Refuses lists that do not cover this many axes, or that hold numbers which make no sense.
+  void check(int64_t axes) const;
 
   [[nodiscard]] int64_t rank() const { return std::ssize(kernel); }
   /// The distance from a window's first element to just past its last.
@@ -31,6 +35,9 @@ void split_pads(Inference& in, const Shape& totals, bool odd_unit_last);
 
 /// The output's sizes on the axes that the window slides over.
 Shape slide_window(Inference& in);
+
+/// The smallest shape that a pool with this window turns into `pooled`.
+Shape unpooled_shape(Shape pooled, const Window& window);
 
 /// The shape of a convolution of the first input with a weight.
 Shape convolution_shape(Inference& in, const Shape& weight);

@@ -68,11 +68,21 @@ Tensor cast(const Call& call) {
   return is_float(dtype) && bits_of(dtype) == 8 ? to_float8(call) : x.cast(dtype);
 }
 
+// Narrow signed integers are stored with their sign extended, and a bool as 0 or 1, so a byte needs more than a copy.
+Tensor reinterpreted(const Tensor& x, DType dtype) {
+  const bool by_value = bits_of(dtype) <= 8 && !is_float(dtype);
+  Tensor y(by_value ? DType::uint8 : dtype, x.extents());
+  const int mask = (1 << std::min(bits_of(dtype), 8)) - 1;
+  std::ranges::transform(x.bytes(), y.mutable_data<char>(), [&](char byte) { return byte & mask; });
+  return y.cast(dtype);
+}
+
 }  // namespace
 
 Kernels casting() {
   return {
       {"Cast", [](Call& call) { call.set_output(0, cast(call)); }},
+      {"BitCast", [](Call& call) { call.set_output(0, reinterpreted(call.input(0), call.dtype())); }},
   };
 }
 

@@ -8,6 +8,7 @@
 namespace nncv::reference {
 
 Kernels casting();
+Kernels containers();
 Kernels control_flow();
 Kernels convolution();
 Kernels creation();
@@ -17,13 +18,21 @@ Kernels layout();
 Kernels matrix();
 Kernels normalization();
 Kernels pooling();
+Kernels quantization();
+Kernels random();
+Kernels recurrent();
 Kernels reduction();
-Kernels reshaping();
 Kernels resampling();
+Kernels reshaping();
+Kernels sampling();
+Kernels selection();
+Kernels signal();
+Kernels unfolding();
 
 inline constexpr std::array families{
-    casting, control_flow,  convolution, creation,  elementwise, indexing,   layout,
-    matrix,  normalization, pooling,     reduction, reshaping,   resampling,
+    casting,   containers, control_flow,  convolution, creation,     elementwise, indexing,
+    layout,    matrix,     normalization, pooling,     quantization, random,      recurrent,
+    reduction, resampling, reshaping,     sampling,    selection,    signal,      unfolding,
 };
 
 }  // namespace nncv::reference

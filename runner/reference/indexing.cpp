@@ -1,23 +1,12 @@
+#include "runner/reference/indexing.h"
+
 #include "runner/reference/families.h"
 
 namespace nncv::reference {
 namespace {
 
-Tensor gathered(const Tensor& x, int64_t axis, const Ints& indices, const Ints& extents) {
-  const int64_t outer = product(first(x.extents(), axis)), size = x.extents()[axis],
-                inner = strides_of(x.extents())[axis];
-  Ints positions;
-  for (int64_t row = 0; row < outer; ++row) {
-    for (const int64_t index : indices) {
-      const int64_t start = ((row * size) + checked_index(index, size)) * inner;
-      for (int64_t k = 0; k < inner; ++k) positions.push_back(start + k);
-    }
-  }
-  return x.take(extents, positions);
-}
-
 void gather(Call& call) {
-  call.set_output(0, gathered(call.input(0), call.integer("axis"), call.input(1).integers(), call.extents()));
+  call.set_output(0, gathered(call.input(0), call.integer("axis"), call.input(1).integers()).reshaped(call.extents()));
 }
 
 // The position in the data of each element that the indices point to along one axis.
@@ -55,14 +44,16 @@ void take(Call& call) {
   call.set_output(0, call.input(0).take(call.extents(), positions_of(call)));
 }
 
+Tensor overwritten(const Tensor& x, const Ints& targets, const Tensor& updates) {
+  Ints positions = iota(0, x.count());
+  for (int64_t k = 0; k < updates.count(); ++k) positions[targets[k]] = x.count() + k;
+  return Tensor::joined({x, updates}).take(x.extents(), positions);
+}
+
 void scatter(Call& call, const Ints& targets) {
   const Tensor &x = call.input(0), &updates = call.input(2);
   const std::string reduction = call.text("reduction");
-  if (reduction == "none") {
-    Ints positions = iota(0, x.count());
-    for (int64_t k = 0; k < updates.count(); ++k) positions[targets[k]] = x.count() + k;
-    return call.set_output(0, Tensor::joined({x, updates}).take(x.extents(), positions));
-  }
+  if (reduction == "none") return call.set_output(0, overwritten(x, targets, updates));
   with_real_type(x.dtype(), [&]<class T>(T) {
     const std::map<std::string, std::function<T(T, T)>> combiners = {
         {"add", std::plus{}}, {"mul", std::multiplies{}}, {"max", greater_of}, {"min", lesser_of}};
@@ -83,9 +74,7 @@ Ints positions_of_true(const Tensor& tensor) {
 
 void compress(Call& call) {
   const Tensor x = call.has("axis") ? call.input(0) : call.input(0).reshaped({call.input(0).count()});
-  const int64_t axis = call.integer("axis", 0);
-  const Ints kept = positions_of_true(call.input(1));
-  call.set_output(0, gathered(x, axis, kept, replaced(x.extents(), axis, std::ssize(kept))));
+  call.set_output(0, gathered(x, call.integer("axis", 0), positions_of_true(call.input(1))));
 }
 
 void non_zero(Call& call) {
@@ -108,7 +97,46 @@ void one_hot(Call& call) {
   call.set_output(0, call.input(2).take(call.extents(), is_on));
 }
 
+Ints reversed_positions(const Call& call) {
+  const Ints extents = call.extents(), lengths = call.input(1).integers();
+  const int64_t batch_axis = call.integer("batch_axis"), batch_stride = strides_of(extents)[batch_axis];
+  Ints positions = iota(0, product(extents));
+  for_each_lane(extents, {call.integer("time_axis")}, [&](Lane lane) {
+    const int64_t length = lane.empty() ? 0 : lengths[lane[0] / batch_stride % extents[batch_axis]];
+    if (length < 0 || length > std::ssize(lane))
+      fail(code::bad_value, "a length is {}, but there are {} steps", length, lane.size());
+    for (int64_t k = 0; k < length; ++k) positions[lane[k]] = lane[length - 1 - k];
+  });
+  return positions;
+}
+
+void tensor_scatter(Call& call) {
+  const Ints extents = call.extents(), strides = strides_of(extents), &update = call.input(1).extents();
+  const Ints starts = call.has_input(2) ? call.input(2).integers() : Ints(extents[0]);
+  const int64_t axis = call.integer("axis"), size = extents[axis];
+  const bool wraps = call.text("mode") == "circular";
+  Ints targets = strided_positions(update, replaced(strides, axis, 0));
+  for (int64_t k = 0; k < std::ssize(targets); ++k) {
+    const int64_t step = starts[targets[k] / strides[0]] + (k / strides[axis] % update[axis]);
+    targets[k] += checked_index(wraps ? step % size : step, size) * strides[axis];
+  }
+  call.set_output(0, overwritten(call.input(0), targets, call.input(1)));
+}
+
 }  // namespace
+
+Tensor gathered(const Tensor& x, int64_t axis, const Ints& indices) {
+  const int64_t outer = product(first(x.extents(), axis)), size = x.extents()[axis],
+                inner = strides_of(x.extents())[axis];
+  Ints positions;
+  for (int64_t row = 0; row < outer; ++row) {
+    for (const int64_t index : indices) {
+      const int64_t start = ((row * size) + checked_index(index, size)) * inner;
+      for (int64_t k = 0; k < inner; ++k) positions.push_back(start + k);
+    }
+  }
+  return x.take(replaced(x.extents(), axis, std::ssize(indices)), positions);
+}
 
 Kernels indexing() {
   return {
@@ -120,6 +148,8 @@ Kernels indexing() {
       {"Compress", compress},
       {"NonZero", non_zero},
       {"OneHot", one_hot},
+      {"ReverseSequence", take<reversed_positions>},
+      {"TensorScatter", tensor_scatter},
   };
 }
 

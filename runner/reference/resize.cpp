@@ -53,11 +53,6 @@ double rounded(const std::string& mode, double x) {
   return mode == "round_prefer_floor" ? std::ceil(x - 0.5) : std::floor(x + 0.5);
 }
 
-double cubic_weight(double distance, double a) {
-  if (distance <= 1) return ((((a + 2) * distance) - (a + 3)) * distance * distance) + 1;
-  return a * (((((distance - 5) * distance) + 8) * distance) - 4);
-}
-
 Blend interpolated(const AttributeReader& attributes, const Axis& axis, double x) {
   const bool cubic = attributes.text("mode") == "cubic", skips_outside = attributes.flag("exclude_outside");
   const double widening = attributes.flag("antialias") ? std::max(1.0 / axis.scale, 1.0) : 1,
@@ -78,6 +73,11 @@ Blend interpolated(const AttributeReader& attributes, const Axis& axis, double x
 }
 
 }  // namespace
+
+double cubic_weight(double distance, double a) {
+  if (distance <= 1) return ((((a + 2) * distance) - (a + 3)) * distance * distance) + 1;
+  return a * (((((distance - 5) * distance) + 8) * distance) - 4);
+}
 
 std::vector<Blend> resize_blends(const Node& node, const Data& inputs, int64_t axis) {
   const AttributeReader attributes(node.attributes);

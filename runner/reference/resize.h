@@ -11,6 +11,9 @@ struct Blend {
   Reals weights;
 };
 
+/// The weight of an element at a distance below 2 in cubic interpolation, by Keys's kernel.
+double cubic_weight(double distance, double a);
+
 /// A Resize works on each axis in turn. This gives a blend for each output index of an axis. Of the first input, only
 /// the node's shape is used.
 std::vector<Blend> resize_blends(const Node& node, const Data& inputs, int64_t axis);
