@@ -33,8 +33,11 @@ const std::map<std::string_view, Kernel>& kernels() {
 std::unique_ptr<Program> Compiler::compile(const Graph& segment, Care care) {
   Compiler compiler(segment, care);
   const std::vector<View> inputs = mapped(segment.inputs, [&](const Value& input) { return compiler.output(input); });
-  for (const Node& node : segment.nodes)
+  for (const Node& node : segment.nodes) {
     if (!compiler.absorbed_.contains(&node)) compiler.add(node);
+    for (const Value& read : node.reads())
+      if (compiler.views_.contains(read)) --compiler.reads_ahead_[compiler.view(read).buffer];
+  }
   compiler.program_->finish(inputs,
                             mapped(segment.outputs, [&](const Value& output) { return compiler.dense(output); }));
   return std::move(compiler.program_);
@@ -58,6 +61,19 @@ void Compiler::add_reference(const Node& node) {
   });
 }
 
+void Compiler::bind(const Value& value, View view) {
+  reads_ahead_[view.buffer] += uses_.count(value);
+  views_[value] = {std::move(view)};
+}
+
+bool Compiler::is_expiring(const Value& value, const Ints& order) const {
+  if (value.is_weight()) return false;
+  const std::vector<View>& copies = views_.at(value);
+  const View& view = copies.front();
+  return copies.size() == 1 && view.buffer->address == nullptr && !view.buffer->is_copy && view.is_dense(order) &&
+         reads_ahead_.at(view.buffer) == 1;
+}
+
 View Compiler::view(const Value& value) {
   if (!views_.contains(value)) bind(value, program_->hold(*value.known()));
   return views_.at(value).front();
@@ -70,6 +86,7 @@ View Compiler::dense(const Value& value, const Ints& order) {
     if (copy.count() == 0 || copy.is_dense(order))
       return {copy.buffer, copy.dtype, copy.extents, strides_in(order, copy.extents), copy.start};
   add_copy(first_view, copies.emplace_back(program_->allocate(value.dtype(), value.extents(), order)));
+  copies.back().buffer->is_copy = true;
   return copies.back();
 }
 

@@ -25,7 +25,11 @@ class Compiler {
   View dense(const Value& value, const Ints& order);
   View dense(const Value& value) { return dense(value, row_major(value.rank())); }
 
-  void bind(const Value& value, View view) { views_[value] = {std::move(view)}; }
+  /// Whether a value has this layout and may be overwritten, because one read of it is all that its memory is still
+  /// for.
+  [[nodiscard]] bool is_expiring(const Value& value, const Ints& order) const;
+
+  void bind(const Value& value, View view);
   /// Makes room for a result, and binds it.
   View output(const Value& value, const Ints& order);
   View output(const Value& value) { return output(value, row_major(value.rank())); }
@@ -47,6 +51,8 @@ class Compiler {
   Care care_;
   /// Each value's first view, then its copies in other layouts.
   ValueMap<std::vector<View>> views_;
+  /// The reads that each buffer has ahead of it, through any value that is bound so far.
+  std::unordered_map<const Buffer*, int64_t> reads_ahead_;
   std::unordered_set<const Node*> absorbed_;
   Origin origin_;
 };

@@ -2,7 +2,6 @@
 #include "runner/cpu/elementwise.h"
 
 #include "runner/cpu/onednn.h"
-#include "runner/reference/call.h"
 
 namespace nncv::cpu {
 namespace {
@@ -55,8 +54,8 @@ Kernels elementwise() {
       {"Sub", binary<std::minus{}>},
       {"Mul", binary<std::multiplies{}>},
       {"Div", binary<std::divides{}>},
-      {"Max", binary<reference::greater_of>},
-      {"Min", binary<reference::lesser_of>},
+      {"Max", binary<larger>},
+      {"Min", binary<smaller>},
       {"PRelu", binary<([](float x, float slope) { return x * (x < 0 ? slope : 1); })>},
       {"Pow", power},
       {"Abs", unary<std::abs>},

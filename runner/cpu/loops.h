@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
 #include "runner/cpu/view.h"
 
@@ -9,6 +10,10 @@ namespace nncv::cpu {
 /// Calls `work(begin, end)` on parts of a range, in parallel if the whole, at about `cost` operations an item, is worth
 /// waking the threads for. `work` must not throw.
 void parallel_for(int64_t count, int64_t cost, const std::function<void(int64_t begin, int64_t end)>& work);
+
+/// NaN if either operand is. Both tests are always made, which lets the compiler vectorize them.
+inline constexpr auto larger = [](auto a, auto b) { return std::isnan(a) | (a > b) ? a : b; };
+inline constexpr auto smaller = [](auto a, auto b) { return std::isnan(a) | (a < b) ? a : b; };
 
 /// Walks views of the same extents together, in the first one's memory order and in runs that are as long as can be.
 template <size_t operand_count>

@@ -43,9 +43,7 @@ void add_primitive(Compiler& compiler, const dnnl::primitive_desc_base& primitiv
 }
 
 View laid_out(Compiler& compiler, const Tensor& weight, const Description& from, const Description& to) {
-  constexpr int64_t alignment = 64;
-  View view = compiler.program().hold(Tensor(DType::uint8, {static_cast<int64_t>(to.get_size()) + alignment}));
-  view.start = -reinterpret_cast<uintptr_t>(view.data()) % alignment;
+  View view = compiler.program().reserve(static_cast<int64_t>(to.get_size()));
   dnnl::memory source(from, engine(), const_cast<float*>(weight.data<float>())), target(to, engine(), view.data());
   dnnl::reorder(source, target).execute(stream(), source, target);
   return view;
@@ -87,8 +85,9 @@ PostOps::PostOps(const Compiler& compiler, Value result, Ints order, const Ints&
     if (const auto activation = activation_of(compiler, *next)) {
       operations.append_eltwise(activation->algorithm, activation->alpha, activation->beta);
     } else if (next->op == "Add" && other.type() == result_.type() && compiler.is_ready(other)) {
-      addends_[DNNL_ARG_ATTR_MULTIPLE_POST_OP(operations.len()) | DNNL_ARG_SRC_1] = other;
-      operations.append_binary(dnnl::algorithm::binary_add, whole);
+      const bool in_place = nodes_.empty() && compiler.is_expiring(other, order_);
+      addends_[in_place ? DNNL_ARG_DST : DNNL_ARG_ATTR_MULTIPLE_POST_OP(operations.len()) | DNNL_ARG_SRC_1] = other;
+      in_place ? operations.append_sum() : operations.append_binary(dnnl::algorithm::binary_add, whole);
     } else {
       break;
     }
@@ -102,7 +101,10 @@ void PostOps::add(Compiler& compiler, const dnnl::primitive_desc_base& primitive
   for (const Node* node : nodes_) compiler.absorb(*node);
   compiler.program().may_lose_nan |= nodes_.size() > addends_.size();
   for (const auto& [number, addend] : addends_) arguments.emplace(number, compiler.dense(addend, order_));
-  arguments.emplace(DNNL_ARG_DST, compiler.output(result_, order_));
+  if (arguments.contains(DNNL_ARG_DST))
+    compiler.bind(result_, arguments.at(DNNL_ARG_DST));
+  else
+    arguments.emplace(DNNL_ARG_DST, compiler.output(result_, order_));
   add_primitive(compiler, primitive, arguments);
 }
 

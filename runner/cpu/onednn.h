@@ -49,6 +49,7 @@ class PostOps {
   Ints order_;
   dnnl::primitive_attr attributes_;
   std::vector<const Node*> nodes_;
+  /// By argument number. One that is added to in place is the destination.
   std::map<int, Value> addends_;
 };
 

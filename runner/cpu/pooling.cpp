@@ -19,7 +19,7 @@ void pool_window(const Taps& taps, int64_t place, const float* image, float* y, 
     if (position < 0) continue;
     ++inside;
     const float* x = image + (position * channels);
-    for (int64_t c = 0; c < channels; ++c) y[c] = takes_maximum ? reference::greater_of(x[c], y[c]) : y[c] + x[c];
+    for (int64_t c = 0; c < channels; ++c) y[c] = takes_maximum ? larger(x[c], y[c]) : y[c] + x[c];
   }
   if (takes_maximum && inside == 0) std::fill_n(y, channels, std::numeric_limits<float>::lowest());
   const auto count = static_cast<float>(counts_padding ? inside + padding : inside);

@@ -3,10 +3,6 @@
 namespace nncv::cpu {
 namespace {
 
-constexpr int64_t cache_line = 64;
-
-int64_t aligned(int64_t size) { return (size + cache_line - 1) / cache_line * cache_line; }
-
 // Each buffer takes the lowest gap that fits between those alive with it, which keeps the arena small and warm.
 std::vector<std::pair<Buffer*, int64_t>> place(std::vector<Buffer*> buffers) {
   std::ranges::stable_sort(buffers, {}, &Buffer::first_step);
@@ -28,13 +24,18 @@ std::vector<std::pair<Buffer*, int64_t>> place(std::vector<Buffer*> buffers) {
 View Program::allocate(DType dtype, const Ints& extents, const Ints& order) {
   const int64_t size = product(Ints{product(extents), size_of(dtype)});
   if (size > INT64_MAX >> 16) fail(code::too_large, "a tensor of shape {} is too large", extents);
-  return {&buffers_.emplace_back(aligned(std::max<int64_t>(size, 1))), dtype, extents, strides_in(order, extents)};
+  return {&buffers_.emplace_back(rounded_up(std::max<int64_t>(size, 1), cache_line)), dtype, extents,
+          strides_in(order, extents)};
 }
 
 View Program::hold(Tensor tensor) {
   Tensor& held = held_.emplace_back(std::move(tensor));
   return {&buffers_.emplace_back(0, held.mutable_data<char>()), held.dtype(), held.extents(),
           strides_of(held.extents())};
+}
+
+View Program::reserve(int64_t bytes) {
+  return {&buffers_.emplace_back(0, memory_.take(bytes)), DType::uint8, {bytes}, {1}};
 }
 
 void Program::add_step(const Origin& origin, std::string engine, const std::vector<View>& views,
@@ -56,12 +57,8 @@ void Program::finish(std::vector<View> inputs, std::vector<View> outputs) {
   for (Buffer& buffer : buffers_)
     if (buffer.address == nullptr) in_arena.push_back(&buffer);
   const auto offsets = place(in_arena);
-  int64_t size = 0;
-  for (const auto& [buffer, offset] : offsets) size = std::max(size, offset + buffer->size);
-
-  arena_ = Tensor(DType::uint8, {size + cache_line});
-  char* base = arena_.mutable_data<char>();
-  base += -reinterpret_cast<uintptr_t>(base) % cache_line;
+  for (const auto& [buffer, offset] : offsets) arena_bytes_ = std::max(arena_bytes_, offset + buffer->size);
+  char* base = memory_.take(arena_bytes_);
   for (const auto& [buffer, offset] : offsets) buffer->address = base + offset;
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "runner/backend.h"
+#include "runner/cpu/memory.h"
 #include "runner/cpu/view.h"
 
 namespace nncv::cpu {
@@ -14,6 +15,8 @@ class Program {
   View allocate(DType dtype, const Ints& extents, const Ints& order);
   /// A view of a tensor, which the program keeps alive.
   View hold(Tensor tensor);
+  /// Room outside the arena, for what is worked out once.
+  View reserve(int64_t bytes);
 
   /// `views` are all that the step reads or writes.
   void add_step(const Origin& origin, std::string engine, const std::vector<View>& views, std::function<void()> run);
@@ -21,7 +24,7 @@ class Program {
   void finish(std::vector<View> inputs, std::vector<View> outputs);
 
   Data run(const Data& inputs, Profile* profile) const;
-  [[nodiscard]] int64_t arena_bytes() const { return arena_.byte_count(); }
+  [[nodiscard]] int64_t arena_bytes() const { return arena_bytes_; }
 
   /// Whether some step can turn NaN into a number.
   bool may_lose_nan = false;
@@ -36,7 +39,8 @@ class Program {
   std::vector<Step> steps_;
   std::deque<Buffer> buffers_;
   std::vector<Tensor> held_;
-  Tensor arena_;
+  Memory memory_;
+  int64_t arena_bytes_ = 0;
   std::vector<View> inputs_, outputs_;
 };
 

@@ -1,6 +1,5 @@
 #include "runner/cpu/compiler.h"
 #include "runner/cpu/loops.h"
-#include "runner/reference/call.h"
 
 namespace nncv::cpu {
 namespace {
@@ -67,9 +66,12 @@ bool reduce(Compiler& compiler, const Node& node) {
 
 Kernels reduction() {
   return {
-      {"GlobalAveragePool", reduce<std::plus{}, true>}, {"GlobalMaxPool", reduce<reference::greater_of>},
-      {"ReduceMax", reduce<reference::greater_of>},     {"ReduceMean", reduce<std::plus{}, true>},
-      {"ReduceMin", reduce<reference::lesser_of>},      {"ReduceSum", reduce<std::plus{}>},
+      {"GlobalAveragePool", reduce<std::plus{}, true>},
+      {"GlobalMaxPool", reduce<larger>},
+      {"ReduceMax", reduce<larger>},
+      {"ReduceMean", reduce<std::plus{}, true>},
+      {"ReduceMin", reduce<smaller>},
+      {"ReduceSum", reduce<std::plus{}>},
   };
 }
 

@@ -9,6 +9,8 @@ struct Buffer {
   int64_t size = 0;
   char* address = nullptr;
   int64_t first_step = -1, last_step = -1;
+  /// Whether it holds a value in a second layout, for whoever may ask for that later.
+  bool is_copy = false;
 };
 
 /// A tensor as it lies in a buffer. Strides cover every layout in use, channels-last too, so transposing, slicing and
