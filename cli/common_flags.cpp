@@ -8,6 +8,8 @@ Flags ModelFlags::flags() {
   return {
       {"--params", &reading.params, "FILE", "The weights, where they are not in or beside the model"},
       {"--executor", &reading.executor, "NAME", "Which of an NNP's executors to take; the first by default"},
+      {"--network", &reading.network, "NAME", "Which of an NNP's networks to take, even one with no executor"},
+      {"--init-missing", &reading.init_missing, "", "Run the initializers of an NNP's parameters that have no value"},
       {"--shape", &shapes, "[NAME=]1,3,H,W", "Override an input's shape; -1 or ? leaves an axis free"},
       {"--dim", &dims, "N=4", "Fix a free axis"},
       {"--output", &outputs, "NAME", "Make this tensor an output, in place of the model's own"},

@@ -10,6 +10,10 @@ struct ReadOptions {
   Path params = {};
   /// Which of an NNP's executors to take; the first by default.
   std::string executor = {};
+  /// Which of an NNP's networks to take, through its executor if it has one.
+  std::string network = {};
+  /// Whether an NNP's parameters that have no stored value get their initializer's.
+  bool init_missing = false;
 };
 
 /// Reads a file, a directory or a Paddle prefix. The format is found from the content.

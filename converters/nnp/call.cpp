@@ -1,0 +1,113 @@
+#include "converters/nnp/call.h"
+
+#include "formats/nnp/remainder.h"
+
+namespace nncv::nnp {
+
+Value Call::input(int64_t k, int64_t rank) {
+  Value x = input(k);
+  if (x.rank() != rank) fail(code::shape_mismatch, "input {} has shape {}, but must have rank {}", k, x.shape(), rank);
+  return x;
+}
+
+Values Call::inputs() {
+  return mapped(iota(0, std::max<int64_t>(input_count(), 1)), [&](int64_t k) { return input(k); });
+}
+
+Ints Call::integers(std::string_view name, int64_t count) const {
+  Ints list = integers(name);
+  if (std::ssize(list) != count)
+    fail(code::bad_attribute, "the argument \"{}\" is {}, but must be {} numbers", name,
+         op_.has(name) ? fmt::to_string(list) : "absent", count);
+  return list;
+}
+
+int64_t Call::positive(std::string_view name) const {
+  if (integer(name) < 1)
+    fail(code::bad_attribute, "the argument \"{}\" is {}{}, but must be at least 1", name,
+         op_.has(name) ? "" : "absent, which means ", integer(name));
+  return integer(name);
+}
+
+Ints Call::axes(std::string_view name, const Value& x) const {
+  Ints listed = normalize_axes(integers(name), x.rank());
+  std::ranges::sort(listed);
+  return listed;
+}
+
+Shape Call::shape(std::string_view name) const {
+  return mapped(integers(name), [&](int64_t extent) -> Dim {
+    if (extent >= 0) return extent;
+    if (const auto size = batch()) return *size;
+    fail(code::bad_attribute, "the argument \"{}\" is {}, but the network has no batch size", name, integers(name));
+  });
+}
+
+std::optional<Dim> Call::batch() const {
+  const Batch stored = batch_of(op_.graph());
+  if (stored.input) return op_.translated(stored.input).dim(stored.axis);
+  return stored.size > 0 ? std::optional<Dim>(stored.size) : std::nullopt;
+}
+
+Value Call::range(const Dim& count) {
+  return emit("Range", {scalar(DType::int64, 0), number(count, DType::int64), scalar(DType::int64, 1)});
+}
+
+Value Call::pick(const Value& x, int64_t axis, int64_t index) {
+  return emit("Gather", {x, scalar(DType::int64, static_cast<double>(index))}, {{"axis", axis}});
+}
+
+Value Call::stack(const Values& parts, int64_t axis) {
+  return concat(mapped(parts, [&](const Value& part) { return unsqueeze(part, {axis}); }), axis);
+}
+
+// Adding a half first would round the float just below a half up.
+Value Call::round(const Value& x) {
+  const Value size = emit("Abs", {x}), whole = emit("Floor", {size});
+  const Value goes_up = cast(binary("GreaterOrEqual", sub(size, whole), 0.5), x.dtype());
+  return mul(emit("Sign", {x}), add(whole, goes_up));
+}
+
+Value Call::pad(const Value& x, const Ints& before, const Ints& after, const std::string& mode, double value) {
+  if (std::ssize(before) > x.rank())
+    fail(code::bad_attribute, "{} axes are to be padded, but the input has the shape {}", before.size(), x.shape());
+  const Ints leading(x.rank() - before.size(), 0);
+  const Ints pads = nncv::concat(nncv::concat(leading, before), nncv::concat(leading, after));
+  if (all_equal(pads, 0)) return x;
+  if (mode == "constant") return emit("Pad", {x, constant(pads), scalar(x.dtype(), value)});
+  return emit("Pad", {x, constant(pads)}, {{"mode", mode == "repeat" ? "edge" : mode}});
+}
+
+Value Call::as_images(const Value& x, int64_t rank, bool channel_last,
+                      const std::function<Value(const Value&)>& apply) {
+  if (x.rank() == rank && !channel_last) return squeeze(as_images(unsqueeze(x, {0}), rank, false, apply), {0});
+  const int64_t channel = x.rank() - rank - 1;
+  if (channel < 0) fail(code::shape_mismatch, "the input {} is too small for {} spatial axes", x.shape(), rank);
+
+  const Value planar = channel_last ? move_axis(x, -1, channel) : x;
+  const Shape batch_axes = first(x.shape(), channel);
+  const Value images = apply(reshape(planar, nncv::concat({product(batch_axes)}, drop(planar.shape(), channel))));
+  const Value y = channel == 1 ? images : reshape(images, nncv::concat(batch_axes, drop(images.shape(), 1)));
+  return channel_last ? move_axis(y, channel, -1) : y;
+}
+
+OpRule rule(std::string function, std::function<Value(Call&)> lower) {
+  return rule(std::move(function), [lower = std::move(lower)](Call& call) { return Values{lower(call)}; });
+}
+
+OpRule rule(std::string function, std::function<Values(Call&)> lower) {
+  return {std::move(function), [lower = std::move(lower)](Lowering& op) {
+            // These bear only on memory, on gradients, or on statistics for later runs.
+            op.ignore({"inplace", "ste_fine_grained", "decay_rate"});
+            Call call(op);
+            op.set_outputs(mapped(lower(call), [&](const Value& y) { return op.cast(y, DType::float32); }));
+          }};
+}
+
+Ints other_axes(const Value& x, const Ints& axes) {
+  Ints others = iota(0, x.rank());
+  std::erase_if(others, [&](int64_t axis) { return std::ranges::contains(axes, axis); });
+  return others;
+}
+
+}  // namespace nncv::nnp

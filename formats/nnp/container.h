@@ -1,0 +1,21 @@
+// What an NNP holds, whether it is an archive or loose files.
+#pragma once
+
+#include "formats/nnp/parameters.h"
+#include "formats/zip.h"
+
+namespace nncv::nnp {
+
+struct Container {
+  /// All text graphs as one message, without the parameters.
+  Message document = {};
+  /// Of several with one name, the last counts.
+  Parameters parameters = {};
+  /// What is carried along unread, such as a solver's state.
+  std::vector<ZipMember> other_members = {};
+};
+
+/// Reads a file, and `params` if that is given. A loose graph that has no values takes those that lie beside it.
+Container read_container(const Bytes& bytes, const Path& path, const Path& params);
+
+}  // namespace nncv::nnp

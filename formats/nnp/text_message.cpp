@@ -1,0 +1,86 @@
+#include "formats/nnp/text_message.h"
+
+#include <charconv>
+
+namespace nncv::nnp {
+namespace {
+
+template <class T>
+std::optional<T> parse_number(std::string_view word) {
+  T number = 0;
+  const auto [end, problem] = std::from_chars(word.begin(), word.end(), number);
+  return problem == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
+}
+
+template <class T>
+std::vector<T> numbers(const Message& message, std::string_view name, std::optional<T> (*parse)(std::string_view)) {
+  return mapped(message.texts(name), [&](const std::string& word) {
+    const std::optional<T> number = parse(word);
+    if (!number) fail(code::damaged_file, "the field {} cannot be \"{}\"", name, word);
+    return *number;
+  });
+}
+
+template <class T>
+T last_or_zero(const std::vector<T>& values) {
+  return values.empty() ? T() : values.back();
+}
+
+}  // namespace
+
+std::optional<int64_t> integer_of(std::string_view word) {
+  if (word == "true" || word == "True" || word == "t") return 1;
+  if (word == "false" || word == "False" || word == "f") return 0;
+  return parse_number<int64_t>(word);
+}
+
+std::optional<double> real_of(std::string_view word) {
+  if (const auto number = parse_number<double>(word)) return number;
+  return word.ends_with('f') ? parse_number<double>(word.substr(0, word.size() - 1)) : std::nullopt;
+}
+
+bool Message::has(std::string_view name) const { return std::ranges::contains(fields, name, &Field::name); }
+
+std::vector<std::reference_wrapper<const Message>> Message::messages(std::string_view name) const {
+  std::vector<std::reference_wrapper<const Message>> found;
+  for (const Field& field : fields)
+    if (field.name == name) found.emplace_back(field.message);
+  return found;
+}
+
+const Message& Message::message(std::string_view name) const {
+  static const Message absent;
+  const auto found = messages(name);
+  return found.empty() ? absent : found.back().get();
+}
+
+Texts Message::texts(std::string_view name) const {
+  Texts found;
+  for (const Field& field : fields)
+    if (field.name == name) found = concat(std::move(found), field.values);
+  return found;
+}
+
+std::string Message::text(std::string_view name) const { return last_or_zero(texts(name)); }
+Ints Message::integers(std::string_view name) const { return numbers(*this, name, integer_of); }
+int64_t Message::integer(std::string_view name) const { return last_or_zero(integers(name)); }
+Reals Message::reals(std::string_view name) const { return numbers(*this, name, real_of); }
+double Message::real(std::string_view name) const { return last_or_zero(reals(name)); }
+
+void Message::erase(std::string_view name) {
+  std::erase_if(fields, [&](const Field& field) { return field.name == name; });
+}
+
+Field string_field(std::string name, Texts values) {
+  return {std::move(name), Field::Kind::strings, std::move(values)};
+}
+
+Field message_field(std::string name, Message message) {
+  return {std::move(name), Field::Kind::message, {}, std::move(message)};
+}
+
+Field shape_field(std::string name, const Ints& extents) {
+  return message_field(std::move(name), {{number_field("dim", extents)}});
+}
+
+}  // namespace nncv::nnp
