@@ -6,12 +6,21 @@ namespace nncv::nnp {
 
 Rules activations();
 Rules arithmetic();
+Rules detection();
+Rules indexing();
 Rules layers();
 Rules layout();
+Rules losses();
+Rules matrices();
 Rules normalization();
 Rules pooling();
+Rules quantization();
+Rules random();
+Rules recurrent();
 Rules reduction();
+Rules resampling();
 Rules shapes();
+Rules signal();
 
 // The parts of functions that others are made of. A bias may be absent.
 Value affine(Call& op, const Value& x, const Value& weight, const Value& bias);

@@ -77,6 +77,30 @@ Value fused_convolution(Call& op) {
   return activated(op, rest.empty() ? y : op.add(y, rest[0]));
 }
 
+// nnabla's offsets and mask have the size of the input, and are read where each window starts.
+Value deformable_convolution(Call& op) {
+  const bool channel_last = op.flag("channel_last");
+  const auto planar = [&](int64_t k) { return op.move_axis(op.input(k, 4), channel_last ? 3 : 1, 1); };
+  const Value x = planar(0), weight = planar(1);
+  const Attributes attributes = window(op, 2, op.positive("group"));
+  if (spatial_rank(op, x) != 2) fail(code::bad_attribute, "base_axis is {}, but must be 1", op.integer("base_axis"));
+  const AttributeReader geometry(attributes);
+  const auto at_windows = [&](Value field) {
+    for (const int64_t k : {0, 1}) {
+      const Dim span = (weight.dim(k + 2) - 1) * geometry.integers("dilations")[k];
+      const Dim starts = x.dim(k + 2) + (Dim(geometry.integers("pads")[k]) * 2) - span;
+      field = op.slice(field, k + 2, 0, starts, geometry.integers("strides")[k]);
+    }
+    return field;
+  };
+  const bool has_mask = op.input_count() > 3 && op.input(3).rank() != 1;
+  const Value y = op.emit("DeformConv",
+                          {x, weight, at_windows(planar(2)), op.optional_input(has_mask ? 4 : 3),
+                           has_mask ? at_windows(planar(3)) : Value()},
+                          concat(attributes, {{"offset_group", op.positive("deformable_group")}}));
+  return op.move_axis(y, 1, channel_last ? 3 : 1);
+}
+
 // Each pixel has a vertical and a horizontal kernel of its own.
 Value adaptive_separable_convolution(Call& op) {
   const Value x = op.input(0, 4), vertical = op.input(1, 4), horizontal = op.input(2, 4);
@@ -113,6 +137,7 @@ Rules layers() {
       rule("Affine", [](Call& op) { return affine(op, op.input(0), op.input(1), op.optional_input(2)); }),
       rule("Convolution", [](Call& op) { return convolve(op, op.input(0), op.input(1), op.optional_input(2)); }),
       rule("Deconvolution", deconvolution),
+      rule("DeformableConvolution", deformable_convolution),
       rule("DepthwiseConvolution", [](Call& op) { return depthwise(op, "Conv", "multiplier"); }),
       rule("DepthwiseDeconvolution", [](Call& op) { return depthwise(op, "ConvTranspose", "divisor"); }),
       rule("FusedConvolution", fused_convolution),

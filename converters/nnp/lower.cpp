@@ -6,7 +6,9 @@ namespace nncv::nnp {
 namespace {
 
 const RuleTable& table() {
-  static const RuleTable rules = {activations, arithmetic, layers, layout, normalization, pooling, reduction, shapes};
+  static const RuleTable rules = {activations, arithmetic, detection,     indexing, layers,       layout,
+                                  losses,      matrices,   normalization, pooling,  quantization, random,
+                                  recurrent,   reduction,  resampling,    shapes,   signal};
   return rules;
 }
 
