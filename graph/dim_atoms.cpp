@@ -65,12 +65,14 @@ bool has_operand(const Dim& dim, Atom::Kind kind, const Dim& operand) {
          });
 }
 
+bool is_at_most(const Dim& a, const Dim& b) {
+  return at_most(a, b) == Truth::yes || has_operand(a, Atom::Kind::min, b) || has_operand(b, Atom::Kind::max, a);
+}
+
 Dim extremum(Atom::Kind kind, const Dim& a, const Dim& b) {
   const bool least = kind == Atom::Kind::min;
-  if (at_most(a, b) == Truth::yes) return least ? a : b;
-  if (at_most(b, a) == Truth::yes) return least ? b : a;
-  if (has_operand(a, kind, b)) return a;
-  if (has_operand(b, kind, a)) return b;
+  if (is_at_most(a, b)) return least ? a : b;
+  if (is_at_most(b, a)) return least ? b : a;
   if (a.key() < b.key()) return extremum(kind, b, a);
   return atom(kind, fmt::format("{}({}, {})", least ? "min" : "max", a.key(), b.key()), a, b);
 }

@@ -80,8 +80,8 @@ std::vector<Tensor> tensors_in(const Datum& datum) {
 
 bool quantizes(const Graph& graph) {
   bool found = false;
-  for_each_node(graph,
-                [&](const Node& node) { found |= node.op.contains("Quantize") || node.op.starts_with("QLinear"); });
+  for_each_node(
+      graph, [&](const Node& node) { found |= node.op.ends_with("QuantizeLinear") || node.op.starts_with("QLinear"); });
   return found;
 }
 

@@ -35,13 +35,13 @@ class Converter {
   }
 
   Conversion write(const Path& output) {
-    const bool bypasses_core =
+    const bool is_plain_copy =
         source_.format == target_.format && options_.batch.empty() && options_.opset == 0 && !options_.simplify;
     const Staging staging(output);
-    write_model(bypasses_core ? tidied() : raised(), staging.path());
-    if (const auto fault = target_.check_file != nullptr ? target_.check_file(staging.path()) : std::nullopt) {
-      if (!bypasses_core) fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
-      warn(code::not_verified, "the result fails its format's own check: " + *fault);
+    if (!is_plain_copy || !write_as_read(staging.path())) {
+      write_model(raised(), staging.path());
+      if (const auto fault = check_file(staging.path()))
+        fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
     }
     if (!verify_.skip) compare_with(staging.path());
     staging.commit();
@@ -53,11 +53,23 @@ class Converter {
     result_.diagnostics.emplace_back(Severity::warning, kind, std::move(message));
   }
 
-  // Within one format, an op that nncv cannot lower is still written as it was read.
-  const Model& tidied() {
-    if (status_of(lowered_.diagnostics) != Status::unsupported) throw_errors(lowered_.diagnostics);
+  [[nodiscard]] std::optional<std::string> check_file(const Path& path) const {
+    return target_.check_file != nullptr ? target_.check_file(path) : std::nullopt;
+  }
+
+  // Within one format, even an op that nncv cannot lower is written as it was read. Declines where the result fails the
+  // format's own check and going through core can mend that.
+  bool write_as_read(const Path& path) {
+    const Status status = status_of(lowered_.diagnostics);
+    if (status != Status::unsupported) throw_errors(lowered_.diagnostics);
     refresh_declarations(source_, lowered_);
-    return source_;
+    write_model(source_, path);
+    const auto fault = check_file(path);
+    if (!fault) return true;
+    const bool can_mend = status == Status::fine;
+    warn(code::stale_declaration, fmt::format("as it stands, the model fails its format's own check{}: {}",
+                                              can_mend ? ", so its ops are written anew" : "", *fault));
+    return !can_mend;
   }
 
   Model raised() {

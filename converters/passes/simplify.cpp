@@ -52,7 +52,7 @@ Graph simplify(const Graph& graph) {
   return fold_into_convolutions(rewrite(graph, [&](Lowering& op) {
     const Node& node = op.node();
     if (changes_nothing(node)) return op.set_output(0, op.input(0));
-    if (node.op.contains("Quantize")) return op.copy();
+    if (node.op == "QuantizeLinear" || node.op == "DequantizeLinear") return op.copy();
     if (reshape_by_constant(op) || (frees_its_weights(node, uses) && fold_weights(op, Growth::forbidden))) return;
     copy_resolved(op, Growth::forbidden);
   }));

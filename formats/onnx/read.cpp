@@ -32,6 +32,7 @@ struct Source {
   ExternalData external;
   SymbolNames symbols = {};
   Diagnostics diagnostics = {};
+  Values unfilled = {};
 
   Type declared(const proto::TypeProto& type) {
     return read_type(type, [&](int, const std::string& name) {
@@ -74,11 +75,12 @@ class GraphReader {
     for (const auto& sparse : message.sparse_initializer())
       graph_.weights.push_back(Value::weight(sparse.values().name(), read_sparse_tensor(sparse, source_.external)));
     for (const Value& weight : graph_.weights) define(weight, {});
+    std::erase_if(graph_.weights, [](const Value& weight) { return !weight.is_weight(); });
 
     // An input that has an initializer is a weight to us, and is only carried along for writing.
     proto::GraphProto remainder;
     for (const auto& input : message.input()) {
-      if (values_.contains(input.name()) && values_[input.name()].is_weight())
+      if (values_.contains(input.name()) && !std::ranges::contains(graph_.inputs, values_[input.name()]))
         *remainder.add_input() = input;
       else
         graph_.inputs.push_back(define({input.name(), input_type(input)}, {}));
@@ -103,6 +105,10 @@ class GraphReader {
     if (outer_ != nullptr) return source_.declared(input.type());
     return read_type(input.type(), [&](int axis, const std::string& name) {
       if (SymbolNames::is_usable(name)) return source_.symbols.stored(name);
+      if (input.type().tensor_type().shape().dim(axis).has_dim_value())
+        source_.diagnostics.emplace_back(
+            Severity::warning, code::stale_declaration,
+            fmt::format("the file declares \"{}\" with a size of -1, which is taken as free", input.name()));
       return source_.symbols.unnamed(input.name(), axis, axis == 0 && graph_.inputs.empty());
     });
   }
@@ -111,7 +117,15 @@ class GraphReader {
     if (!values_.emplace(value.name(), value).second)
       source_.diagnostics.emplace_back(Severity::error, code::redefined_value,
                                        fmt::format("\"{}\" is defined twice", value.name()), origin);
+    else if (outer_ != nullptr && outer_->sees(value.name()))
+      source_.diagnostics.emplace_back(Severity::warning, code::redefined_value,
+                                       fmt::format("\"{}\" hides a value of an outer graph", value.name()), origin);
     return value;
+  }
+
+  // A subgraph sees what is defined before its node.
+  [[nodiscard]] bool sees(const std::string& name) const {
+    return visible_.contains(name) || (outer_ != nullptr && outer_->sees(name));
   }
 
   // A name that nothing defines gets a value that nothing writes, and lowering reports it with the node that needs it.
@@ -122,6 +136,7 @@ class GraphReader {
   }
 
   void read_nodes(const google::protobuf::RepeatedPtrField<proto::NodeProto>& nodes) {
+    for (const auto& [name, value] : values_) visible_.insert(name);
     for (const auto& message : nodes) {
       Node& node = graph_.nodes.emplace_back(dialect_of(message.domain()), message.op_type());
       node.name = message.name();
@@ -129,7 +144,10 @@ class GraphReader {
       for (const std::string& name : message.output())
         node.outputs.push_back(name.empty() ? Value() : define({name, declared_[name]}, node.origin));
     }
-    for (int k = 0; k < nodes.size(); ++k) read_operands(nodes[k], graph_.nodes[k]);
+    for (int k = 0; k < nodes.size(); ++k) {
+      read_operands(nodes[k], graph_.nodes[k]);
+      visible_.insert(nodes[k].output().begin(), nodes[k].output().end());
+    }
     if (sort_nodes(graph_))
       source_.diagnostics.emplace_back(Severity::warning, code::unsorted_nodes,
                                        "some nodes stand before those that they read from");
@@ -162,13 +180,24 @@ class GraphReader {
   Graph graph_;
   std::unordered_map<std::string, Value> values_;
   std::unordered_map<std::string, Type> declared_;
+  std::unordered_set<std::string> visible_;
 };
 
-Value read_weight(const Bytes& bytes, ExternalData& external) {
+Value read_weight(const Bytes& bytes, Source& source) {
   proto::TensorProto tensor;
   const auto raw = parse_without(bytes.view, proto::TensorProto::kRawDataFieldNumber, tensor);
-  return Value::weight(
-      tensor.name(), read_tensor(tensor, external, raw.empty() ? std::nullopt : std::optional(bytes.part(raw.back()))));
+  try {
+    return Value::weight(
+        tensor.name(),
+        read_tensor(tensor, source.external, raw.empty() ? std::nullopt : std::optional(bytes.part(raw.back()))));
+  } catch (const Error& error) {
+    const Diagnostic& fault = error.diagnostics.front();
+    if (fault.code != code::missing_weights) throw;
+    if (!std::ranges::contains(source.diagnostics, fault.message, &Diagnostic::message))
+      source.diagnostics.push_back(fault);
+    return source.unfilled.emplace_back(
+        tensor.name(), Type{dtype_numbered(tensor.data_type()), to_shape(listed<int64_t>(tensor.dims()))});
+  }
 }
 
 auto metadata_of(const proto::ModelProto& message) {
@@ -208,9 +237,8 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
 
   Source source{ExternalData(path)};
   proto::GraphProto graph;
-  const Values weights =
-      mapped(parse_without(graphs.back(), proto::GraphProto::kInitializerFieldNumber, graph),
-             [&](std::string_view tensor) { return read_weight(bytes.part(tensor), source.external); });
+  const Values weights = mapped(parse_without(graphs.back(), proto::GraphProto::kInitializerFieldNumber, graph),
+                                [&](std::string_view tensor) { return read_weight(bytes.part(tensor), source); });
 
   Model model{"onnx", GraphReader(source, nullptr).read(std::move(graph), weights),
               mapped(message.functions(), read_function), versions_of(message.opset_import()), metadata_of(message)};
@@ -218,6 +246,7 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   for (const Function& function : model.functions)
     model.versions.insert(function.versions.begin(), function.versions.end());
   model.symbol_spellings = source.symbols.spellings();
+  model.unfilled = std::move(source.unfilled);
   model.diagnostics = std::move(source.diagnostics);
   model.remainder = message.SerializeAsString();
   return model;

@@ -10,10 +10,23 @@ constexpr int64_t most_inline_bytes = (int64_t{1} << 31) - (64 << 20);
 constexpr int64_t least_external_bytes = 1024;
 constexpr int64_t page = 4096;
 
-// Opset 9 came with IR version 4, and so on. Nothing older than 4 lets a weight be other than an input.
+// Opset 9 came with IR version 4, and so on.
 int64_t least_ir_version(int64_t opset) {
-  constexpr std::array first_opsets{10, 11, 12, 15, 19, 21, 23, 24, 25};
-  return 4 + std::ranges::count_if(first_opsets, [&](int64_t first) { return opset >= first; });
+  constexpr std::array first_opsets{9, 10, 11, 12, 15, 19, 21, 23, 24, 25};
+  return 3 + std::ranges::count_if(first_opsets, [&](int64_t first) { return opset >= first; });
+}
+
+// IR version 3 wants every weight among the inputs too.
+void list_weights_as_inputs(proto::GraphProto& graph) {
+  std::set<std::string> listed;
+  for (const auto& input : graph.input()) listed.insert(input.name());
+  for (const auto& weight : graph.initializer()) {
+    if (listed.contains(weight.name())) continue;
+    auto& input = *graph.add_input();
+    input.set_name(weight.name());
+    write_type({dtype_numbered(weight.data_type()), Shape(weight.dims().begin(), weight.dims().end())}, {},
+               *input.mutable_type());
+  }
 }
 
 class ExternalFile {
@@ -86,6 +99,7 @@ void write(const Model& model, const Path& path) {
         *message.mutable_graph());
     external.write();
   }
+  if (message.ir_version() == 3) list_weights_as_inputs(*message.mutable_graph());
   if (message.ByteSizeLong() > INT_MAX)
     fail(code::too_large, "the graph does not fit into 2 GB even without its weights");
   write_file(path, {message.SerializeAsString()});

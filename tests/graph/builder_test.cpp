@@ -1,0 +1,101 @@
+#include "converters/lower.h"
+#include "graph/names.h"
+#include "runner/reference/reference.h"
+#include "tests/support/support.h"
+
+namespace nncv::test {
+namespace {
+
+const Dim n = Dim::symbol("N"), h = Dim::symbol("H");
+
+std::string reshaped(const std::string& input, const std::string& target) {
+  const Model model = onnx_model(
+      fmt::format("(float[{}] x) => (y) {{ t = Constant<value_ints = [{}]>() y = Reshape(x, t) }}", input, target));
+  const std::string found = findings(model);
+  return found.starts_with("error") ? found : output_type(model) + (found.empty() ? "" : " " + found);
+}
+
+TEST(Builder, ResolvesMinusOneAndZeroExactly) {
+  EXPECT_EQ(reshaped("N,16,4,4", "-1,256"), "float32[N, 256]");
+  EXPECT_EQ(reshaped("N,H,6", "0,-1,3"), "float32[N, 2*H, 3]");
+  EXPECT_THAT(reshaped("N,3", "-1,2"), AllOf(HasSubstr("float32[N+N//2, 2]"), HasSubstr("needs 3*N divisible by 2")));
+  EXPECT_THAT(reshaped("N,4", "1,4"), HasSubstr("needs N == 1"));
+  EXPECT_THAT(reshaped("2,15", "-1,4"),
+              HasSubstr("has 30 elements, which leaves no whole number for the -1 in [-1, 4]"));
+  EXPECT_THAT(reshaped("N,4", "-1,-1"), HasSubstr("more than one -1"));
+}
+
+TEST(Builder, FollowsSizesThroughShapeArithmetic) {
+  EXPECT_EQ(
+      output_type(onnx_model(
+          R"((float[B,S,12] x) => (y) <int64 one = {1}, int64[1] zero = {0}, int64[1] two = {2}, int64[1] free = {-1}> {
+    shape = Shape(x)
+    s = Gather(shape, one)
+    listed = Unsqueeze(s, zero)
+    twice = Mul(listed, two)
+    narrow = Cast<to = 6>(twice)
+    wide = Cast<to = 7>(narrow)
+    target = Concat<axis = 0>(free, wide, two)
+    y = Reshape(x, target)
+  })")),
+      "float32[3*B, 2*S, 2]");
+}
+
+TEST(Builder, KeepsWhatItKnowsOfAPartlyUnknownTarget) {
+  EXPECT_EQ(output_type(onnx_model(R"((float[N,12] x, int64[1] a, int64[1] b) => (y) <int64[1] four = {4}> {
+    target = Concat<axis = 0>(a, b, four)
+    y = Reshape(x, target)
+  })")),
+            "float32[?, ?, 4]");
+}
+
+TEST(Builder, ReportsEachIndependentFaultAndNoFollowOnes) {
+  const std::string found = findings(onnx_model(R"((float[2,3] x, float[4,5] w, int64[2,3] i) => (y, z) {
+    product = MatMul(x, w)
+    y = Relu(product)
+    z = Add(x, i)
+  })"));
+  EXPECT_EQ(found,
+            "error: MatMul \"product\": [2, 3] gives 3 features, but [4, 5] expects 4 [shape-mismatch]\n"
+            "error: Add \"z\": \"x\" is float32 and \"i\" is int64, but both must have one type [type-mismatch]");
+}
+
+TEST(Builder, RefusesAnAttributeThatNothingReads) {
+  EXPECT_THAT(findings(onnx_model("(float[2] x) => (y) { y = Relu<slope = 2>(x) }")),
+              HasSubstr("\"slope\" is unknown [unsupported]"));
+  EXPECT_THAT(findings(onnx_model("(float[2] x) => (y) { y = Sum<slope = 2>(x, x) }")),
+              HasSubstr("\"slope\" is not supported"));
+}
+
+TEST(Builder, KeepsABranchsConstraintToThatBranch) {
+  const Graph graph = lower_whole(onnx_model(R"((bool c, float[N,4] x) => (y) <int64[1] four = {4}> {
+    y = If(c) <then_branch = a () => (flat) { flat = Reshape(x, four) }, else_branch = b () => (same) { same = Neg(x) }>
+  })"));
+  EXPECT_TRUE(graph.constraints.empty());
+  EXPECT_EQ(graph.nodes[0].subgraph("then_branch").constraints.at(0).text(), "N == 1");
+  EXPECT_EQ(graph.nodes[0].captures, Values{graph.inputs[1]});
+  EXPECT_FALSE(graph.outputs[0].has_shape());
+}
+
+TEST(Emitter, ReshapesByAConstantWhereItCanAndComputesSizesWhereItCannot) {
+  Builder builder(reference::evaluate);
+  Emitter emitter(builder, {});
+  const Value x = builder.add_input("x", {DType::float32, Shape{n, h, 6}});
+  EXPECT_EQ(emitter.reshape(x, {n, h * 2, 3}).shape(), (Shape{n, h * 2, 3}));
+  EXPECT_EQ(emitter.reshape(x, {h * 3, 2, n}).shape(), (Shape{h * 3, 2, n}));
+  const Graph graph = builder.finish({});
+  EXPECT_EQ(graph.nodes[0].inputs[1].known()->integers(), (Ints{0, -1, 3}));
+  EXPECT_EQ(ops_of(graph), "Reshape Shape Gather Mul Shape Gather Concat Reshape");
+}
+
+TEST(SymbolNames, AreIdentifiersAndRememberTheirSpelling) {
+  SymbolNames names;
+  EXPECT_EQ(names.stored("p2o.dim.0").text(), "p2o_dim_0");
+  EXPECT_EQ(names.stored("p2o-dim-0").text(), "p2o_dim_0_1");
+  EXPECT_EQ(names.unnamed("in:0", 2, false).text(), "in_0_2");
+  EXPECT_EQ(names.unnamed("a", 0, true), names.unnamed("b", 0, true));
+  EXPECT_EQ(names.spellings().at("p2o_dim_0"), "p2o.dim.0");
+}
+
+}  // namespace
+}  // namespace nncv::test
