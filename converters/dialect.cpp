@@ -24,7 +24,8 @@ std::span<const Source> sources() {
   static constexpr auto table = std::to_array<Source>({
       {"onnx", {onnx::find_rule, onnx::lowered_ops}},
       {"nnp", {nnp::find_rule, nnp::lowered_ops}},
-      {"pdmodel", {paddle::find_rule, paddle::lowered_ops}},
+      {"pdmodel", {paddle::find_rule, paddle::lowered_ops, paddle::prepare}},
+      {"pir", {paddle::find_rule, paddle::lowered_pir_ops, paddle::prepare}},
   });
   return table;
 }

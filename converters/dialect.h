@@ -30,6 +30,8 @@ struct Dialect {
   Rule (*find_rule)(const Model& model, const Node& node);
   /// The ops that have a rule.
   Texts (*ops)();
+  /// The graph that the rules are applied to, where that is not the stored one. It has the same values.
+  Graph (*prepare)(const Model& model) = nullptr;
 };
 
 /// A format that can be read, and its dialect.

@@ -8,9 +8,9 @@ namespace nncv {
 namespace {
 
 // One line for each op that blocks, however often it stands, and also behind another fault.
-Diagnostics unsupported_ops(const Model& model, const Dialect& dialect) {
+Diagnostics unsupported_ops(const Model& model, const Graph& graph, const Dialect& dialect) {
   std::map<std::string, std::vector<Origin>> blockers;
-  for_each_node(model.graph, [&](const Node& node) {
+  for_each_node(graph, [&](const Node& node) {
     if (!dialect.find_rule(model, node)) blockers[node.op].push_back(node.origin);
   });
   return mapped(blockers, [](const auto& entry) {
@@ -32,12 +32,12 @@ Translation lower(const Model& model, std::vector<Type> input_types) {
   };
   const bool checks_declarations = input_types.empty() && !model.is_reshaped;
   if (!input_types.empty()) input_types = concat(input_types, mapped(model.unfilled, &Value::type));
-  Graph graph = model.graph;
+  Graph graph = dialect.prepare == nullptr ? model.graph : dialect.prepare(model);
   graph.inputs = concat(graph.inputs, model.unfilled);
 
   Translation lowered =
       translate(graph, {apply_rule, reference::evaluate, std::move(input_types), model.versions, checks_declarations});
-  const Diagnostics blockers = unsupported_ops(model, dialect);
+  const Diagnostics blockers = unsupported_ops(model, graph, dialect);
   std::erase_if(lowered.diagnostics, [&](const Diagnostic& found) {
     return found.code == code::unsupported_op &&
            std::ranges::contains(blockers, found.origin.op, [](const Diagnostic& listed) { return listed.origin.op; });

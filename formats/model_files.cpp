@@ -3,6 +3,7 @@
 #include "formats/nnp/nnp.h"
 #include "formats/onnx/onnx.h"
 #include "formats/paddle/paddle.h"
+#include "formats/paddle/pir.h"
 
 namespace nncv {
 namespace {
@@ -17,6 +18,7 @@ struct Format {
 const std::array formats{
     Format{"onnx", onnx::recognizes, onnx::read, onnx::write},
     Format{"pdmodel", paddle::recognizes, paddle::read, nullptr},
+    Format{"pir", pir::recognizes, pir::read, nullptr},
     Format{"nnp", nnp::recognizes, nnp::read, nullptr},
 };
 
@@ -27,6 +29,7 @@ constexpr auto lookalikes = std::to_array<std::pair<std::string_view, std::strin
     {"\x1f\x8b", "a gzip archive; unpack it first"},
     {"<", "a web page or XML; a download may have failed"},
     {std::string_view("\0\0\0\0\0\0\0\0", 8), "Paddle's weights, perhaps; give the program that lies beside them"},
+    {std::string_view("\2\0", 2), "Paddle Lite's .nb, perhaps; give the program that it was made from"},
 });
 
 }  // namespace

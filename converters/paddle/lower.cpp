@@ -1,8 +1,80 @@
 #include "converters/paddle/lower.h"
 
-namespace nncv::paddle {
+#include "converters/paddle/blocks.h"
+#include "converters/paddle/families.h"
+#include "converters/paddle/pir_spelling.h"
+#include "formats/paddle/paddle.h"
 
-Rule find_rule(const Model&, const Node&) { return {}; }
-Texts lowered_ops() { return {}; }
+namespace nncv::paddle {
+namespace {
+
+const std::map<std::string, Definition>& definitions() {
+  static const auto table = [] {
+    std::map<std::string, Definition> by_op;
+    for (const auto family :
+         {activations, arithmetic, arrays,    boxes,         control_flow, convolution,  creation, decoding,
+          indexing,    layout,     matrix,    normalization, pooling,      quantization, ranking,  recurrent,
+          reduction,   resampling, reshaping, sequences,     slicing,      suppression})
+      for (const Definition& definition : family()) by_op[definition.op] = definition;
+    return by_op;
+  }();
+  return table;
+}
+
+// These say how to train an op, where to run it, or how it might be quantized.
+void ignore_bookkeeping(const Lowering& op) {
+  op.ignore({"op_callstack", "op_device", "op_namescope", "op_role", "op_role_var", "struct_name", "stop_gradient",
+             "persistable", "is_test", "inplace", "skip_eager_deletion_vars"});
+  op.ignore({"place", "place_type", "force_cpu", "use_cudnn", "use_mkldnn", "use_onednn", "mkldnn_data_type",
+             "onednn_data_type", "exhaustive_search", "use_addto", "workspace_size_MB", "x_data_format",
+             "y_data_format"});
+  op.ignore({"with_quant_attr", "use_quantizer", "force_fp32_output", "out_threshold", "quantization_type",
+             "skip_quant", "bit_length", "activation_bits", "weight_bits", "Scale_in", "Scale_in_eltwise", "Scale_out",
+             "Scale_weights", "Scale_x", "Scale_y", "scale_out", "scale_x", "scale_y", "fuse_brelu_threshold"});
+  for (const Attribute& attribute : op.unread()) {
+    const Attribute::Content& content = attribute.content;
+    using Content = Attribute::Content;
+    const bool is_off =
+        content == Content(0) || content == Content(0.0) || content == Content("") || content == Content(Ints{});
+    if (is_off && attribute.name.starts_with("fuse")) op.ignore({attribute.name});
+  }
+}
+
+void apply(const Definition& definition, Lowering& op) {
+  const Texts known = definition.input_slots();
+  for (const Slot& slot : op.node().input_slots)
+    if (slot.count > 0 && !std::ranges::contains(known, slot.name))
+      fail(code::unsupported, "the input {} is not supported", slot.name);
+  definition.lower(op);
+  ignore_bookkeeping(op);
+}
+
+}  // namespace
+
+Texts Definition::input_slots() const { return words_of(slots.substr(0, slots.find("->"))); }
+
+Texts Definition::output_slots() const {
+  return slots.contains("->") ? words_of(slots.substr(slots.find("->") + 2)) : Texts{"Out"};
+}
+
+const Definition* find_definition(const std::string& op) {
+  const auto found = definitions().find(op);
+  return found == definitions().end() ? nullptr : &found->second;
+}
+
+Graph prepare(const Model& model) {
+  return with_explicit_state(model.format == "pir" ? respell_pir(model.graph) : restructure_blocks(model.graph));
+}
+
+Rule find_rule(const Model&, const Node& node) {
+  const Definition* definition = node.dialect == dialect ? find_definition(node.op) : nullptr;
+  return definition == nullptr ? Rule() : [definition](Lowering& op) { apply(*definition, op); };
+}
+
+Texts lowered_ops() {
+  return mapped(definitions(), [](const auto& entry) { return entry.first; });
+}
+
+Texts lowered_pir_ops() { return pir_names(lowered_ops()); }
 
 }  // namespace nncv::paddle

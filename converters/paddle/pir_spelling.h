@@ -1,0 +1,14 @@
+#pragma once
+
+#include "graph/model.h"
+
+namespace nncv::paddle {
+
+/// A PIR graph in ProgramDesc's ops, slots and attributes. Lists of tensors are dissolved into slots, and an op that
+/// works in place writes its operand too. Ops that have no counterpart stay as they are.
+Graph respell_pir(const Graph& graph);
+
+/// PIR's names for these ops of ProgramDesc, sorted.
+Texts pir_names(const Texts& ops);
+
+}  // namespace nncv::paddle

@@ -1,0 +1,71 @@
+// Which variables flow into and out of blocks.
+#include "converters/paddle/blocks.h"
+#include "graph/walk.h"
+
+namespace nncv::paddle {
+namespace {
+
+Values needed_by(const Node& node) {
+  Values needed = node.inputs;
+  for (const Subgraph& subgraph : node.subgraphs) needed = concat(needed, paddle::needed_by(*subgraph.graph));
+  return needed;
+}
+
+// The slots that grow here are the last ones.
+void carry_state(Node& node, ValueSet live) {
+  const bool loops = node.op == "while";
+  if (loops)
+    for (const Value& value : paddle::needed_by(*node.subgraphs[0].graph)) live.insert(value);
+  Values carried;
+  for (const Subgraph& subgraph : node.subgraphs)
+    for (const Value& value : written_by(*subgraph.graph))
+      if (live.erase(value) > 0 && !std::ranges::contains(node.outputs, value)) carried.push_back(value);
+
+  for (Subgraph& subgraph : node.subgraphs) {
+    Graph body = *subgraph.graph;
+    if (loops) body.inputs = concat(body.inputs, carried);
+    body.outputs = concat(body.outputs, carried);
+    subgraph.graph = std::make_shared<Graph>(with_explicit_state(std::move(body)));
+  }
+  node.outputs = concat(node.outputs, carried);
+  node.output_slots = {{"Out", std::ssize(node.outputs)}};
+  if (!loops) return;
+  node.inputs = concat(node.inputs, carried);
+  node.input_slots.back().count += std::ssize(carried);
+}
+
+}  // namespace
+
+Values needed_by(const Graph& graph) {
+  ValueSet seen(graph.inputs.begin(), graph.inputs.end());
+  Values needed;
+  const auto read = [&](const Values& values) {
+    for (const Value& value : values)
+      if (value && seen.insert(value).second) needed.push_back(value);
+  };
+  for (const Node& node : graph.nodes) {
+    read(needed_by(node));
+    seen.insert(node.outputs.begin(), node.outputs.end());
+  }
+  read(graph.outputs);
+  return needed;
+}
+
+Values written_by(const Graph& graph) {
+  Values written;
+  for_each_node(
+      graph, [&](const Node& node) { std::ranges::remove_copy(node.outputs, std::back_inserter(written), Value()); });
+  return written;
+}
+
+Graph with_explicit_state(Graph graph) {
+  ValueSet live(graph.outputs.begin(), graph.outputs.end());
+  for (Node& node : std::views::reverse(graph.nodes)) {
+    if (!node.subgraphs.empty() && (node.op == "if" || node.op == "while")) carry_state(node, live);
+    for (const Value& output : node.outputs) live.erase(output);
+    for (const Value& input : needed_by(node)) live.insert(input);
+  }
+  return graph;
+}
+
+}  // namespace nncv::paddle
