@@ -123,7 +123,9 @@ def write_paddle(weights: Weights, path: Path) -> None:
         paddle_op("conv2d", filtered, {"Output": "sums"}, strides=ones, paddings=zeros, dilations=ones, groups=1),
         paddle_op("elementwise_add", {"X": "sums", "Y": "conv_b"}, {"Out": "maps"}, axis=1),
         paddle_op("relu", {"X": "maps"}, {"Out": "active"}),
-        paddle_op("pool2d", {"X": "active"}, {"Out": "pooled"}, pooling_type="max", ksize=twos, strides=twos, paddings=zeros),
+        paddle_op(
+            "pool2d", {"X": "active"}, {"Out": "pooled"}, pooling_type="max", ksize=twos, strides=twos, paddings=zeros
+        ),
         paddle_op("mul", {"X": "pooled", "Y": "dense_w"}, {"Out": "products"}, x_num_col_dims=1, y_num_col_dims=1),
         paddle_op("elementwise_add", {"X": "products", "Y": "dense_b"}, {"Out": "scores"}, axis=1),
         paddle_op("softmax", {"X": "scores"}, {"Out": "digit"}, axis=-1),

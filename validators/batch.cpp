@@ -1,6 +1,7 @@
 #include "validators/batch.h"
 
 #include "converters/passes/batch_trace.h"
+#include "graph/op.h"
 #include "runner/session.h"
 #include "validators/inputs.h"
 #include "validators/random_inputs.h"
@@ -15,7 +16,7 @@ Data part_of(const Values& values, const Data& data, const BatchTrace& trace, co
              int64_t part) {
   return mapped(iota(0, std::ssize(data)), [&](int64_t k) -> Datum {
     const auto place = trace.place_of(values[k]);
-    if (!place) return data[k];
+    if (!place || place->run.depends_on_data()) return data[k];
     const Tensor& whole = data[k].tensor();
     const Ints& extents = whole.extents();
     const int64_t length = place->run.substitute(sizes).value() * part_size * product(drop(extents, place->axis + 1));
@@ -26,24 +27,36 @@ Data part_of(const Values& values, const Data& data, const BatchTrace& trace, co
 
 }  // namespace
 
-void verify_batch(const Graph& original, const Rebatched& freed, uint64_t seed, const Tolerance& tolerance) {
+std::optional<std::string> verify_batch(const Graph& original, const Rebatched& freed, uint64_t seed,
+                                        const Tolerance& tolerance) {
   const Graph& graph = freed.graph;
+  if (std::ranges::any_of(graph.nodes, has_effect)) return "the model draws random numbers";
   BatchTrace trace(batch_symbol(graph).value());
   for (const Node& node : graph.nodes) trace.follow(node);
 
-  const Data inputs = random_inputs(fix_batch(graph, parts * freed.original_size), {}, seed);
-  const Bindings sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()}).value();
+  Data inputs;
+  Bindings sizes;
+  std::vector<Data> singly;
+  try {
+    inputs = random_inputs(fix_batch(graph, parts * freed.original_size), {}, seed);
+    sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()}).value();
+    Session session(original, RunOptions{});
+    for (int64_t part = 0; part < parts; ++part)
+      singly.push_back(session.run(part_of(graph.inputs, inputs, trace, sizes, freed.original_size, part)));
+  } catch (const Error& error) {
+    return fmt::format("the source does not run on random inputs: {}", error.what());
+  }
+
   const Data together = Session(graph, RunOptions{}).run(inputs);
-  Session alone(original, RunOptions{});
   for (int64_t part = 0; part < parts; ++part) {
-    const Data expected = alone.run(part_of(graph.inputs, inputs, trace, sizes, freed.original_size, part));
     const Data got = part_of(graph.outputs, together, trace, sizes, freed.original_size, part);
     for (size_t k = 0; k < got.size(); ++k)
-      if (const auto difference = compare(got[k], expected[k], tolerance).difference)
+      if (const auto difference = compare(got[k], singly[part][k], tolerance).difference)
         fail(code::unsupported,
              "the batch cannot be freed: in a larger batch, the output \"{}\" is not that of single runs: {}",
              graph.outputs[k].name(), *difference);
   }
+  return std::nullopt;
 }
 
 }  // namespace nncv

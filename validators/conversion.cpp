@@ -24,27 +24,33 @@ int64_t parse_batch(const std::string& text) {
   return size;
 }
 
+uintmax_t bytes_staged(const Staging& staging) {
+  uintmax_t total = 0;
+  for (const auto& file : std::filesystem::directory_iterator(staging.path().parent_path())) total += file.file_size();
+  return total;
+}
+
 class Converter {
  public:
   Converter(const Model& source, const Target& target, const ConvertOptions& options, VerifyOptions verify)
       : source_(source), target_(target), options_(options), verify_(std::move(verify)), lowered_(lower(source)) {
     verify_.tolerance.is_quantized = quantizes(lowered_.graph);
     result_.diagnostics = concat(lowered_.diagnostics, ambiguous_symbols(source, lowered_));
-    std::erase_if(result_.diagnostics,
-                  [](const Diagnostic& diagnostic) { return diagnostic.severity == Severity::error; });
+    std::erase_if(result_.diagnostics, [](const Diagnostic& found) { return found.severity == Severity::error; });
   }
 
   Conversion write(const Path& output) {
-    const bool is_plain_copy =
-        source_.format == target_.format && options_.batch.empty() && options_.opset == 0 && !options_.simplify;
-    const Staging staging(output);
-    if (!is_plain_copy || !write_as_read(staging.path())) {
-      write_model(raised(), staging.path());
-      if (const auto fault = check_file(staging.path()))
-        fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
-    }
-    if (!verify_.skip) compare_with(staging.path());
-    staging.commit();
+    const Staging as_read(output), rewritten(output);
+    const bool can_copy = source_.format == target_.format && options_.batch.empty() && options_.opset == 0;
+    bool keeps_copy = can_copy && !options_.simplify && write_as_read(as_read.path());
+    if (!keeps_copy) write_raised(rewritten.path());
+    // Expanding a model's functions can outweigh all that simplifying saves.
+    if (can_copy && options_.simplify)
+      keeps_copy = write_as_read(as_read.path()) && bytes_staged(as_read) < bytes_staged(rewritten);
+
+    const Staging& result = keeps_copy ? as_read : rewritten;
+    if (!verify_.skip) compare_with(result.path());
+    result.commit();
     return result_;
   }
 
@@ -72,21 +78,25 @@ class Converter {
     return !can_mend;
   }
 
-  Model raised() {
+  void write_raised(const Path& path) {
     throw_errors(lowered_.diagnostics);
     Graph core = lowered_.graph;
     prune(core, has_effect);
-    if (!options_.batch.empty()) core = rebatched(core);
+    if (!options_.batch.empty()) rebatched_ = core = rebatch(core);
     result_.diagnostics = concat(result_.diagnostics, constraint_notes(core));
-    return target_.raise(options_.simplify ? simplify(core) : core, source_, options_);
+    write_model(target_.raise(options_.simplify ? simplify(core) : core, source_, options_), path);
+    if (const auto fault = check_file(path))
+      fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
   }
 
-  Graph rebatched(const Graph& core) {
+  Graph rebatch(const Graph& core) {
     const int64_t size = options_.batch == "dynamic" ? 0 : parse_batch(options_.batch);
+    if (size > 0 && takes_batch(core, size)) return fix_batch(core, size);
     const Rebatched freed = free_batch(core);
-    if (!verify_.skip) verify_batch(core, freed, verify_.inputs.seed, verify_.tolerance);
-    rebatched_ = size == 0 ? freed.graph : fix_batch(freed.graph, size);
-    return *rebatched_;
+    const auto obstacle =
+        verify_.skip ? std::nullopt : verify_batch(core, freed, verify_.inputs.seed, verify_.tolerance);
+    if (obstacle) warn(code::not_verified, "a batch is not held against its single runs, because " + *obstacle);
+    return size == 0 ? freed.graph : fix_batch(freed.graph, size);
   }
 
   // A rebatched graph has been held against the source, and stands in for it on the inputs that only it can take.

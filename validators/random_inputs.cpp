@@ -21,6 +21,10 @@ class SizeSearch {
           (is_batch ? batches_ : others_).push_back(name);
       }
     }
+    // Which branch will be taken is not known, so sizes that suit all of them are best.
+    for_each_node(graph, [&](const Node& node) {
+      for (const Subgraph& subgraph : node.subgraphs) constraints_ = concat(constraints_, subgraph.graph->constraints);
+    });
     // A result with no elements would prove nothing.
     std::set<std::string> seen;
     for (const Node& node : graph.nodes)

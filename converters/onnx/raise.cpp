@@ -20,7 +20,7 @@ class Speller {
     ValueSet written;
     for (const Node& core_node : core.nodes) {
       Node node = *spell(core_node, opset_);
-      node.name = node.origin.node;
+      if (node.origin.node != node.outputs[0].name()) node.name = node.origin.node;
       for (Value& input : node.inputs) input = shared(input);
       for (Subgraph& subgraph : node.subgraphs)
         subgraph.graph = std::make_shared<const Graph>(spell_graph(*subgraph.graph, false));

@@ -60,11 +60,11 @@ std::vector<BatchPlace> BatchTrace::places_after_reshape(const Value& value, con
     const auto run = exact_div(sample, product(drop(shape, axis + 1)));
     if (run && exact_div(shape[axis], *run * batch)) places.emplace_back(axis, *run);
   }
-  // A batch of 1 fits at the end of one axis as well as at the start of the next. An axis of its own is likeliest, and
-  // the last axis, which holds features, is least likely.
+  // A batch of 1 fits at the end of one axis as well as at the start of the next. An axis of its own, near the old one,
+  // is likeliest, and the last axis, which holds features, is least likely.
   std::ranges::stable_sort(places, {}, [&](const BatchPlace& place) {
     return std::tuple(shape[place.axis] != batch, place.axis + 1 == std::ssize(shape),
-                      shape[place.axis] != place.run * batch);
+                      shape[place.axis] != place.run * batch, std::abs(place.axis - from.axis));
   });
   return places;
 }
@@ -108,11 +108,16 @@ std::optional<std::string> BatchTrace::follow(const Node& node) {
   return std::nullopt;
 }
 
+bool has_axes(const Value& value) { return value.type().is_tensor() && value.has_shape() && value.rank() > 0; }
+
+Value leading_input(const Graph& graph) {
+  const auto input = std::ranges::find_if(graph.inputs, has_axes);
+  return input == graph.inputs.end() ? Value() : *input;
+}
+
 std::optional<Dim> batch_symbol(const Graph& graph) {
-  const auto input =
-      std::ranges::find_if(graph.inputs, [](const Value& value) { return value.has_shape() && value.rank() > 0; });
-  if (input == graph.inputs.end() || !input->dim(0).is_symbol()) return std::nullopt;
-  return input->dim(0);
+  const Value input = leading_input(graph);
+  return input && input.dim(0).is_symbol() ? std::optional(input.dim(0)) : std::nullopt;
 }
 
 Diagnostics batch_faults(const Graph& graph) {

@@ -36,6 +36,10 @@ class BatchTrace {
   ValueMap<BatchPlace> places_;
 };
 
+/// Whether a value has a first axis.
+bool has_axes(const Value& value);
+/// The input whose first axis is the batch: the first that has one. Absent if none does.
+Value leading_input(const Graph& graph);
 /// The symbol that a graph's first input has for its batch, if it has one.
 std::optional<Dim> batch_symbol(const Graph& graph);
 

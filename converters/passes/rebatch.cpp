@@ -56,9 +56,16 @@ class Rebatcher {
   }
 
   [[nodiscard]] bool pins_by_reshaping(const Lowering& op) const {
-    const std::string& name = op.node().op;
-    return (name == "Reshape" || name == "Flatten" || name == "Squeeze") && trace_.place_of(op.input(0)) &&
-           !mentions_batch(op.optional_input(1)) && !product(op.node().outputs[0].shape()).depends_on_data();
+    const Node& node = op.node();
+    const auto place = trace_.place_of(op.input(0));
+    if (!place || product(node.outputs[0].shape()).depends_on_data()) return false;
+    if (node.op == "Flatten") return AttributeReader(node.attributes).integer("axis") <= place->axis;
+    if (node.op == "Squeeze") {
+      const Tensor* axes = node.input(1).known();
+      return axes == nullptr ||
+             std::ranges::contains(normalize_axes(axes->integers(), op.input(0).rank()), place->axis);
+    }
+    return node.op == "Reshape" && !mentions_batch(op.input(1));
   }
 
   Value reshape(Lowering& op) const {
@@ -151,36 +158,28 @@ Graph rebatch(const Graph& fixed, const std::vector<Type>& free_types, const Dim
 }
 
 // The least size at which a graph with a symbol for its batch works at all.
-int64_t pinned_size(const Graph& graph, const Dim& batch) {
+int64_t pinned_size(const Graph& graph) {
   constexpr int64_t largest_tried = 4096;
-  for (int64_t size = 1; size <= largest_tried; ++size) {
-    const auto fails = [&](const Constraint& constraint) {
-      return constraint.holds({{batch.text(), size}}) == Truth::no;
-    };
-    if (std::ranges::none_of(graph.constraints, fails)) return size;
-  }
+  for (int64_t size = 1; size <= largest_tried; ++size)
+    if (takes_batch(graph, size)) return size;
   throw Error(batch_faults(graph));
 }
 
 Rebatched free_symbolic_batch(const Graph& graph, const Dim& batch) {
   if (batch_faults(graph).empty()) return {graph, 1};
-  const int64_t size = pinned_size(graph, batch);
-  const Graph fixed = with_sizes(graph, {{batch.text(), size}});
-  return {rebatch(fixed, mapped(graph.inputs, &Value::type), batch, size), size};
+  const int64_t size = pinned_size(graph);
+  return {rebatch(fix_batch(graph, size), mapped(graph.inputs, &Value::type), batch, size), size};
 }
 
 Rebatched free_fixed_batch(const Graph& graph) {
-  const auto has_axes = [](const Value& input) {
-    return input.type().is_tensor() && input.has_shape() && input.rank() > 0;
-  };
-  const auto lead = std::ranges::find_if(graph.inputs, has_axes);
-  if (lead == graph.inputs.end() || !lead->dim(0).is_constant() || lead->dim(0) == 0)
+  const Value lead = leading_input(graph);
+  if (!lead || !lead.dim(0).is_constant() || lead.dim(0) == 0)
     fail(code::pinned_batch, "no input has an axis that could be the batch");
 
   UniqueNames symbols;
   for (const Value& input : graph.inputs)
     for (const Dim& dim : input.type().shape.value_or(Shape{})) symbols.claim(dim.text());
-  const Dim batch = Dim::symbol(symbols.claim("N")), size = lead->dim(0);
+  const Dim batch = Dim::symbol(symbols.claim("N")), size = lead.dim(0);
   const std::vector<Type> types = mapped(graph.inputs, [&](const Value& input) {
     return has_axes(input) && input.dim(0) == size ? input.type().with_shape(replaced(input.shape(), 0, batch))
                                                    : input.type();
@@ -199,8 +198,17 @@ Rebatched free_batch(const Graph& graph) try {
   throw;
 }
 
+bool takes_batch(const Graph& graph, int64_t size) {
+  const Value input = leading_input(graph);
+  if (!input) return false;
+  const auto fails = [&](const Constraint& constraint) {
+    return constraint.holds({{input.dim(0).text(), size}}) == Truth::no;
+  };
+  return input.dim(0).is_symbol() ? std::ranges::none_of(graph.constraints, fails) : input.dim(0) == size;
+}
+
 Graph fix_batch(const Graph& graph, int64_t size) {
-  return with_sizes(graph, {{batch_symbol(graph).value().text(), size}});
+  return with_sizes(graph, {{leading_input(graph).dim(0).text(), size}});
 }
 
 }  // namespace nncv

@@ -15,7 +15,10 @@ struct Rebatched {
 /// Refuses, naming the node, where samples really mix.
 Rebatched free_batch(const Graph& graph);
 
-/// Fixes a free batch.
+/// Whether a graph works, as it is, with a batch of this size.
+bool takes_batch(const Graph& graph, int64_t size);
+
+/// Fixes the batch at a size that the graph takes.
 Graph fix_batch(const Graph& graph, int64_t size);
 
 }  // namespace nncv

@@ -10,7 +10,8 @@ void convolve(Inference& in) {
   in.set_shape(0, shape);
 }
 
-// Pads crop the output here. Where an output size is asked for, they follow from it, and may be negative.
+// Pads crop the output here. Where an output size is asked for, they follow from it; one that needs more than the
+// windows reach gets it as padding at the end.
 Shape spread_window(Inference& in) {
   const bool is_sized = in.has("output_shape") || in.text("auto_pad").starts_with("SAME");
   const bool odd_unit_last = in.text("auto_pad") == "SAME_UPPER";
@@ -18,7 +19,7 @@ Shape spread_window(Inference& in) {
   in.set_attribute({"pads", Ints(2 * (in.rank(0) - 2), 0)});
   Window window = checked_window(in);
   if (!is_sized && !given_pads.empty()) window.pads = given_pads;
-  const Ints extra = in.integers("output_padding", Ints(window.rank(), 0));
+  Ints extra = in.integers("output_padding", Ints(window.rank(), 0));
   const Ints wanted = last(in.integers("output_shape", extra), window.rank());
   if (std::ssize(extra) != window.rank() || wanted.size() != extra.size() || window.pads.size() != 2 * extra.size())
     fail(code::bad_attribute, "output_padding, output_shape and pads must each cover {} axes", window.rank());
@@ -37,7 +38,9 @@ Shape spread_window(Inference& in) {
     crops.push_back(whole - sizes.back());
   }
   if (is_sized && is_fixed(crops)) {
-    split_pads(in, crops, odd_unit_last);
+    for (int64_t axis = 0; axis < window.rank(); ++axis) extra[axis] -= std::min<int64_t>(crops[axis].value(), 0);
+    in.set_attribute({"output_padding", extra});
+    split_pads(in, mapped(crops, [](const Dim& crop) { return max(crop, 0); }), odd_unit_last);
     in.erase_attribute("output_shape");
   }
   return sizes;

@@ -14,7 +14,7 @@ std::string freed(const std::string& text) {
   const std::string error = error_of([&] {
     const Graph graph = lower_whole(onnx_model(text));
     const Rebatched result = free_batch(graph);
-    verify_batch(graph, result, 0, {});
+    EXPECT_EQ(verify_batch(graph, result, 0, {}), std::nullopt);
     type = result.graph.outputs[0].type().text();
   });
   return type.empty() ? error : type;
@@ -59,6 +59,25 @@ TEST(Rebatch, GivesARecurrentLayerAStateForEachSample) {
     y = RNN<hidden_size = 1>(by_time, w, w, , , h)
   })"),
             "float32[3, 1, N, 1]");
+}
+
+TEST(Rebatch, KeepsTheBatchOnItsAxisAmongOtherAxesOfOne) {
+  const auto after = [](const std::string& step) {
+    return freed(
+        "(float[1,1,4] x) => (y) <int64[3] t = {1, 1, 4}, int64[3] free = {1, -1, 4}, int64[1] first = {0}> { "
+        "by_time = Transpose<perm = [1, 0, 2]>(x) y = " +
+        step + " }");
+  };
+  EXPECT_EQ(after("Reshape(by_time, t)"), "float32[1, N, 4]");
+  EXPECT_EQ(after("Reshape(x, free)"), "float32[N, 1, 4]");
+  EXPECT_EQ(after("Squeeze(by_time, first)"), "float32[N, 4]");
+}
+
+TEST(Rebatch, FixesAFreeBatchWhateverBecomesOfItsSamples) {
+  const Graph graph = lower_whole(onnx_model("(float[N,3] x) => (y) { y = Softmax<axis = 0>(x) }"));
+  ASSERT_TRUE(takes_batch(graph, 5));
+  EXPECT_EQ(fix_batch(graph, 5).outputs[0].type().text(), "float32[5, 3]");
+  EXPECT_FALSE(takes_batch(fix_batch(graph, 5), 4));
 }
 
 TEST(Rebatch, LeavesAReshapeOfWeightsAlone) {
