@@ -21,7 +21,7 @@ Attributes with_defaults(const Op& op, const Attributes& given) {
   return all;
 }
 
-const Dim& simpler(const Dim& a, const Dim& b) {
+Dim simpler(const Dim& a, const Dim& b) {
   const auto cost = [](const Dim& dim) {
     return std::tuple(dim.depends_on_data(), !dim.is_constant(), dim.text().size());
   };

@@ -25,7 +25,17 @@ def clang_flags(command: str) -> list[str]:
             kept.append(word)
     toolchain = Path(compiler).parent.parent
     target = Path(compiler).name.removesuffix("-g++")
-    return [f"--target={target}", f"--gcc-toolchain={toolchain}", f"--sysroot={toolchain / target}/sysroot", *kept]
+    # clang-tools comes without the compiler's own headers. GCC's serve, as long as no library asks for its intrinsics.
+    own_headers = next(toolchain.glob(f"lib/gcc/{target}/*/include"))
+    return [
+        f"--target={target}",
+        f"--gcc-toolchain={toolchain}",
+        f"--sysroot={toolchain / target}/sysroot",
+        f"-idirafter{own_headers}",
+        "-U__SSE__",
+        "-U__SSE2__",
+        *kept,
+    ]
 
 
 @functools.cache
