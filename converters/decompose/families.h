@@ -14,16 +14,18 @@ struct Decomposition {
 using Decompositions = std::vector<Decomposition>;
 
 Decompositions elementwise();
-Decompositions layout();
 Decompositions layers();
+Decompositions layout();
 Decompositions pooling();
+Decompositions products();
+Decompositions quantization();
 
 inline constexpr std::array families{
-    elementwise,
-    layout,
-    layers,
-    pooling,
+    elementwise, layers, layout, pooling, products, quantization,
 };
+
+/// 0, 1, 2 and so on, for each index of an axis.
+Value indices_along(Lowering& op, const Value& x, int64_t axis);
 
 /// A decomposition that always applies, from a function that gives the one output.
 template <Value (*result)(Lowering&)>

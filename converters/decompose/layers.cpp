@@ -99,6 +99,25 @@ bool arg_extremum_of_reversed(Lowering& op) {
   return true;
 }
 
+bool time_first(Lowering& op) {
+  if (!op.flag("layout")) return false;
+  Values inputs = op.inputs();
+  for (const int64_t k : {0, 5, 6})
+    if (op.optional_input(k)) inputs[k] = op.transpose(inputs[k], {1, 0, 2});
+  const Values outputs = op.emit_many(op.output_count(), op.node().op, inputs, op.unread());
+  for (int64_t k = 0; k < op.output_count(); ++k)
+    op.set_output(k, op.transpose(outputs[k], k == 0 ? Ints{2, 0, 1, 3} : Ints{1, 0, 2}));
+  return true;
+}
+
+// Core lets a node leave out outputs that ONNX insists on.
+template <int64_t count>
+bool with_all_outputs(Lowering& op) {
+  if (op.output_count() == count) return false;
+  op.set_outputs(op.emit_many(count, op.node().op, op.inputs(), op.node().attributes));
+  return true;
+}
+
 }  // namespace
 
 Decompositions layers() {
@@ -113,7 +132,10 @@ Decompositions layers() {
       {"RMSNormalization", layer_normalization},
       {"ReduceMax", reduce_booleans},
       {"ReduceMin", reduce_booleans},
+      {"StringSplit", with_all_outputs<2>},
+      {"TopK", with_all_outputs<2>},
   };
+  for (const auto* name : {"RNN", "GRU", "LSTM"}) rules.emplace_back(name, time_first);
   for (const auto* name : {"Softmax", "LogSoftmax", "Hardmax"}) rules.emplace_back(name, along_last_axis);
   for (const std::string_view name : core_op_names())
     if (name.starts_with("Reduce")) rules.emplace_back(name, reduce_listed_axes);

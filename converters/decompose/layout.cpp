@@ -141,11 +141,7 @@ bool expand_by_tiling(Lowering& op) {
 
 Value trilu(Lowering& op) {
   const Value x = op.input(0);
-  const auto positions = [&](int64_t axis) {
-    return op.emit("Range",
-                   {scalar(DType::int64, 0), op.squeeze(op.sizes({x.dim(axis)}), {0}), scalar(DType::int64, 1)});
-  };
-  const Value offsets = op.sub(positions(-1), op.unsqueeze(positions(-2), {1}));
+  const Value offsets = op.sub(indices_along(op, x, -1), op.unsqueeze(indices_along(op, x, -2), {1}));
   const Value diagonal = op.optional_input(1) ? op.reshape(op.input(1), {}) : scalar(DType::int64, 0);
   return op.where(op.binary(op.flag("upper") ? "Less" : "Greater", offsets, diagonal), constant(Tensor(x.dtype(), {})),
                   x);
@@ -162,6 +158,10 @@ Value depth_to_space(Lowering& op) {
 }
 
 }  // namespace
+
+Value indices_along(Lowering& op, const Value& x, int64_t axis) {
+  return op.emit("Range", {scalar(DType::int64, 0), op.squeeze(op.sizes({x.dim(axis)}), {0}), scalar(DType::int64, 1)});
+}
 
 Decompositions layout() {
   return {

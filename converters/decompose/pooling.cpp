@@ -63,6 +63,14 @@ bool average_by_convolution(Lowering& op) {
   return true;
 }
 
+bool unpool_then_pad(Lowering& op) {
+  if (!op.optional_input(2)) return false;
+  const Value y = op.emit("MaxUnpool", {op.input(0), op.input(1)}, op.node().attributes);
+  const Value margins = op.sub(op.input(2), op.sizes(y.shape()));
+  op.set_output(0, op.emit("Pad", {y, op.concat({constant(Ints(y.rank(), 0)), margins}, 0)}));
+  return true;
+}
+
 }  // namespace
 
 Decompositions pooling() {
@@ -70,6 +78,7 @@ Decompositions pooling() {
   for (const auto* name : {"MaxPool", "AveragePool", "LpPool"})
     rules.insert(rules.end(), {{name, round_down}, {name, pad_first}});
   rules.emplace_back("AveragePool", average_by_convolution);
+  rules.emplace_back("MaxUnpool", unpool_then_pad);
   return rules;
 }
 

@@ -11,6 +11,9 @@ Rules changed_ops();
 Rules redundant_ops();
 /// Ops that ONNX withdrew, but that published models still hold.
 Rules withdrawn_ops();
+/// The ops of `ai.onnx.ml`, most of which ordinary ops can say.
+Rules ml_features();
+Rules ml_estimators();
 
 /// A node's inputs, with those added that its opset still has as attributes.
 Values modern_inputs(Lowering& op);

@@ -1,4 +1,5 @@
 #include "converters/onnx/families.h"
+#include "formats/onnx/schema.h"
 
 namespace nncv::onnx {
 namespace {
@@ -10,9 +11,16 @@ Graph instantiate(Graph body, const Function& function, const Node& call, int64_
     node.version = function.versions.contains(node.dialect) ? function.versions.at(node.dialect) : opset;
     for (Subgraph& subgraph : node.subgraphs)
       subgraph.graph = std::make_shared<const Graph>(instantiate(*subgraph.graph, function, call, opset));
+    // The call's own subgraphs are not the body's, and stay as they are.
+    const auto pass_on = [&](const std::string& name, const std::string& passed) {
+      for (const Subgraph& subgraph : call.subgraphs)
+        if (subgraph.name == passed) node.subgraphs.emplace_back(name, subgraph.graph);
+    };
+    if (node.dialect == subgraph_dialect) pass_on(node.op, node.op);
     for (Attribute& attribute : node.attributes) {
       const auto* reference = std::get_if<AttributeReference>(&attribute.content);
       if (reference == nullptr) continue;
+      pass_on(attribute.name, reference->name);
       const Attribute* given = find_attribute(call.attributes, reference->name);
       if (given == nullptr) given = find_attribute(function.attributes, reference->name);
       attribute.content = given == nullptr ? Attribute::Content() : given->content;

@@ -7,8 +7,11 @@
 namespace nncv::onnx {
 namespace {
 
+const std::map<std::string_view, int64_t> newest_versions = {
+    {dialect, newest_opset}, {ml_dialect, newest_ml_opset}, {preview_dialect, 1}};
+
 const RuleTable& special_rules() {
-  static const RuleTable table{changed_ops, redundant_ops, withdrawn_ops};
+  static const RuleTable table{changed_ops, redundant_ops, withdrawn_ops, ml_features, ml_estimators};
   return table;
 }
 
@@ -40,6 +43,8 @@ void lower_by_standard_body(Lowering& op) {
   inline_function(op, *function);
 }
 
+void lower_subgraph(Lowering& op) { op.set_outputs(op.inline_graph(op.node().subgraph(op.node().op), op.inputs())); }
+
 Rule find_standard_rule(const Node& node) {
   if (Rule rule = special_rules().find(node.op)) return rule;
   if (find_op(node.op) != nullptr) return lower_as_core;
@@ -62,12 +67,13 @@ Rule find_rule(const Model& model, const Node& node) {
   for (const Function& function : model.functions)
     if (function.dialect == node.dialect && function.body.name == node.op)
       return [&function](Lowering& op) { inline_function(op, function); };
-  if (node.dialect != dialect && node.dialect != ml_dialect) return {};
+  if (node.dialect == subgraph_dialect) return lower_subgraph;
+  if (!newest_versions.contains(node.dialect)) return {};
 
   Rule rule = find_standard_rule(node);
   if (!rule) return {};
   return [rule = std::move(rule)](Lowering& op) {
-    const int64_t newest = op.node().dialect == dialect ? newest_opset : newest_ml_opset;
+    const int64_t newest = newest_versions.at(op.node().dialect);
     if (op.version() > newest)
       fail(code::unsupported, "opset {} is newer than {}, the newest that is supported", op.version(), newest);
     op.ignore({"consumed_inputs"});

@@ -144,6 +144,68 @@ Objection batch_normalization(Node& node, int64_t) {
   return trains && node.outputs.size() < 3 ? "training mode gives three outputs" : Objection();
 }
 
+// ONNX Runtime has no kernels for the other layout.
+Objection recurrent(Node& node, int64_t) {
+  return find_attribute(node.attributes, "layout") != nullptr ? "time must be the first axis" : Objection();
+}
+
+// ONNX Runtime counts the indices within the output shape, and ONNX's tests do not.
+Objection max_unpool(Node& node, int64_t) {
+  return node.input(2) ? "runtimes disagree on MaxUnpool's output shape" : Objection();
+}
+
+Objection grid_sample(Node& node, int64_t opset) {
+  if (opset >= 20) return std::nullopt;
+  if (AttributeReader(node.attributes).text("mode", "") == "cubic") set_attribute(node.attributes, {"mode", "bicubic"});
+  return node.inputs[0].has_shape() && node.inputs[0].rank() == 4 ? Objection() : "GridSample works on two axes only";
+}
+
+Objection roi_align(Node& node, int64_t opset) {
+  const std::string name = "coordinate_transformation_mode";
+  if (opset >= 16) return std::nullopt;
+  if (find_attribute(node.attributes, name) == nullptr) return "RoiAlign does not shift by half a pixel";
+  erase_attribute(node.attributes, name);
+  return std::nullopt;
+}
+
+// Before opset 20, the default axis is another.
+Objection fourier(Node& node, int64_t opset) {
+  if (opset < 20 && !node.input(2)) set_attribute(node.attributes, {"axis", -2});
+  return std::nullopt;
+}
+
+// The schemas do not show that a scale for each index came with opset 13.
+Objection linear_quantization(Node& node, int64_t opset) {
+  const Value& scale = node.inputs[1];
+  const bool is_single = scale.has_shape() && product(scale.shape()) == 1;
+  return opset >= 13 || is_single ? Objection() : node.op + " takes a single scale";
+}
+
+// Lists came before tensors, and the first of them only led from strings to int64 and back.
+Objection label_encoder(Node& node, int64_t opset) {
+  const std::map<DType, std::string> words = {
+      {DType::string, "string"}, {DType::int64, "int64"}, {DType::float32, "float"}};
+  const AttributeReader attributes(node.attributes);
+  const Tensor keys = attributes.tensor("keys_tensor"), values = attributes.tensor("values_tensor");
+  if (!words.contains(keys.dtype()) || !words.contains(values.dtype())) return std::nullopt;
+  const bool is_first = ml_opset_for(opset) == 1;
+  if (is_first && keys.dtype() == values.dtype()) return "CategoryMapper must change the type";
+
+  const auto list = [&](const std::string& role, const Tensor& items) -> Attribute {
+    const std::string name = fmt::format("{}_{}s", is_first ? "cats" : role, words.at(items.dtype()));
+    if (items.dtype() == DType::string) return {name, items.values<std::string>()};
+    return is_float(items.dtype()) ? Attribute(name, items.reals()) : Attribute(name, items.integers());
+  };
+  const Tensor absent = attributes.tensor("default_tensor");
+  Attribute fallback("default_" + words.at(absent.dtype()));
+  if (absent.dtype() == DType::string) fallback.content = absent.values<std::string>()[0];
+  if (absent.dtype() == DType::int64) fallback.content = absent.integer();
+  if (absent.dtype() == DType::float32) fallback.content = absent.real();
+  node.attributes = {list("keys", keys), list("values", values), fallback};
+  if (is_first) node.op = "CategoryMapper";
+  return std::nullopt;
+}
+
 // These meant something else when they first appeared.
 template <int64_t since>
 Objection only_from(Node& node, int64_t opset) {
@@ -154,15 +216,25 @@ const std::map<std::string_view, Objection (*)(Node&, int64_t)> adjustments = {
     {"AveragePool", pool},
     {"BatchNormalization", batch_normalization},
     {"Clip", clip},
+    {"DFT", fourier},
+    {"DequantizeLinear", linear_quantization},
+    {"GRU", recurrent},
     {"Gather", gather},
+    {"GridSample", grid_sample},
     {"GroupNormalization", only_from<21>},
     {"Hardmax", softmax},
+    {"LSTM", recurrent},
+    {"LabelEncoder", label_encoder},
     {"LogSoftmax", softmax},
     {"LpPool", pool},
     {"Max", extremum},
     {"MaxPool", pool},
+    {"MaxUnpool", max_unpool},
     {"Min", extremum},
+    {"QuantizeLinear", linear_quantization},
+    {"RNN", recurrent},
     {"Resize", resize},
+    {"RoiAlign", roi_align},
     {"Scan", only_from<9>},
     {"Slice", slice},
     {"Softmax", softmax},
@@ -172,7 +244,8 @@ const std::map<std::string_view, Objection (*)(Node&, int64_t)> adjustments = {
 }  // namespace
 
 int64_t ml_opset_for(int64_t opset) {
-  constexpr std::array first_opsets{11, 16, 20, 21};
+  // Version 5 adds only TreeEnsemble, and withdraws the op that core has in its place.
+  constexpr std::array first_opsets{11, 16, 20};
   return 1 + std::ranges::count_if(first_opsets, [&](int64_t first) { return opset >= first; });
 }
 

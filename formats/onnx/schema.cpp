@@ -20,6 +20,20 @@ proto::TypeProto message_of(const Type& type) {
   return message;
 }
 
+// A schema needs only a subgraph's inputs and outputs. One node stands for all that lies between them.
+void write_stand_in(const Subgraph& subgraph, proto::GraphProto& message) {
+  proto::NodeProto& node = *message.add_node();
+  node.set_domain(subgraph_dialect);
+  node.set_op_type(subgraph.name);
+  const auto describe = [&](const Value& value, proto::ValueInfoProto& info) {
+    info.set_name(fmt::format("{}_{}", subgraph.name, message.input_size() + message.output_size()));
+    *info.mutable_type() = message_of(value.type());
+    return info.name();
+  };
+  for (const Value& input : subgraph.graph->inputs) node.add_input(describe(input, *message.add_input()));
+  for (const Value& output : subgraph.graph->outputs) node.add_output(describe(output, *message.add_output()));
+}
+
 // Only whether a value is present matters to a schema, not its name.
 proto::NodeProto message_of(const Node& node) {
   proto::NodeProto message;
@@ -31,7 +45,7 @@ proto::NodeProto message_of(const Node& node) {
     auto& attribute = *message.add_attribute();
     attribute.set_name(subgraph.name);
     attribute.set_type(proto::AttributeProto::GRAPH);
-    attribute.mutable_g();
+    write_stand_in(subgraph, *attribute.mutable_g());
   }
   return message;
 }
@@ -49,13 +63,19 @@ std::string schema_spelling(const Type& type) {
   return type.optional ? "optional(" + text + ")" : text;
 }
 
+// `bound` holds the type that each of the schema's type variables has stood for so far.
 std::optional<std::string> objection_to_types(const Values& values,
-                                              const std::vector<Schema::FormalParameter>& parameters) {
+                                              const std::vector<Schema::FormalParameter>& parameters,
+                                              std::map<std::string, std::string>& bound) {
   for (size_t k = 0; k < values.size(); ++k) {
     if (!values[k]) continue;
     const Schema::FormalParameter& parameter = parameters[std::min(k, parameters.size() - 1)];
-    if (!std::ranges::contains(parameter.GetTypes(), schema_spelling(values[k].type()),
-                               [](const std::string* type) { return *type; }))
+    const std::string spelling = schema_spelling(values[k].type());
+    const bool is_allowed =
+        std::ranges::contains(parameter.GetTypes(), spelling, [](const std::string* type) { return *type; });
+    const bool clashes =
+        parameter.GetIsHomogeneous() && bound.try_emplace(parameter.GetTypeStr(), spelling).first->second != spelling;
+    if (!is_allowed || clashes)
       return fmt::format("its {} cannot be {}", parameter.GetName(), values[k].type().dtype_text());
   }
   return std::nullopt;
@@ -89,14 +109,17 @@ std::optional<Function> standard_function(const Node& node, const std::vector<Ty
   for (const auto& [name, attribute] : schema->attributes())
     if (attribute.default_value.has_type()) *body.add_attribute_proto() = attribute.default_value;
   return read_function(body);
-} catch (const std::runtime_error& error) {
+} catch (const Error&) {
+  throw;
+} catch (const std::exception& error) {
   fail(code::bad_attribute, "{}", first_line(error.what()));
 }
 
 Texts standard_function_names() {
   Texts names;
   for (const Schema& schema : proto::OpSchemaRegistry::get_all_schemas())
-    if (schema.domain().empty() && (schema.HasFunction() || schema.HasContextDependentFunction()))
+    if ((schema.domain().empty() || schema.domain() == preview_dialect) &&
+        (schema.HasFunction() || schema.HasContextDependentFunction()))
       names.push_back(schema.Name());
   return names;
 }
@@ -111,8 +134,9 @@ std::optional<std::string> objection_to(const Node& node, int64_t opset) {
   } catch (const proto::checker::ValidationError& error) {
     return first_line(error.what());
   }
-  const auto objection = objection_to_types(node.inputs, schema->inputs()).or_else([&] {
-    return objection_to_types(node.outputs, schema->outputs());
+  std::map<std::string, std::string> bound;
+  const auto objection = objection_to_types(node.inputs, schema->inputs(), bound).or_else([&] {
+    return objection_to_types(node.outputs, schema->outputs(), bound);
   });
   return objection.transform([&](const std::string& why) { return fmt::format("in {}, {}", node.op, why); });
 }

@@ -5,10 +5,15 @@
 
 namespace nncv::onnx {
 
+/// Ops on trial, which ONNX defines by bodies.
+inline constexpr std::string_view preview_dialect = "ai.onnx.preview";
+inline constexpr std::string_view subgraph_dialect = "nncv.subgraph";
+
 inline constexpr int64_t newest_opset = 27;
 inline constexpr int64_t newest_ml_opset = 5;
 
-/// The body by which ONNX defines a node's op for inputs of these types, if it has one.
+/// The body by which ONNX defines a node's op for inputs of these types, if it has one. Where the body uses
+/// one of the node's subgraphs, it has a node of `subgraph_dialect` whose op is that subgraph's name.
 std::optional<Function> standard_function(const Node& node, const std::vector<Type>& input_types, int64_t opset);
 
 /// The ops that ONNX defines by a body, at its newest opset.

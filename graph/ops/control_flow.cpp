@@ -40,7 +40,8 @@ std::vector<Type> build_until_stable(Inference& in, std::vector<Type> inputs, in
     bool changed = false;
     for (int64_t k = 0; k < count; ++k) {
       changed |= widen(inputs[first_input + k], outputs[first_output + k], opened);
-      outputs[first_output + k] = inputs[first_input + k];
+      Type& result = outputs[first_output + k];
+      result = result.with_shape(inputs[first_input + k].shape);
     }
     if (!changed) return drop(outputs, first_output);
   }

@@ -12,8 +12,10 @@ Ops control_flow();
 Ops convolution();
 Ops creation();
 Ops elementwise();
+Ops estimators();
 Ops indexing();
 Ops layout();
+Ops lookup();
 Ops matrix();
 Ops normalization();
 Ops pooling();
@@ -26,12 +28,13 @@ Ops reshaping();
 Ops sampling();
 Ops selection();
 Ops signal();
+Ops text();
 Ops unfolding();
 
 inline constexpr std::array families{
-    containers, control_flow,  convolution, creation,     elementwise, indexing,  layout,
-    matrix,     normalization, pooling,     quantization, random,      recurrent, reduction,
-    resampling, reshaping,     sampling,    selection,    signal,      unfolding,
+    containers, control_flow, convolution,   creation,  elementwise,  estimators, indexing,  layout,
+    lookup,     matrix,       normalization, pooling,   quantization, random,     recurrent, reduction,
+    resampling, reshaping,    sampling,      selection, signal,       text,       unfolding,
 };
 
 }  // namespace nncv::ops

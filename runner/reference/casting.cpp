@@ -1,3 +1,5 @@
+#include "runner/reference/casting.h"
+
 #include <charconv>
 #include <cmath>
 
@@ -51,7 +53,7 @@ double to_power_of_two(double value, const std::string& round_mode) {
 
 Tensor to_float8(const Call& call) {
   const DType dtype = call.dtype();
-  Reals values = call.input(0).reals();
+  Reals values = converted(call.input(0), DType::float64).reals();
   if (dtype == DType::float8e8m0)
     for (double& value : values) value = to_power_of_two(value, call.text("round_mode"));
   if (call.flag("saturate"))
@@ -59,13 +61,10 @@ Tensor to_float8(const Call& call) {
   return Tensor::of(dtype, call.extents(), values);
 }
 
-Tensor cast(const Call& call) {
-  const Tensor& x = call.input(0);
+void cast(Call& call) {
   const DType dtype = call.dtype();
-  if (x.dtype() == dtype) return x;
-  if (x.dtype() == DType::string) return from_strings(x, dtype);
-  if (dtype == DType::string) return to_strings(x);
-  return is_float(dtype) && bits_of(dtype) == 8 ? to_float8(call) : x.cast(dtype);
+  const bool rounds_by_rules = is_float(dtype) && bits_of(dtype) == 8 && call.input(0).dtype() != dtype;
+  call.set_output(0, rounds_by_rules ? to_float8(call) : converted(call.input(0), dtype));
 }
 
 // Narrow signed integers are stored with their sign extended, and a bool as 0 or 1, so a byte needs more than a copy.
@@ -79,9 +78,15 @@ Tensor reinterpreted(const Tensor& x, DType dtype) {
 
 }  // namespace
 
+Tensor converted(const Tensor& x, DType dtype) {
+  if (x.dtype() == dtype) return x;
+  if (x.dtype() == DType::string) return from_strings(x, dtype);
+  return dtype == DType::string ? to_strings(x) : x.cast(dtype);
+}
+
 Kernels casting() {
   return {
-      {"Cast", [](Call& call) { call.set_output(0, cast(call)); }},
+      {"Cast", cast},
       {"BitCast", [](Call& call) { call.set_output(0, reinterpreted(call.input(0), call.dtype())); }},
   };
 }

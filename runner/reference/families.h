@@ -13,8 +13,10 @@ Kernels control_flow();
 Kernels convolution();
 Kernels creation();
 Kernels elementwise();
+Kernels estimators();
 Kernels indexing();
 Kernels layout();
+Kernels lookup();
 Kernels matrix();
 Kernels normalization();
 Kernels pooling();
@@ -27,12 +29,13 @@ Kernels reshaping();
 Kernels sampling();
 Kernels selection();
 Kernels signal();
+Kernels text();
 Kernels unfolding();
 
 inline constexpr std::array families{
-    casting,   containers, control_flow,  convolution, creation,     elementwise, indexing,
-    layout,    matrix,     normalization, pooling,     quantization, random,      recurrent,
-    reduction, resampling, reshaping,     sampling,    selection,    signal,      unfolding,
+    casting,   containers, control_flow, convolution,   creation,  elementwise,  estimators, indexing,
+    layout,    lookup,     matrix,       normalization, pooling,   quantization, random,     recurrent,
+    reduction, resampling, reshaping,    sampling,      selection, signal,       text,       unfolding,
 };
 
 }  // namespace nncv::reference

@@ -1,5 +1,6 @@
 #include "runner/reference/families.h"
 #include "runner/reference/indexing.h"
+#include "runner/reference/ranks.h"
 
 namespace nncv::reference {
 namespace {
@@ -49,23 +50,6 @@ void non_max_suppression(Call& call) {
     ++list;
   });
   call.set_output(0, Tensor::list(selected).reshaped({std::ssize(selected) / 3, 3}));
-}
-
-template <class T>
-Ints ranks_of(const std::vector<T>& values) {
-  const auto is_below = [](const T& a, const T& b) { return a < b || (b != b && a == a); };  // NaN comes last.
-  std::vector<T> sorted = values;
-  std::ranges::sort(sorted, is_below);
-  return mapped(values,
-                [&](const T& value) { return std::ranges::lower_bound(sorted, value, is_below) - sorted.begin(); });
-}
-
-/// Integers that compare as the elements do, whatever their type.
-Ints ranks_of(const Tensor& x) {
-  if (x.dtype() == DType::string) return ranks_of(x.values<std::string>());
-  Ints ranks;
-  with_real_type(x.dtype(), [&]<class T>(T) { ranks = ranks_of(x.values<T>()); });
-  return ranks;
 }
 
 void unique(Call& call) {
