@@ -108,7 +108,10 @@ std::optional<Function> standard_function(const Node& node, const std::vector<Ty
   }
   for (const auto& [name, attribute] : schema->attributes())
     if (attribute.default_value.has_type()) *body.add_attribute_proto() = attribute.default_value;
-  return read_function(body);
+  Function function = read_function(body);
+  // The body of an op on trial is written in today's ops, but claims the version of its own domain.
+  if (node.dialect == preview_dialect) function.versions[std::string(dialect)] = newest_opset;
+  return function;
 } catch (const Error&) {
   throw;
 } catch (const std::exception& error) {
