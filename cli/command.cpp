@@ -37,6 +37,9 @@ Diagnostics errors_of(const std::function<void()>& step) {
     return {{Severity::error, code::too_large, "there is not enough memory"}};
   } catch (const std::length_error&) {
     return {{Severity::error, code::too_large, "a size is too large for any memory"}};
+  } catch (const std::exception& error) {
+    return {{Severity::error, code::unsupported,
+             fmt::format("nncv met a case that it was not made for: {}", error.what())}};
   }
 }
 

@@ -47,6 +47,24 @@ bool has_own_weights(const Node& node, const Uses& uses) {
          (!node.input(2) || node.inputs[2].is_weight()) && bits_of(node.inputs[1].dtype()) >= 32;
 }
 
+// A transposed convolution's weight is [in, out / groups, kernel...].
+template <class T>
+Tensor scaled_weight(const Node& convolution, const Reals& scales) {
+  const Tensor& weight = *convolution.inputs[1].known();
+  const Ints& extents = weight.extents();
+  const bool transposed = convolution.op == "ConvTranspose";
+  const int64_t run = product(drop(extents, transposed ? 2 : 1));
+  const int64_t per_group = extents[0] / AttributeReader(convolution.attributes).integer("group");
+  Tensor scaled(weight.dtype(), extents);
+  const T* from = weight.data<T>();
+  T* to = scaled.mutable_data<T>();
+  for (int64_t row = 0; row * run < weight.count(); ++row) {
+    const double scale = scales[transposed ? (row / extents[1] / per_group * extents[1]) + (row % extents[1]) : row];
+    for (int64_t k = row * run; k < (row + 1) * run; ++k) to[k] = static_cast<T>(from[k] * scale);
+  }
+  return scaled;
+}
+
 void absorb(Node& convolution, const ChannelMap& map) {
   const Tensor& weight = *convolution.inputs[1].known();
   const int64_t channels = std::ssize(map.scales);
@@ -57,18 +75,9 @@ void absorb(Node& convolution, const ChannelMap& map) {
   convolution.inputs[2] = constant(Tensor::of(weight.dtype(), {channels}, bias));
   if (std::ranges::count(map.scales, 1.0) == channels) return;
 
-  // A transposed convolution's weight is [in, out / groups, kernel...].
-  const Ints& extents = weight.extents();
-  const bool transposed = convolution.op == "ConvTranspose";
-  const int64_t run = product(drop(extents, transposed ? 2 : 1)),
-                per_group = extents[0] / AttributeReader(convolution.attributes).integer("group");
-  Reals values = weight.reals();
-  for (int64_t row = 0; row * run < weight.count(); ++row) {
-    const double scale =
-        map.scales[transposed ? (row / extents[1] / per_group * extents[1]) + (row % extents[1]) : row];
-    for (double& value : std::span(values).subspan(row * run, run)) value *= scale;
-  }
-  convolution.inputs[1] = Value::weight(convolution.inputs[1].name(), Tensor::of(weight.dtype(), extents, values));
+  const Tensor scaled = weight.dtype() == DType::float32 ? scaled_weight<float>(convolution, map.scales)
+                                                         : scaled_weight<double>(convolution, map.scales);
+  convolution.inputs[1] = Value::weight(convolution.inputs[1].name(), scaled);
 }
 
 }  // namespace

@@ -33,6 +33,10 @@ class Runs {
         outer_.insert(outer_.begin(), inner_);
       inner_ = next;
     }
+    // Starting a run costs more than a few elements do, so with three channels last it is better to jump through
+    // memory.
+    constexpr int64_t short_run = 8;
+    if (inner_.extent < short_run && !outer_.empty() && outer_[0].extent > inner_.extent) std::swap(inner_, outer_[0]);
     count_ = views[0].count();
   }
 
