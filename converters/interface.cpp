@@ -3,6 +3,7 @@
 #include <charconv>
 #include <ranges>
 
+#include "formats/paddle/pir.h"
 #include "graph/names.h"
 #include "graph/walk.h"
 
@@ -96,7 +97,7 @@ void select_outputs(Model& model, const Texts& names) {
   const Values values = all_values(graph);
   graph.outputs =
       mapped(names, [&](const std::string& name) { return values[position_of(model, values, name, "tensor")]; });
-  prune(graph);
+  prune(graph, pir::works_in_place);
   const Values used = weights_of(graph);
   const ValueSet needed(used.begin(), used.end());
   std::erase_if(graph.weights, [&](const Value& weight) { return !needed.contains(weight); });

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "converters/paddle/families.h"
+#include "converters/paddle/pir_spelling.h"
 
 namespace nncv::paddle {
 namespace {
@@ -29,7 +30,9 @@ Function logarithm(double base) {
   return [base](Lowering& op, const Value& x) { return op.div(op.emit("Log", {x}), std::log(base)); };
 }
 
-Value round_to_even(Lowering& op, const Value& x) {
+// Paddle 3 rounds halves to even.
+Value round_to_nearest(Lowering& op, const Value& x) {
+  if (op.version() < paddle_3 && op.integer("decimals", 0) == 0) return round_away_from_zero(op, x);
   const int64_t decimals = op.integer("decimals", 0);
   const double factor = std::pow(10.0, std::abs(decimals));
   if (decimals == 0) return rounding("Round")(op, x);
@@ -150,8 +153,7 @@ Definitions activations() {
       unary("logsigmoid", [](Op op, X x) { return op.emit("Neg", {op.emit("Softplus", {op.emit("Neg", {x})})}); }),
       unary("mish", mish),
       unary("relu6", [](Op op, X x) { return op.clip(x, 0, op.real("threshold", 6)); }),
-      unary("round", round_away_from_zero),
-      unary("round_to_even", round_to_even),
+      unary("round", round_to_nearest),
       unary("rsqrt", [](Op op, X x) { return op.emit("Reciprocal", {op.emit("Sqrt", {x})}); }),
       unary("selu", selu),
       unary("silu", core("Swish")),

@@ -70,6 +70,10 @@ Value floor_divide(Lowering& op, const Value& x, const Value& y) {
   return is_float(x.dtype()) ? op.emit("Round", {quotient}) : quotient;
 }
 
+Value heaviside(Lowering& op, const Value& x, const Value& y) {
+  return op.where(op.binary("Equal", x, 0.0), y, op.cast(op.binary("Greater", x, 0.0), x.dtype()));
+}
+
 Value not_equal(Lowering& op, const Value& x, const Value& y) { return op.emit("Not", {op.emit("Equal", {x, y})}); }
 
 // A reciprocal shows the sign of a zero too.
@@ -130,6 +134,10 @@ Value cast(Lowering& op) {
 Value increment(Lowering& op) { return op.add(op.input("X"), op.real("step", op.real("value", 1))); }
 Value where(Lowering& op) { return op.where(op.input("Condition"), op.input("X"), op.input("Y")); }
 
+Value masked_fill(Lowering& op) {
+  return op.where(op.input("Mask"), op.cast(op.input("Value"), op.input("X").dtype()), op.input("X"));
+}
+
 // For ops that hand a tensor on, under another name or to another device.
 Value unchanged(Lowering& op) {
   op.ignore({"col", "name", "dtype", "dst_place_type"});
@@ -156,6 +164,7 @@ Definitions arithmetic() {
       binary("elementwise_floordiv", floor_divide),
       binary("elementwise_fmax", ignoring_nan("Max")),
       binary("elementwise_fmin", ignoring_nan("Min")),
+      binary("elementwise_heaviside", heaviside),
       binary("elementwise_max", core("Max")),
       binary("elementwise_min", core("Min")),
       binary("elementwise_mod", modulo),
@@ -180,6 +189,7 @@ Definitions arithmetic() {
       {"fetch", "X", result<unchanged>},
       {"increment", "X", result<increment>},
       {"lerp", "X Y Weight", result<lerp>},
+      {"masked_fill", "X Mask Value", result<masked_fill>},
       {"pow", "X FactorTensor", result<power>},
       {"rnn_memory_helper", "X", result<unchanged>},
       {"scale", "X ScaleTensor", result<scale>},

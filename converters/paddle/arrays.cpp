@@ -11,12 +11,14 @@ Value create_array(Lowering& op) {
   op.ignore({"dtype"});
   const Values declared = op.declared("Out");
   if (declared.size() != 1) fail(code::wrong_arity, "the op must have one output");
-  DType dtype = declared[0].dtype();
+  Type type{declared[0].dtype()};
   for_each_node(op.graph(), [&](const Node& node) {
     if (node.op != "write_to_array" || !std::ranges::contains(concat(node.inputs, node.outputs), declared[0])) return;
-    for (const Value& item : in_slot(node.inputs, node.input_slots, "X")) dtype = item.dtype();
+    for (const Value& item : in_slot(node.inputs, node.input_slots, "X")) type = item.type();
   });
-  return op.emit("SequenceEmpty", {}, {{"dtype", dtype}});
+  if (!type.shape) return op.emit("SequenceEmpty", {}, {{"dtype", type.dtype}});
+  // A sequence that once held an item knows the rank of its items.
+  return op.emit("SequenceErase", {op.emit("SequenceConstruct", {placeholder(op, type)})});
 }
 
 Value index_of(Lowering& op) { return Argument{op, "I"}.scalar(DType::int64, 0); }

@@ -51,8 +51,10 @@ bool writes(const Subgraph& block, const Values& values) {
 
 // An if/else is stored as a block under a condition, its negation, and a block under that.
 bool starts_if_else(const Nodes& nodes, size_t at) {
-  return at + 2 < nodes.size() && nodes[at].op == "if" && nodes[at + 2].op == "if" && !nodes[at].subgraphs.empty() &&
-         !nodes[at + 2].subgraphs.empty() &&
+  const auto is_branch = [&](size_t k) {
+    return k < nodes.size() && nodes[k].op == "if" && nodes[k].subgraphs.size() == 2;
+  };
+  return is_branch(at) && is_branch(at + 2) &&
          computes(nodes[at + 1], "logical_not", nodes[at].inputs, nodes[at + 2].inputs) &&
          !writes(nodes[at].subgraphs[0], nodes[at].inputs);
 }

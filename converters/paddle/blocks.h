@@ -4,7 +4,7 @@
 // - `while` reads the slots Condition and X. Its subgraph takes X, and gives the next condition and the next X.
 #pragma once
 
-#include "graph/model.h"
+#include "graph/emitter.h"
 
 namespace nncv::paddle {
 
@@ -14,6 +14,9 @@ Graph restructure_blocks(const Graph& block);
 
 /// Makes every variable that a subgraph writes, and that is read afterwards, one of its node's outputs.
 Graph with_explicit_state(Graph graph);
+
+/// Stands for a variable that nothing has written yet. Its free axes are empty.
+Value placeholder(Emitter& op, const Type& type);
 
 /// What a graph or its subgraphs may read before writing it, in the order of reading.
 Values needed_by(const Graph& graph);

@@ -13,11 +13,6 @@ const Graph& block(const Lowering& op, size_t k) {
 
 Value truth_of(Emitter& op, const Value& x) { return only_element(op, op.cast(x, DType::boolean)); }
 
-Value placeholder(Emitter& op, const Type& type) {
-  const auto extent = [](const Dim& size) { return size.is_constant() ? size : 0; };
-  return op.full(mapped(type.shape.value_or(Shape{}), extent), type.dtype, 0);
-}
-
 void branch(Lowering& op) {
   if (op.has("sub_block") && !op.flag("is_scalar_condition", false))
     fail(code::unsupported, "a block that runs when its inputs are not empty is not supported");

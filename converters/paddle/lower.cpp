@@ -36,7 +36,9 @@ void ignore_bookkeeping(const Lowering& op) {
     using Content = Attribute::Content;
     const bool is_off =
         content == Content(0) || content == Content(0.0) || content == Content("") || content == Content(Ints{});
-    if (is_off && attribute.name.starts_with("fuse")) op.ignore({attribute.name});
+    // Quantization tools note each tensor's range, as in "Input0_threshold".
+    if ((is_off && attribute.name.starts_with("fuse")) || attribute.name.ends_with("0_threshold"))
+      op.ignore({attribute.name});
   }
 }
 
@@ -71,10 +73,18 @@ Rule find_rule(const Model&, const Node& node) {
   return definition == nullptr ? Rule() : [definition](Lowering& op) { apply(*definition, op); };
 }
 
+// Some definitions serve only PIR, or only the forms that blocks are given.
 Texts lowered_ops() {
-  return mapped(definitions(), [](const auto& entry) { return entry.first; });
+  std::set<std::string> names = {"conditional_block"};
+  for (const auto& [op, definition] : definitions()) names.insert(op);
+  for (const auto* op : {"assign_out", "create_array", "full_int_array", "if", "masked_fill", "set_value_with_tensor",
+                         "shape64", "split_with_num", "tril", "triu", "undefined"})
+    names.erase(op);
+  return {names.begin(), names.end()};
 }
 
-Texts lowered_pir_ops() { return pir_names(lowered_ops()); }
+Texts lowered_pir_ops() {
+  return pir_names(mapped(definitions(), [](const auto& entry) { return entry.first; }));
+}
 
 }  // namespace nncv::paddle

@@ -3,6 +3,7 @@
 #include "converters/paddle/blocks.h"
 #include "converters/paddle/families.h"
 #include "formats/paddle/paddle.h"
+#include "formats/paddle/pir.h"
 
 namespace nncv::paddle {
 namespace {
@@ -53,6 +54,7 @@ constexpr auto spellings = std::to_array<Spelling>({
     {"hardsigmoid", "hard_sigmoid"},
     {"hardswish", "hard_swish"},
     {"hardtanh", "brelu"},
+    {"heaviside", "elementwise_heaviside"},
     {"index_select", "index_select", "axis dim"},
     {"isfinite", "isfinite_v2"},
     {"isinf", "isinf_v2"},
@@ -84,8 +86,9 @@ constexpr auto spellings = std::to_array<Spelling>({
     {"put_along_axis", "put_along_axis", "axis Axis include_self Include_self reduce Reduce"},
     {"remainder", "elementwise_mod"},
     {"repeat_interleave", "repeat_interleave", "axis dim repeats Repeats"},
+    {"repeat_interleave_with_tensor_index", "repeat_interleave", "axis dim"},
     {"reshape", "reshape2"},
-    {"round", "round_to_even"},
+
     {"share_data", "assign"},
     {"softshrink", "softshrink", "threshold lambda"},
     {"squeeze", "squeeze2"},
@@ -138,17 +141,23 @@ class Respeller {
     const std::string name = stored.op.substr(0, stored.op.size() - (is_in_place ? 1 : 0));
     const Spelling spelling = spelling_of(name);
     const Definition* definition = stored.dialect == "pd_op" ? find_definition(std::string(spelling.op)) : nullptr;
-    nodes.push_back(definition == nullptr ? stored : with_slots(stored, *definition, spelling));
+    nodes.push_back(definition == nullptr ? with_lists_dissolved(stored) : with_slots(stored, *definition, spelling));
 
-    // Where batch_norm works in place is its statistics.
     const Value changed = stored.input(name == "assign_out" ? 1 : 0);
-    if (definition != nullptr && is_in_place && name != "batch_norm" && changed && !stored.outputs.empty())
+    if (definition != nullptr && is_in_place && pir::works_in_place(stored) && changed && !stored.outputs.empty())
       nodes.push_back(assignment(stored.outputs[0], changed, stored.origin));
+  }
+
+  [[nodiscard]] Node with_lists_dissolved(Node node) const {
+    for (Values* values : {&node.inputs, &node.outputs})
+      for (const Value& value : std::exchange(*values, {})) *values = concat(*values, items_of(value));
+    return node;
   }
 
   Node with_slots(const Node& stored, const Definition& definition, const Spelling& spelling) {
     Node node{std::string(dialect), definition.op, {}, {}, stored.attributes};
     node.origin = stored.origin;
+    node.version = paddle_3;
     const Texts renames = words_of(std::string(spelling.attributes));
     for (Attribute& attribute : node.attributes)
       for (size_t k = 0; k < renames.size(); k += 2)
@@ -185,6 +194,7 @@ Graph respell_pir(const Graph& graph) { return Respeller().respell(graph); }
 
 Texts pir_names(const Texts& ops) {
   std::set<std::string> names(ops.begin(), ops.end());
+  names.erase("undefined");
   for (const Spelling& spelling : spellings) names.erase(std::string(spelling.op));
   for (const Spelling& spelling : spellings) names.emplace(spelling.pir);
   return {names.begin(), names.end()};

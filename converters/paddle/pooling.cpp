@@ -90,7 +90,7 @@ Value adaptive_pool(Lowering& op, Value x, const Ints& counts, bool takes_max) {
 Value pooled(Lowering& op, const Value& x, bool takes_max) {
   op.ignore({"adaptive", "ceil_mode", "exclusive", "paddings", "padding_algorithm", "strides"});
   const Ints sizes = Argument{op, "ksize"}.integers();
-  if (op.flag("global_pooling", false)) return adaptive_pool(op, x, Ints(sizes.size(), 1), takes_max);
+  if (op.flag("global_pooling", false)) return op.emit(takes_max ? "GlobalMaxPool" : "GlobalAveragePool", {x});
   if (op.flag("adaptive", false)) return adaptive_pool(op, x, sizes, takes_max);
   return sliding_pool(op, x, Window(op, x, sizes), takes_max);
 }

@@ -1,5 +1,7 @@
 // Paddle keeps quantized numbers as floats, and a scale is their range and not their step.
+#include "converters/paddle/blocks.h"
 #include "converters/paddle/families.h"
+#include "converters/paddle/pir_spelling.h"
 
 namespace nncv::paddle {
 namespace {
@@ -23,6 +25,16 @@ void expect_inference(const Lowering& op) {
   if (!op.flag("is_test", true)) fail(code::unsupported, "training mode is not supported");
 }
 
+// Paddle 3's predictor drops a quantize_linear together with the dequantize_linear that undoes it.
+Value before_quantizing(const Lowering& op) {
+  if (op.version() < paddle_3 || op.node().op != "dequantize_linear") return {};
+  const Values levels = in_slot(op.node().inputs, op.node().input_slots, "X");
+  for (const Node& node : op.graph().nodes)
+    if (node.op == "quantize_linear" && in_slot(node.outputs, node.output_slots, "Y") == levels)
+      for (const Value& original : in_slot(node.inputs, node.input_slots, "X")) return op.translated(original);
+  return {};
+}
+
 // Paddle's kernels do not read the zero point.
 Value convert_linearly(Lowering& op) {
   expect_inference(op);
@@ -30,6 +42,7 @@ Value convert_linearly(Lowering& op) {
   const Value x = op.input("X"), scales = flattened(op, op.input("Scale"));
   const int64_t axis = op.integer("quant_axis", 0);
   if (op.flag("only_observer", false)) return x;
+  if (Value original = before_quantizing(op)) return original;
   const Value range = axis < 0 ? only_element(op, scales) : aligned(op, scales, axis, x.rank());
   return op.node().op == "quantize_linear" ? quantized(op, x, range, 0) : restored(op, x, range);
 }

@@ -1,5 +1,6 @@
 // Ops that read a tensor between its elements.
 #include "converters/paddle/families.h"
+#include "converters/paddle/runs.h"
 
 namespace nncv::paddle {
 namespace {
@@ -22,7 +23,12 @@ Target target_of(Lowering& op, const Value& x) {
     return {constant(last(Ints{op.integer("out_d", -1), op.integer("out_h", -1), op.integer("out_w", -1)}, rank))};
   scales = op.expand(scales, {rank});
   const Value lengths = op.cast(op.sizes(drop(x.shape(), 2)), DType::float32);
-  return {op.cast(op.mul(lengths, scales), DType::int64), scales};
+  const Value scaled = op.cast(op.mul(lengths, scales), DType::int64);
+  const auto is_slight = [](double scale) { return scale >= 1 && scale < 1.5; };
+  if (scales.known() != nullptr && !std::ranges::all_of(scales.known()->reals(), is_slight)) return {scaled, scales};
+  // Scales that are too slight to change any size are taken as 1.
+  const Value is_same = op.reduce("ReduceMin", op.binary("Equal", scaled, op.sizes(drop(x.shape(), 2))), {0}, true);
+  return {scaled, op.where(is_same, 1.0, scales)};
 }
 
 // The scales, if the sizes are small whole multiples of the input's. No rounding can then tell two formulas apart.
@@ -76,6 +82,8 @@ Value interpolated(Lowering& op, const Value& x) {
   if (method == "nearest") return nearest(op, x, target, aligns_corners);
   const Attribute mode{"mode", method == "bicubic" ? "cubic" : "linear"};
   if (aligns_corners) return resize(op, x, target, {mode, mapping("align_corners")});
+  if (method == "bicubic" && std::ranges::contains(target.sizes.elements().value_or(Shape{}), 1))
+    fail(code::unsupported, "bicubic interpolation to a size of 1 is not supported");
   return resize(op, x, target,
                 {mode, mapping(is_centred || method == "bicubic" ? "pytorch_half_pixel" : "asymmetric")});
 }
@@ -112,9 +120,7 @@ Value affine_grid(Lowering& op) {
 Value images_of_regions(Lowering& op, const Value& regions) {
   const Value counts = op.optional_input("RoisNum");
   if (!counts) return op.full({regions.dim(0)}, DType::int64, 0);
-  const Value ends = op.emit("CumSum", {op.cast(counts, DType::int64), scalar(DType::int64, 0)});
-  const Value is_later = op.binary("GreaterOrEqual", op.unsqueeze(counting(op, regions.dim(0)), {1}), ends);
-  return op.reduce("ReduceSum", op.cast(is_later, DType::int64), {1}, false);
+  return owners_of(op, counting(op, regions.dim(0)), counts);
 }
 
 Value roi_align(Lowering& op) {

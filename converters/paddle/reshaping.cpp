@@ -1,5 +1,6 @@
 // Ops that give the same elements another shape, or repeat them.
 #include "converters/paddle/families.h"
+#include "converters/paddle/runs.h"
 
 namespace nncv::paddle {
 namespace {
@@ -35,12 +36,11 @@ bool only_leaves(const Graph& graph, const Node& from) {
 Value squeeze_when_run(Lowering& op, const Value& x, const Ints& axes) {
   const Value sizes = op.emit("Shape", {x}), rank = op.emit("Size", {sizes});
   const Value index = up_to(op, rank);
-  Value keeps = op.emit("Not", {op.binary("Equal", sizes, 1.0)}),
-        is_listed = scalar(DType::boolean, axes.empty() ? 1 : 0);
+  Value is_listed = scalar(DType::boolean, axes.empty() ? 1 : 0);
   for (const int64_t axis : axes)
     is_listed = op.emit(
         "Or", {is_listed, op.binary("Equal", index, axis < 0 ? op.add(rank, 1.0 * axis) : scalar(DType::int64, axis))});
-  keeps = op.emit("Or", {keeps, op.emit("Not", {is_listed})});
+  const Value keeps = op.emit("Not", {op.emit("And", {is_listed, op.binary("Equal", sizes, 1.0)})});
   return op.emit("Reshape", {x, op.emit("Compress", {sizes, keeps})}, {{"allowzero", true}});
 }
 
@@ -115,10 +115,19 @@ void meshgrid(Lowering& op) {
                  }));
 }
 
+void broadcast_together(Lowering& op) {
+  const Shape shape = common_shape(op, op.inputs("X"));
+  op.set_outputs("Out", mapped(op.inputs("X"), [&](const Value& x) { return op.expand(x, shape); }));
+}
+
 Value repeat_interleave(Lowering& op) {
   op.ignore({"output_size"});
   const Value x = op.input("X");
-  const int64_t axis = op.axis("dim", x, 0), count = Argument{op, "Repeats", {"RepeatsTensor"}}.integer(1);
+  const int64_t axis = op.axis("dim", x, 0), count = op.integer("Repeats", 1);
+  if (op.optional_input("RepeatsTensor")) {
+    const Value counts = op.expand(Argument{op, "RepeatsTensor"}.list(), {x.dim(axis)});
+    return gather(op, x, owners_of(op, up_to(op, op.reduce("ReduceSum", counts, {0}, false)), counts), axis);
+  }
   const Value repeated = op.expand(op.unsqueeze(x, {axis + 1}), inserted(x.shape(), axis + 1, count));
   return op.reshape(repeated, replaced(x.shape(), axis, x.dim(axis) * count));
 }
@@ -127,6 +136,7 @@ Value repeat_interleave(Lowering& op) {
 
 Definitions reshaping() {
   return {
+      {"broadcast_tensors", "X", broadcast_together},
       {"expand", "X ExpandTimes expand_times_tensor", result<tile_v1>},
       {"expand_as", "X target_tensor", result<tile_as>},
       {"expand_as_v2", "X Y", result<expand_as>},

@@ -1,5 +1,6 @@
 // Ops that read or write a regular part of a tensor.
 #include "converters/paddle/families.h"
+#include "converters/paddle/pir_spelling.h"
 
 namespace nncv::paddle {
 namespace {
@@ -18,8 +19,23 @@ struct Region {
     op.ignore({"infer_flags"});
   }
 
+  // Before Paddle 3, stepping back to -1 took in the first element. In a strided_slice no other end did.
+  [[nodiscard]] Value modern_ends(Lowering& op, const Value& x) const {
+    const auto is_forward = [](int64_t step) { return step > 0; };
+    if (op.version() >= paddle_3 || !steps ||
+        (steps.known() != nullptr && std::ranges::all_of(steps.known()->integers(), is_forward)))
+      return ends;
+    Value backward = ends;
+    if (op.node().op == "strided_slice") {
+      const Value sizes = op.sizes(picked(x.shape(), normalize_axes(axes, x.rank())));
+      backward = op.where(op.binary("Less", ends, 0.0), op.binary("Max", op.add(ends, sizes), 0.0), ends);
+    }
+    backward = op.where(op.binary("Equal", ends, -1.0), 1.0 * INT32_MIN, backward);
+    return op.where(op.binary("Less", steps, 0.0), backward, ends);
+  }
+
   [[nodiscard]] Value of(Lowering& op, const Value& x) const {
-    return axes.empty() ? x : op.emit("Slice", {x, starts, ends, constant(axes), steps});
+    return axes.empty() ? x : op.emit("Slice", {x, starts, modern_ends(op, x), constant(axes), steps});
   }
 };
 
@@ -92,6 +108,8 @@ Value diagonal(Lowering& op) {
   return diagonal_of(op, x, op.axis("axis1", x, 0), op.axis("axis2", x, 1));
 }
 
+Value trace(Lowering& op) { return op.reduce("ReduceSum", diagonal(op), {-1}, false); }
+
 // A matrix gives its diagonal, and a list becomes one.
 Value diag(Lowering& op) {
   const Value x = op.input("X");
@@ -116,6 +134,7 @@ Definitions slicing() {
       {"slice", "Input StartsTensor EndsTensor StartsTensorList EndsTensorList", result<slice>},
       {"strided_slice", "Input StartsTensor EndsTensor StridesTensor StartsTensorList EndsTensorList StridesTensorList",
        result<slice>},
+      {"trace", "Input", result<trace>},
   };
 }
 

@@ -36,6 +36,11 @@ void carry_state(Node& node, ValueSet live) {
 
 }  // namespace
 
+Value placeholder(Emitter& op, const Type& type) {
+  const auto extent = [](const Dim& size) { return size.is_constant() ? size : 0; };
+  return op.full(mapped(type.shape.value_or(Shape{}), extent), type.dtype, 0);
+}
+
 Values needed_by(const Graph& graph) {
   ValueSet seen(graph.inputs.begin(), graph.inputs.end());
   Values needed;

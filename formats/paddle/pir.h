@@ -17,4 +17,7 @@ namespace nncv::pir {
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);
 
+/// Whether a node, or one in its regions, changes an operand in place, and so matters even if its results are not used.
+bool works_in_place(const Node& node);
+
 }  // namespace nncv::pir

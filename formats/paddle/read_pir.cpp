@@ -58,6 +58,9 @@ Attribute read_attribute(const Json& stored) {
 
 std::string parameter_name(const Json& op) { return op.at("A").at(3); }
 
+// A parameter's first flag says whether it is saved. An RNN's random state may not be.
+bool is_saved(const Json& op) { return !op.contains("OA") || op.at("OA").at(0) != 0; }
+
 const Json& only_block(const Json& region) {
   if (region.at("blocks").size() != 1) fail(code::unsupported, "a region with several blocks is not supported");
   return region.at("blocks").at(0);
@@ -66,7 +69,7 @@ const Json& only_block(const Json& region) {
 std::map<std::string, Type> parameters_of(const Json& block) {
   std::map<std::string, Type> parameters;
   for (const Json& op : block.at("ops"))
-    if (tag_of(op) == "p") parameters[parameter_name(op)] = type_of(op.at("O").at("TT"));
+    if (tag_of(op) == "p" && is_saved(op)) parameters[parameter_name(op)] = type_of(op.at("O").at("TT"));
   return parameters;
 }
 
@@ -94,9 +97,10 @@ class BlockReader {
   // Says whether the op became a node.
   bool read_op(const Json& op, Graph& graph, std::multimap<int64_t, Value>& fetches) {
     if (tag_of(op) == "p") {
-      const auto weight = weights_.find(parameter_name(op));
-      if (weight == weights_.end()) fail(code::unsupported, "a parameter inside a region is not supported");
-      values_[op.at("O").at("%")] = weight->second;
+      const std::string name = parameter_name(op);
+      if (is_saved(op) && !weights_.contains(name))
+        fail(code::unsupported, "a parameter inside a region is not supported");
+      values_[op.at("O").at("%")] = is_saved(op) ? weights_.at(name) : Value(name, type_of(op.at("O").at("TT")));
       return false;
     }
     Node node = read_node(op, graph.name);
@@ -171,6 +175,15 @@ Json parse(std::string_view text) {
 }
 
 }  // namespace
+
+// What batch_norm_ changes is its statistics, and only in training.
+bool works_in_place(const Node& node) {
+  const auto holds_one = [](const Subgraph& region) {
+    return std::ranges::any_of(region.graph->nodes, works_in_place);
+  };
+  return node.dialect == "pd_op" &&
+         ((node.op.ends_with('_') && node.op != "batch_norm_") || std::ranges::any_of(node.subgraphs, holds_one));
+}
 
 bool recognizes(std::string_view bytes) {
   const size_t start = bytes.find_first_not_of("\xef\xbb\xbf \t\r\n");

@@ -10,11 +10,12 @@ namespace {
 namespace fs = std::filesystem;
 using Parameters = std::map<std::string, Type>;
 
-// Some writers store a number as a list of one, and an empty tensor in any type.
+// Some writers store a number as a list of one, and an RNN's random state, declared as bytes, as no floats at all.
 bool fits(const Type& declared, const Tensor& stored) {
+  if (declared.dtype == DType::uint8 && stored.count() == 0) return true;
   if (!declared.shape) return declared.dtype == stored.dtype();
   const Dim count = product(*declared.shape);
-  if (count == 0) return stored.count() == 0;
+
   const auto may_be = [](const Dim& dim, int64_t extent) { return !dim.is_constant() || dim == extent; };
   return declared.dtype == stored.dtype() &&
          (std::ranges::equal(*declared.shape, stored.extents(), may_be) || (count == 1 && stored.count() == 1));
