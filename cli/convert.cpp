@@ -20,6 +20,11 @@ class Convert : public Command {
         {"--batch", &options_.batch, "N|dynamic", "Fix or free the batch, mending what pins it"},
         {"--opset", &options_.opset, "N",
          "The ONNX opset, 7 to 27; by default the source's, else the lowest from 17 that fits"},
+        {"--params-format",
+         &options_.params_format,
+         "",
+         "How NNP stores weights; by default protobuf in .nnp, text in .nntxt",
+         {"h5", "protobuf", "text"}},
         {"--simplify", &options_.simplify, "", "Fold constants and shape arithmetic, and fuse batch normalizations"},
         {"--no-verify", &verify_.skip, "", "Do not compare values"},
     };

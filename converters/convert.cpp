@@ -1,5 +1,6 @@
 #include "converters/convert.h"
 
+#include "converters/nnp/raise.h"
 #include "converters/onnx/raise.h"
 #include "formats/onnx/schema.h"
 
@@ -8,18 +9,23 @@ namespace nncv {
 std::span<const Target> targets() {
   static const std::vector<Target> table = {
       {"onnx", {".onnx"}, onnx::raise, onnx::full_check},
+      {"nnp", {".nnp", ".nntxt"}, nnp::raise, nullptr, true},
   };
   return table;
 }
 
+std::string target_extension(const std::string& format, const Path& output) {
+  return format.empty() ? output.extension().string() : "." + format;
+}
+
 const Target& find_target(const std::string& format, const Path& output) {
-  const std::string extension = format.empty() ? output.extension().string() : "." + format;
+  const std::string extension = target_extension(format, output);
   for (const Target& target : targets())
     if (std::ranges::contains(target.extensions, extension)) return target;
 
   const Texts written =
       mapped(targets(), [](const Target& target) { return fmt::format("{}", fmt::join(target.extensions, ", ")); });
-  constexpr std::array reserved{".nnp", ".nntxt", ".pdmodel", ".json", ".nncv", ".c"};
+  constexpr std::array reserved{".pdmodel", ".json", ".nncv", ".c"};
   if (std::ranges::contains(reserved, extension))
     fail(code::unsupported, "writing {} is not supported; nncv writes {}", extension, fmt::join(written, ", "));
   fail(code::usage, "cannot tell which format \"{}\" is; nncv writes {}, and --to names one",

@@ -13,6 +13,8 @@ struct ConvertOptions {
   /// 0 for the default.
   int opset = 0;
   bool simplify = false;
+  /// As `WriteOptions::params_format`.
+  std::string params_format = {};
 };
 
 /// A format that can be written.
@@ -23,9 +25,13 @@ struct Target {
   Model (*raise)(const Graph& core, const Model& source, const ConvertOptions& options);
   /// What the format's own checker finds wrong with a written file, if it has one.
   std::optional<std::string> (*check_file)(const Path& path);
+  /// Whether inputs and outputs of every type become float32.
+  bool is_untyped = false;
 };
 
 std::span<const Target> targets();
+/// The extension that a target's name stands for, or else the output's own.
+std::string target_extension(const std::string& format, const Path& output);
 const Target& find_target(const std::string& format, const Path& output);
 
 }  // namespace nncv

@@ -12,14 +12,19 @@ struct Format {
   std::string_view name;
   bool (*recognizes)(std::string_view bytes);
   Model (*read)(const Bytes& bytes, const Path& path, const ReadOptions& options);
-  void (*write)(const Model& model, const Path& path);
+  void (*write)(const Model& model, const Path& path, const WriteOptions& options);
 };
 
+template <void (*write)(const Model&, const Path&)>
+void without_options(const Model& model, const Path& path, const WriteOptions&) {
+  write(model, path);
+}
+
 const std::array formats{
-    Format{"onnx", onnx::recognizes, onnx::read, onnx::write},
+    Format{"onnx", onnx::recognizes, onnx::read, without_options<onnx::write>},
     Format{"pdmodel", paddle::recognizes, paddle::read, nullptr},
     Format{"pir", pir::recognizes, pir::read, nullptr},
-    Format{"nnp", nnp::recognizes, nnp::read, nullptr},
+    Format{"nnp", nnp::recognizes, nnp::read, nnp::write},
 };
 
 // Files that people mistake for a model, by how they begin.
@@ -46,8 +51,8 @@ Model read_model(const Path& path, const ReadOptions& options) {
   fail(code::unknown_format, "the file is no ONNX, NNP or Paddle model");
 }
 
-void write_model(const Model& model, const Path& path) {
-  std::ranges::find(formats, model.format, &Format::name)->write(model, path);
+void write_model(const Model& model, const Path& path, const WriteOptions& options) {
+  std::ranges::find(formats, model.format, &Format::name)->write(model, path, options);
 }
 
 }  // namespace nncv

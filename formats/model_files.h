@@ -16,10 +16,17 @@ struct ReadOptions {
   bool init_missing = false;
 };
 
+struct WriteOptions {
+  /// Which of a format's kinds of file to write, as in ".nntxt".
+  std::string extension = {};
+  /// How an NNP stores its parameters: "h5", "protobuf", "text", or empty for the usual way.
+  std::string params_format = {};
+};
+
 /// Reads a file, a directory or a Paddle prefix. The format is found from the content.
 Model read_model(const Path& path, const ReadOptions& options = {});
 
 /// Writes a model that is in its format's own dialect. Some formats put more files beside the main one.
-void write_model(const Model& model, const Path& path);
+void write_model(const Model& model, const Path& path, const WriteOptions& options = {});
 
 }  // namespace nncv

@@ -30,6 +30,11 @@ uintmax_t bytes_staged(const Staging& staging) {
   return total;
 }
 
+Data with_types_of(const Values& values, Data data) {
+  for (size_t k = 0; k < std::min(values.size(), data.size()); ++k) data[k] = data[k].tensor().cast(values[k].dtype());
+  return data;
+}
+
 class Converter {
  public:
   Converter(const Model& source, const Target& target, const ConvertOptions& options, VerifyOptions verify)
@@ -40,6 +45,9 @@ class Converter {
   }
 
   Conversion write(const Path& output) {
+    if (!options_.params_format.empty() && target_.format != "nnp")
+      fail(code::usage, "--params-format is for .nnp and .nntxt");
+    storage_ = {target_extension(options_.format, output), options_.params_format};
     const Staging as_read(output), rewritten(output);
     const bool can_copy = source_.format == target_.format && options_.batch.empty() && options_.opset == 0;
     bool keeps_copy = can_copy && !options_.simplify && write_as_read(as_read.path());
@@ -69,7 +77,7 @@ class Converter {
     const Status status = status_of(lowered_.diagnostics);
     if (status != Status::unsupported) throw_errors(lowered_.diagnostics);
     refresh_declarations(source_, lowered_);
-    write_model(source_, path);
+    write_model(source_, path, storage_);
     const auto fault = check_file(path);
     if (!fault) return true;
     const bool can_mend = status == Status::fine;
@@ -84,7 +92,9 @@ class Converter {
     prune(core, has_effect);
     if (!options_.batch.empty()) rebatched_ = core = rebatch(core);
     result_.diagnostics = concat(result_.diagnostics, constraint_notes(core));
-    write_model(target_.raise(options_.simplify ? simplify(core) : core, source_, options_), path);
+    const Model raised = target_.raise(options_.simplify ? simplify(core) : core, source_, options_);
+    result_.diagnostics = concat(result_.diagnostics, raised.diagnostics);
+    write_model(raised, path, storage_);
     if (const auto fault = check_file(path))
       fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
   }
@@ -119,7 +129,10 @@ class Converter {
                   fmt::format("the result is not verified, because the source does not run on random inputs: {}",
                               error.what()));
     }
-    const Data got = Session(lower_for(read_model(written), source.inputs), RunOptions{}).run(source.inputs);
+    const Model model = read_model(written);
+    const Data inputs = target_.is_untyped ? with_types_of(model.graph.inputs, source.inputs) : source.inputs;
+    Data got = Session(lower_for(model, inputs), RunOptions{}).run(inputs);
+    if (target_.is_untyped) got = with_types_of(source.graph.outputs, got);
     result_.largest_error = expect_same(source.graph.outputs, got, expected, verify_.tolerance);
   }
 
@@ -127,6 +140,7 @@ class Converter {
   const Target& target_;
   const ConvertOptions& options_;
   VerifyOptions verify_;
+  WriteOptions storage_;
   Translation lowered_;
   std::optional<Graph> rebatched_;
   Conversion result_;

@@ -70,10 +70,32 @@ Container read_file(const Bytes& bytes, const Path& path) {
 }
 
 Path parameters_beside(const Path& graph) {
-  const std::string stem = graph.stem();
-  for (const std::string& name : {stem + ".h5", stem + ".protobuf"})
-    if (const Path candidate = graph.parent_path() / name; std::filesystem::exists(candidate)) return candidate;
-  return {};
+  std::vector candidates = {Path(graph).replace_extension("h5"), Path(graph).replace_extension("protobuf")};
+  std::erase_if(candidates, [](const Path& candidate) { return !std::filesystem::exists(candidate); });
+  if (candidates.size() > 1)
+    fail(code::usage, "both {} and {} may hold the parameters; pick one with --params", candidates[0].string(),
+         candidates[1].string());
+  return candidates.empty() ? Path() : candidates[0];
+}
+
+std::string text_of(const Container& container, bool with_parameters) {
+  const std::string graph = print_text(container.document);
+  return with_parameters ? graph + print_text({write_inline(container.parameters)}) : graph;
+}
+
+std::string binary_of(const Parameters& parameters, const std::string& format) {
+  return format == "h5" ? write_hdf5(parameters) : write_protobuf(parameters);
+}
+
+// Every build of nnabla reads protobuf, but that holds only float32, and at most 2 GB.
+std::string usual_format(const Parameters& parameters) {
+  constexpr int64_t most_bytes = 2'000'000'000;
+  int64_t bytes = 0;
+  for (const Parameter& parameter : parameters) {
+    bytes += parameter.tensor.byte_count();
+    if (parameter.tensor.dtype() != DType::float32 || bytes > most_bytes) return "h5";
+  }
+  return "protobuf";
 }
 
 }  // namespace
@@ -92,6 +114,22 @@ Container read_container(const Bytes& bytes, const Path& path, const Path& param
   if (const Path more = looks_beside ? parameters_beside(path) : params; !more.empty())
     add_parameters(container, read_file(map_file(more), more).parameters);
   return container;
+}
+
+void write_archive(const Container& container, const Path& path, std::string format) {
+  if (format.empty()) format = usual_format(container.parameters);
+  std::vector<ZipMember> members = {{"nnp_version.txt", Bytes::owning("0.1\n")},
+                                    {"network.nntxt", Bytes::owning(text_of(container, format == "text"))}};
+  if (format != "text")
+    members.emplace_back("parameter." + format, Bytes::owning(binary_of(container.parameters, format)));
+  write_zip(path, concat(members, container.other_members));
+}
+
+void write_loose_files(const Container& container, const Path& path, const std::string& format) {
+  const bool is_inline = format.empty() || format == "text";
+  write_file(path, {text_of(container, is_inline)});
+  if (!is_inline && !container.parameters.empty())
+    write_file(Path(path).replace_extension(format), {binary_of(container.parameters, format)});
 }
 
 }  // namespace nncv::nnp

@@ -18,4 +18,9 @@ struct Container {
 /// Reads a file, and `params` if that is given. A loose graph that has no values takes those that lie beside it.
 Container read_container(const Bytes& bytes, const Path& path, const Path& params);
 
+// `format` is as `WriteOptions::params_format`.
+void write_archive(const Container& container, const Path& path, std::string format);
+/// Binary parameters go beside the graph, under its name. Other members have no place here.
+void write_loose_files(const Container& container, const Path& path, const std::string& format);
+
 }  // namespace nncv::nnp

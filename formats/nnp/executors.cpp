@@ -72,6 +72,11 @@ void choose_executor(Message& document, const ReadOptions& options, Diagnostics&
   }
 }
 
+const Message& first_executor(const Message& document) {
+  const auto found = std::ranges::find(document.fields, "executor", &Field::name);
+  return found == document.fields.end() ? document.message("executor") : found->message;
+}
+
 const Message& network_of(const Message& document, const Message& executor) {
   const std::string name = executor.text("network_name");
   for (const Message& network : document.messages("network"))

@@ -10,6 +10,9 @@ namespace nncv::nnp {
 /// takes what no function writes and gives what none reads.
 void choose_executor(Message& document, const ReadOptions& options, Diagnostics& diagnostics);
 
+/// Empty if there is none.
+const Message& first_executor(const Message& document);
+
 /// The network that an executor names.
 const Message& network_of(const Message& document, const Message& executor);
 

@@ -8,11 +8,6 @@ Attribute one_or_list(const std::string& name, const std::vector<T>& values) {
   return values.size() == 1 ? Attribute(name, values[0]) : Attribute(name, values);
 }
 
-Attribute encoded(Attribute attribute, Encoding encoding) {
-  attribute.stored_type = encoding;
-  return attribute;
-}
-
 // With no schema, a value's spelling tells its type.
 Attribute read_argument(const Message& arguments, const Field& field) {
   const std::string& name = field.name;
@@ -92,6 +87,11 @@ Field write_variable(const Variable& variable) {
 }
 
 }  // namespace
+
+Attribute encoded(Attribute attribute, Encoding encoding) {
+  attribute.stored_type = encoding;
+  return attribute;
+}
 
 Network read_network(const Message& message) {
   Network network{message.text("name"), message.integer("batch_size")};

@@ -7,6 +7,7 @@ namespace nncv::nnp {
 
 /// How an argument is encoded, as its `Attribute::stored_type`.
 enum Encoding { plain, as_shape, as_truth };
+Attribute encoded(Attribute attribute, Encoding encoding);
 
 struct Variable {
   std::string name;

@@ -177,7 +177,7 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   model.graph.weights = weights_from(container.parameters);
   if (document.has("network")) {
     choose_executor(document, options, model.diagnostics);
-    const Message& executor = std::ranges::find(document.fields, "executor", &Field::name)->message;
+    const Message& executor = first_executor(document);
     const Network network = unrolled(read_network(network_of(document, executor)));
     GraphReader(model, network, options.init_missing).read(executor);
     check_evaluations(executor, model.diagnostics);

@@ -21,6 +21,7 @@ Batch batch_of(const Graph& graph) {
 
 void keep(Model& model, const Container& container) {
   proto::ModelRemainder kept;
+  kept.set_describes_graph(true);
   kept.set_document(print_text(container.document));
   for (const auto& [name, bytes] : container.other_members) {
     auto& member = *kept.add_other_members();
@@ -32,7 +33,15 @@ void keep(Model& model, const Container& container) {
   model.remainder = kept.SerializeAsString();
 }
 
-Container container_of(const Model& model) {
+void keep_raised(Model& model, const std::set<std::string>& untrained_parameters) {
+  proto::ModelRemainder kept;
+  std::ignore = kept.ParseFromString(model.remainder);
+  kept.set_describes_graph(false);
+  for (const std::string& name : untrained_parameters) kept.add_untrained_parameters(name);
+  model.remainder = kept.SerializeAsString();
+}
+
+Kept kept_in(const Model& model) {
   proto::ModelRemainder kept;
   std::ignore = kept.ParseFromString(model.remainder);
   const std::set<std::string> untrained(kept.untrained_parameters().begin(), kept.untrained_parameters().end());
@@ -40,8 +49,10 @@ Container container_of(const Model& model) {
     return Parameter{weight.name(), *weight.known(), !untrained.contains(weight.name())};
   };
   const auto as_member = [](const auto& member) { return ZipMember{member.name(), Bytes::owning(member.contents())}; };
-  return {parse_text(kept.document(), "the network"), mapped(model.graph.weights, as_parameter),
-          mapped(kept.other_members(), as_member)};
+  return {{parse_text(kept.document(), "the network"), mapped(model.graph.weights, as_parameter),
+           mapped(kept.other_members(), as_member)},
+          untrained,
+          kept.describes_graph()};
 }
 
 }  // namespace nncv::nnp

@@ -20,6 +20,14 @@ Batch batch_of(const Graph& graph);
 
 /// Keeps all but the parameters' values, which are the graph's `weights`.
 void keep(Model& model, const Container& container);
-Container container_of(const Model& model);
+/// For a graph that was raised, and so is no longer the one that the kept networks describe.
+void keep_raised(Model& model, const std::set<std::string>& untrained_parameters);
+
+struct Kept {
+  Container container;
+  std::set<std::string> untrained_parameters;
+  bool describes_graph;
+};
+Kept kept_in(const Model& model);
 
 }  // namespace nncv::nnp

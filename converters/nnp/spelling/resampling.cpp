@@ -1,0 +1,81 @@
+// Resize becomes the oldest of nnabla's functions that can say it, since the embedded runtimes lack the newer ones.
+#include "converters/nnp/spelling/speller.h"
+
+namespace nncv::nnp::spellings {
+namespace {
+
+/// The trailing axes of a Resize, from the first that changes.
+struct Resized {
+  Ints from, to;
+  /// Whether coordinates are scaled by the ratio of the sizes. A given scale may differ from that.
+  bool scales_by_sizes = true;
+
+  explicit Resized(Speller& s) {
+    const Shape x = s.input(0).shape(), y = s.result_shape();
+    const Reals scales = s.has_input(2) ? s.known(2).reals() : Reals{};
+    for (size_t axis = 0; axis < x.size(); ++axis) {
+      if (from.empty() && x[axis] == y[axis] && (scales.empty() || scales[axis] == 1)) continue;
+      from.push_back(x[axis].value());
+      to.push_back(y[axis].value());
+      scales_by_sizes &=
+          scales.empty() || scales[axis] * static_cast<double>(from.back()) == static_cast<double>(to.back());
+    }
+  }
+};
+
+// With whole factors, these all repeat each element.
+bool nearest_repeats(const std::string& mapping, const std::string& rounding) {
+  if (rounding == "floor") return mapping == "asymmetric" || mapping == "tf_half_pixel_for_nn";
+  return rounding != "ceil" && (mapping == "half_pixel" || mapping == "pytorch_half_pixel");
+}
+
+Value onnx_resize(Speller& s) {
+  const Attribute extent =
+      s.has_input(2) ? Attribute("scales", s.known(2).reals()) : Attribute("sizes", s.known(3).integers());
+  return s.call("ONNXResize", {s.input(0)},
+                {extent, s.at("mode"), s.at("coordinate_transformation_mode"), s.at("cubic_coeff_a"),
+                 s.at("exclude_outside"), s.at("nearest_mode")});
+}
+
+Value resize(Speller& s) {
+  const std::string mode = s.text("mode"), mapping = s.text("coordinate_transformation_mode");
+  require(!s.has("axes") && s.text("keep_aspect_ratio_policy") == "stretch", "a Resize of listed axes");
+  require(!s.flag("antialias"), "a Resize with antialiasing");
+  require(mapping != "tf_crop_and_resize" && mapping != "half_pixel_symmetric", "a Resize by " + mapping);
+  const Resized sizes(s);
+  if (sizes.from.empty()) return s.input(0);
+  require(sizes.from.size() <= 3, "a Resize of other than the last 3 axes");
+  if (!sizes.scales_by_sizes) return onnx_resize(s);
+
+  const Ints axes = iota(0, std::ssize(sizes.from));
+  const bool is_whole = std::ranges::all_of(axes, [&](int64_t k) { return sizes.to[k] % sizes.from[k] == 0; });
+  if (mode == "nearest" && is_whole && nearest_repeats(mapping, s.text("nearest_mode")))
+    return s.call("Unpooling", {s.input(0)},
+                  {shape_argument("kernel", mapped(axes, [&](int64_t k) { return sizes.to[k] / sizes.from[k]; }))});
+
+  // Interpolate takes a lone output element from the start, as PyTorch does.
+  const bool centres_lone_element = mapping == "half_pixel" && std::ranges::contains(sizes.to, 1);
+  if (mode != "linear" || centres_lone_element || mapping == "tf_half_pixel_for_nn") return onnx_resize(s);
+  return s.call("Interpolate", {s.input(0)},
+                {{"output_size", sizes.to},
+                 {"mode", mode},
+                 flag_argument("align_corners", mapping == "align_corners"),
+                 flag_argument("half_pixel", mapping.ends_with("half_pixel"))});
+}
+
+Value grid_sample(Speller& s) {
+  const int64_t rank = s.input(0).rank();
+  require(s.text("mode") == "linear" && (rank == 4 || rank == 5), "a GridSample that is not linear over 2 or 3 axes");
+  static const std::map<std::string, std::string> paddings = {
+      {"zeros", "zero"}, {"border", "repeat"}, {"reflection", "reflect"}};
+  return s.call("WarpByGrid", {s.input(0), s.input(1)},
+                {s.at("mode"),
+                 {"padding_mode", paddings.at(s.text("padding_mode"))},
+                 flag_argument("align_corners", s.flag("align_corners"))});
+}
+
+}  // namespace
+
+Spellings resampling() { return {{"GridSample", grid_sample}, {"Resize", resize}}; }
+
+}  // namespace nncv::nnp::spellings
