@@ -158,7 +158,10 @@ Graph rebatch(const Graph& fixed, const std::vector<Type>& free_types, const Dim
 }
 
 // The least size at which a graph with a symbol for its batch works at all.
-int64_t pinned_size(const Graph& graph) {
+int64_t pinned_size(Graph graph) {
+  // A batch of 1 would broadcast against a constant too, but the constant's size is the one that was meant.
+  for (Constraint& constraint : graph.constraints)
+    if (constraint.relation == Constraint::Relation::broadcastable) constraint.relation = Constraint::Relation::equal;
   constexpr int64_t largest_tried = 4096;
   for (int64_t size = 1; size <= largest_tried; ++size)
     if (takes_batch(graph, size)) return size;
