@@ -36,6 +36,7 @@ void add_text(Container& container, std::string_view bytes, const std::string& f
 void add_archive(Container& container, const Bytes& bytes) {
   bool is_nnp = false;
   for (ZipMember& member : read_zip(bytes)) {
+    if (member.name.starts_with("__MACOSX/")) continue;  // Finder's notes on each member have its extension too.
     const Path extension = Path(member.name).extension();
     const std::string_view contents = member.bytes.view;
     if (extension == ".nntxt" || extension == ".prototxt") {

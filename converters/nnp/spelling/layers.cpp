@@ -23,6 +23,17 @@ Value gemm(Speller& s) {
   return s.call("Affine", {s.input(0), weight, bias ? s.reshape(bias, {row[1]}) : bias}, {{"base_axis", 1}});
 }
 
+Value einsum(Speller& s) {
+  const Values operands = mapped(iota(0, std::ssize(s.core().inputs)), [&](int64_t k) { return s.input(k); });
+  return s.call("Einsum", operands, {s.at("equation")});
+}
+
+Value determinant(Speller& s) {
+  const Value x = s.input(0);
+  const Value matrices = s.reshape(x, concat({product(s.result_shape())}, last(x.shape(), 2)));
+  return s.reshape(s.call("BatchDet", {matrices}), s.result_shape());
+}
+
 ops::Window window_of(Speller& s) {
   require(s.text("auto_pad") == "NOTSET", "padding that depends on a free size");
   return ops::Window(s);
@@ -136,6 +147,8 @@ Spellings layers() {
       {"BatchNormalization", batch_normalization},
       {"Conv", convolution},
       {"ConvTranspose", deconvolution},
+      {"Det", determinant},
+      {"Einsum", einsum},
       {"Gemm", gemm},
       {"GroupNormalization", per_sample_normalization},
       {"InstanceNormalization", per_sample_normalization},

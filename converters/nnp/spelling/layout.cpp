@@ -1,5 +1,6 @@
 // Ops that rearrange, repeat, join or pick elements.
 #include "converters/nnp/spelling/speller.h"
+#include "converters/nnp/spelling/spelling.h"
 #include "graph/ops/slicing.h"
 
 namespace nncv::nnp::spellings {
@@ -84,6 +85,20 @@ Value gather(Speller& s) {
   return is_one_index ? s.reshape(y, s.result_shape()) : y;
 }
 
+// Each index is turned into a position among all the elements.
+Value gather_elements(Speller& s) {
+  const Value x = s.input(0), indices = s.input(1);
+  const int64_t axis = s.integer("axis"), count = product(x.extents());
+  require(static_cast<double>(count) <= largest_exact_integer, "GatherElements from more than 2^24 elements");
+  const Ints strides = strides_of(x.extents());
+  const Ints starts = strided_positions(indices.extents(), replaced(strides, axis, 0));
+  const Value offsets =
+      s.with_number("MulScalar", from_the_start(s, indices, x.dim(axis)), static_cast<double>(strides[axis]));
+  const Value positions =
+      s.call("Add2", {offsets, Value::weight("", Tensor::of(DType::int64, indices.extents(), starts))});
+  return s.call("Gather", {s.reshape(x, {count}), positions}, {{"axis", 0}});
+}
+
 Value gather_nd(Speller& s) {
   const Value indices = s.input(1);
   require(s.integer("batch_dims") == 0 && indices.rank() > 1, "GatherND with batch axes, or of a single tuple");
@@ -115,6 +130,7 @@ Spellings layout() {
       {"ConstantOfShape", [](Speller& s) { return s.full(s.result_shape(), s.tensor("value").real()); }},
       {"Expand", [](Speller& s) { return s.broadcast(s.input(0), s.result_shape()); }},
       {"Gather", gather},
+      {"GatherElements", gather_elements},
       {"GatherND", gather_nd},
       {"Pad", pad},
       {"Shape", shape_of},

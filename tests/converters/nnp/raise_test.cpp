@@ -36,6 +36,9 @@ TEST(NnpRaising, OpsBecomeNnablasCoarseFunctions) {
       {images, "n = Shape<end = 1>(x) r = Constant<value_ints = [-1]>() s = Concat<axis = 0>(n, r) y = Reshape(x, s)",
        "Reshape"},
       {images, "i = Constant<value_int = -1>() y = Gather<axis = 1>(x, i)", "Slice Reshape"},
+      {"float[2,3] x", "i = Constant<value = int64[2,1] {2, -3}>() y = GatherElements<axis = 1>(x, i)",
+       "MulScalar Add2 Reshape Gather"},
+      {"float[N,2,2] x", "y = Det(x)", "BatchDet Reshape"},
       {images, "k = Constant<value_float = 2.0>() d = Sub(k, x) y = Less(k, d)", "RSubScalar GreaterScalar"},
       {steps,
        weight("w", {2, 12, 2}) + weight("r", {2, 12, 3}) + weight("b", {2, 24}) +
