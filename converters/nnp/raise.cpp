@@ -129,11 +129,12 @@ Model raise(const Graph& core, const Model& source, const ConvertOptions&) {
   fuse_biases(model.graph);
   prune(model.graph);
   const bool is_native = source.format == "nnp";
+  const std::set<std::string> untrained = settle_weights(model.graph, is_native);
   if (is_native) {
     model.remainder = source.remainder;
     model.graph.weights = source.graph.weights;
   }
-  keep_raised(model, settle_weights(model.graph, is_native));
+  keep_raised(model, untrained);
   keep(model.graph, batch_in(model.graph, batch));
 
   // Some of nnabla's readers trust the declared shapes, so every variable gets its true one.

@@ -7,10 +7,17 @@
 namespace nncv::nnp {
 namespace {
 
+// A weight in use keeps its name, even if it is a copy of a stored one.
+Graph without_stored_weights(Graph graph) {
+  graph.weights.clear();
+  return graph;
+}
+
 /// Describes a graph as a network and an executor, and adds its weights to the stored ones.
 class GraphWriter {
  public:
-  GraphWriter(const Graph& graph, Kept& kept) : graph_(graph), names_(graph), stored_(kept.container.parameters) {
+  GraphWriter(const Graph& graph, Kept& kept)
+      : graph_(graph), names_(without_stored_weights(graph)), stored_(kept.container.parameters) {
     for (const Parameter& parameter : stored_) positions_.emplace(parameter.name, positions_.size());
     for (const Value& weight : weights_of(graph_)) store(weight, !kept.untrained_parameters.contains(names_(weight)));
   }
