@@ -52,7 +52,7 @@ Function bitwise(const std::string& name) {
 
 Function ignoring_nan(const char* name) {
   return [name](Lowering& op, const Value& x, const Value& y) {
-    const Value extreme = op.emit(name, {x, y});
+    Value extreme = op.emit(name, {x, y});
     if (!is_float(x.dtype())) return extreme;
     return op.where(op.emit("IsNaN", {x}), y, op.where(op.emit("IsNaN", {y}), x, extreme));
   };

@@ -95,7 +95,7 @@ Value yolo_corners(Lowering& op, const Value& cells, const Value& anchors) {
   const Value offsets = op.add(op.mul(op.emit("Sigmoid", {pair_at(op, cells, 0)}), stretch), (1 - stretch) / 2);
   const Value centres = op.div(op.mul(op.add(cells_of(op, map), offsets), extent), grid);
   const Value sizes = op.mul(op.mul(op.emit("Exp", {pair_at(op, cells, 2)}), anchors), extent);
-  const Value boxes = corners(op, centres, op.div(sizes, op.mul(grid, op.real("downsample_ratio", 32))));
+  Value boxes = corners(op, centres, op.div(sizes, op.mul(grid, op.real("downsample_ratio", 32))));
   if (!op.flag("clip_bbox", true)) return boxes;
   return op.concat(
       {op.emit("Relu", {pair_at(op, boxes, 0)}), op.binary("Min", pair_at(op, boxes, 2), op.sub(extent, 1.0))}, -1);

@@ -13,7 +13,7 @@ Value filled(Lowering& op, const Value& sizes, const Value& element) {
 // The text is exact where the float is not.
 Value fill_value(Lowering& op, DType dtype) {
   const std::string text = op.text("str_value", "");
-  const Value number = Argument{op, "value", {"ValueTensor"}}.scalar(dtype, 0);
+  Value number = Argument{op, "value", {"ValueTensor"}}.scalar(dtype, 0);
   if (text.empty() || op.optional_input("ValueTensor")) return number;
   char* end = nullptr;
   const int64_t whole = std::strtoll(text.c_str(), &end, 10);

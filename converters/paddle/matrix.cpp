@@ -67,7 +67,7 @@ Value eliminate(Emitter& op, const Value& rows, const Value& step) {
 
 Value inverse(Lowering& op) {
   const Value x = op.input("Input");
-  const Dim size = x.dim(-1);
+  const Dim& size = x.dim(-1);
   const Value matrices = op.reshape(x, {product(first(x.shape(), x.rank() - 2)), size, size});
   const Value identity = op.expand(op.emit("EyeLike", {op.full({size, size}, x.dtype(), 0)}), matrices.shape());
   const Value joined = op.concat({matrices, identity}, 2);

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "converters/paddle/families.h"
 #include "formats/paddle/paddle.h"
 

@@ -1,5 +1,7 @@
 #include "converters/paddle/pir_spelling.h"
 
+#include <ranges>
+
 #include "converters/paddle/blocks.h"
 #include "converters/paddle/families.h"
 #include "formats/paddle/paddle.h"

@@ -39,7 +39,8 @@ Value before_quantizing(const Lowering& op) {
 Value convert_linearly(Lowering& op) {
   expect_inference(op);
   op.ignore({"qmax", "qmin", "round_type"});
-  const Value x = op.input("X"), scales = flattened(op, op.input("Scale"));
+  Value x = op.input("X");
+  const Value scales = flattened(op, op.input("Scale"));
   const int64_t axis = op.integer("quant_axis", 0);
   if (op.flag("only_observer", false)) return x;
   if (Value original = before_quantizing(op)) return original;

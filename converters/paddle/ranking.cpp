@@ -1,4 +1,6 @@
 // Ops that order elements.
+#include <ranges>
+
 #include "converters/paddle/families.h"
 
 namespace nncv::paddle {

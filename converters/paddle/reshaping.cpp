@@ -1,4 +1,6 @@
 // Ops that give the same elements another shape, or repeat them.
+#include <ranges>
+
 #include "converters/paddle/families.h"
 #include "converters/paddle/runs.h"
 
@@ -46,7 +48,7 @@ Value squeeze_when_run(Lowering& op, const Value& x, const Ints& axes) {
 
 // An axis goes only if its size is 1. Where that is open and later ops need a rank, the file's is followed.
 Value squeeze(Lowering& op) {
-  const Value x = op.input("X");
+  Value x = op.input("X");
   const Ints listed = Argument{op, "axes"}.integers();
   if (!x.has_shape()) return squeeze_when_run(op, x, listed);
   if (x.rank() == 0) return x;

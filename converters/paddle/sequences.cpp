@@ -56,7 +56,7 @@ Value gru(Lowering& op) {
 // The gates are candidate, input, forget, output. The peepholes of the last three follow the bias.
 void lstm(Lowering& op) {
   const Value weight = op.input("Weight"), bias = flattened(op, op.input("Bias"));
-  const Dim size = weight.dim(0);
+  const Dim& size = weight.dim(0);
   const bool peeps = op.flag("use_peepholes", true);
   const std::string gating = op.text("gate_activation", "sigmoid"), for_cell = op.text("cell_activation", "tanh"),
                     for_candidate = op.text("candidate_activation", "tanh");

@@ -1,4 +1,6 @@
 // Ops that read or write a regular part of a tensor.
+#include <ranges>
+
 #include "converters/paddle/families.h"
 #include "converters/paddle/pir_spelling.h"
 

@@ -1,4 +1,6 @@
 // Which variables flow into and out of blocks.
+#include <ranges>
+
 #include "converters/paddle/blocks.h"
 #include "graph/walk.h"
 

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "formats/paddle/program.pb.h"
 #include "formats/paddle/variables.h"
 #include "graph/walk.h"
@@ -108,6 +110,10 @@ class BlockReader {
     }
     std::ranges::copy(std::views::values(feeds), std::back_inserter(graph.inputs));
     std::ranges::copy(std::views::values(fetches), std::back_inserter(graph.outputs));
+    // A program that was not saved for inference has no feeds, and only marks the variables that are to be fed.
+    for (const proto::Variable& variable : remainder.variables())
+      if (block == 0 && feeds.empty() && variable.need_check_feed() && !variable.persistable())
+        graph.inputs.push_back(find(variable.name(), block));
     graph.remainder = remainder.SerializeAsString();
     return graph;
   }

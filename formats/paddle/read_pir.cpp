@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "formats/paddle/pir.h"
 #include "formats/paddle/variables.h"

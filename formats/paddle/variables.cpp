@@ -1,7 +1,5 @@
 #include "formats/paddle/variables.h"
 
-#include <cstring>
-
 #include "formats/paddle/program.pb.h"
 
 namespace nncv::paddle {
@@ -71,7 +69,7 @@ class WeightsFile {
   template <class T>
   T number() {
     T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    std::ranges::copy(take(sizeof value), reinterpret_cast<char*>(&value));
     return value;
   }
 

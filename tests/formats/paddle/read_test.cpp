@@ -1,4 +1,5 @@
 #include "formats/model_files.h"
+#include "formats/paddle/program.pb.h"
 #include "tests/formats/paddle/programs.h"
 
 namespace nncv::test {
@@ -78,6 +79,14 @@ TEST(PaddleRead, OrdersInputsByColumn) {
   const Model model = PaddleProgram{{{"a", Ints{-1}}, {"b", Ints{-1, 3}}}, {{}}, {"b"}}.model();
   EXPECT_EQ(mapped(model.graph.inputs, &Value::name), (Texts{"a", "b"}));
   EXPECT_EQ(model.graph.inputs[1].type().text(), "float32[b_0, 3]");
+}
+
+TEST(PaddleRead, WithoutFeedsTakesTheVariablesMarkedForFeeding) {
+  paddle::proto::Program program;
+  ASSERT_TRUE(program.ParseFromString(PaddleProgram{{}, {{}}, {}, {}, {{"a", Ints{2}}, {"b", Ints{2}}}}.bytes()));
+  program.mutable_blocks(0)->mutable_variables(1)->set_need_check_feed(true);
+  const Model model = read_model(Scratch().write("__model__", program.SerializeAsString()));
+  EXPECT_EQ(mapped(model.graph.inputs, &Value::name), Texts{"b"});
 }
 
 TEST(PaddleRead, RefusesDamagedPrograms) {
