@@ -90,6 +90,16 @@ Value clip(Lowering& op) {
   return high ? op.binary("Min", raised, high) : raised;
 }
 
+// Old opsets want one type for the base and the exponent.
+bool power_of_like_types(Lowering& op) {
+  const Value base = op.input(0), exponent = op.input(1);
+  if (!is_float(base.dtype()) || base.dtype() == exponent.dtype()) return false;
+  const DType wide =
+      base.dtype() == DType::float64 || exponent.dtype() == DType::float64 ? DType::float64 : DType::float32;
+  op.set_output(0, op.cast(op.binary("Pow", op.cast(base, wide), op.cast(exponent, wide)), base.dtype()));
+  return true;
+}
+
 // Small integers wrap alike when they are computed as int32 and cast back.
 bool in_wider_integers(Lowering& op) {
   const DType dtype = op.node().inputs.back().dtype();
@@ -97,6 +107,25 @@ bool in_wider_integers(Lowering& op) {
   Values inputs = op.inputs();
   for (size_t k = op.node().op == "Where" ? 1 : 0; k < inputs.size(); ++k) inputs[k] = op.cast(inputs[k], DType::int32);
   op.set_output(0, op.cast(op.emit(op.node().op, inputs), op.node().outputs[0].dtype()));
+  return true;
+}
+
+// A double holds every int32.
+bool compare_as_doubles(Lowering& op) {
+  if (op.input(0).dtype() != DType::int32) return false;
+  op.become(op.node().op, {op.cast(op.input(0), DType::float64), op.cast(op.input(1), DType::float64)});
+  return true;
+}
+
+// Arithmetic on a mask would let a NaN through from the side that is not taken.
+bool where_by_gathering(Lowering& op) {
+  const Value& y = op.node().outputs[0];
+  if (!y.type().is_fixed()) return false;
+  const int64_t count = product(y.extents());
+  const auto listed = [&](int64_t k) { return op.reshape(op.expand(op.input(k), y.shape()), {count}); };
+  const Value shifts = op.mul(op.cast(op.input(0), DType::int64), static_cast<double>(count));
+  const Value positions = op.add(constant(Tensor::list(iota(0, count)).reshaped(y.extents())), shifts);
+  op.set_output(0, op.emit("Gather", {op.concat({listed(2), listed(1)}, 0), positions}));
   return true;
 }
 
@@ -117,6 +146,7 @@ Decompositions elementwise() {
       {"Max", extremum_of_integers},
       {"Min", extremum_of_integers},
       {"Mish", always<mish>},
+      {"Pow", power_of_like_types},
       {"Relu", always<relu>},
       {"Round", always<round>},
       {"Shrink", always<shrink>},
@@ -125,6 +155,8 @@ Decompositions elementwise() {
   };
   for (const auto* name : {"Add", "Sub", "Mul", "Div", "Equal", "Greater", "Less", "Where"})
     rules.emplace_back(name, in_wider_integers);
+  rules.insert(rules.end(),
+               {{"Greater", compare_as_doubles}, {"Less", compare_as_doubles}, {"Where", where_by_gathering}});
   return rules;
 }
 

@@ -19,9 +19,10 @@ Decompositions layout();
 Decompositions pooling();
 Decompositions products();
 Decompositions quantization();
+Decompositions sampling();
 
 inline constexpr std::array families{
-    elementwise, layers, layout, pooling, products, quantization,
+    elementwise, layers, layout, pooling, products, quantization, sampling,
 };
 
 /// 0, 1, 2 and so on, for each index of an axis.

@@ -61,6 +61,24 @@ bool pad_all_axes(Lowering& op) {
   return true;
 }
 
+bool wrap_by_gathering(Lowering& op) {
+  const Tensor* known = op.input(1).known();
+  if (op.text("mode") != "wrap" || op.optional_input(3) || known == nullptr || known->count() == 0) return false;
+  const Ints pads = known->integers();
+  if (std::ranges::min(pads) < 0) return false;
+  Value y = op.input(0);
+  for (int64_t axis = 0; axis < y.rank(); ++axis) {
+    const int64_t before = pads[axis], after = pads[axis + y.rank()];
+    if (before == 0 && after == 0) continue;
+    const Value size = op.squeeze(op.sizes({y.dim(axis)}), {0});
+    const Value end = op.add(size, static_cast<double>(after));
+    const Value indices = op.emit("Range", {scalar(DType::int64, -before), end, scalar(DType::int64, 1)});
+    y = op.emit("Gather", {y, op.binary("Mod", indices, size)}, {{"axis", axis}});
+  }
+  op.set_output(0, y);
+  return true;
+}
+
 bool resize_all_axes(Lowering& op) {
   if (!op.has("axes") || op.optional_input(1) || op.text("keep_aspect_ratio_policy") != "stretch") return false;
   const Value x = op.input(0), scales = op.optional_input(2), sizes = op.optional_input(3);
@@ -170,6 +188,7 @@ Decompositions layout() {
       {"Expand", expand_by_tiling},
       {"Gather", gather_from_the_start},
       {"Pad", pad_all_axes},
+      {"Pad", wrap_by_gathering},
       {"Reshape", reshape_without_allowzero},
       {"Resize", resize_all_axes},
       {"Resize", resize_by_scales},

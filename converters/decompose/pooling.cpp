@@ -63,6 +63,13 @@ bool average_by_convolution(Lowering& op) {
   return true;
 }
 
+bool max_pool_as_floats(Lowering& op) {
+  const Value x = op.input(0);
+  if (!is_integer(x.dtype()) || bits_of(x.dtype()) > 16 || op.output_count() > 1) return false;
+  op.set_output(0, op.cast(pooled(op, op.cast(x, DType::float32), {}), x.dtype()));
+  return true;
+}
+
 bool unpool_then_pad(Lowering& op) {
   if (!op.optional_input(2)) return false;
   const Value y = op.emit("MaxUnpool", {op.input(0), op.input(1)}, op.node().attributes);
@@ -74,7 +81,7 @@ bool unpool_then_pad(Lowering& op) {
 }  // namespace
 
 Decompositions pooling() {
-  Decompositions rules;
+  Decompositions rules = {{"MaxPool", max_pool_as_floats}};
   for (const auto* name : {"MaxPool", "AveragePool", "LpPool"})
     rules.insert(rules.end(), {{name, round_down}, {name, pad_first}});
   rules.emplace_back("AveragePool", average_by_convolution);

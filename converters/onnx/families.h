@@ -11,6 +11,8 @@ Rules changed_ops();
 Rules redundant_ops();
 /// Ops that ONNX withdrew, but that published models still hold.
 Rules withdrawn_ops();
+/// Ops that read a sequence, which need none where its items are known.
+Rules listed_sequences();
 /// The ops of `ai.onnx.ml`, most of which ordinary ops can say.
 Rules ml_features();
 Rules ml_estimators();

@@ -11,7 +11,7 @@ const std::map<std::string_view, int64_t> newest_versions = {
     {dialect, newest_opset}, {ml_dialect, newest_ml_opset}, {preview_dialect, 1}};
 
 const RuleTable& special_rules() {
-  static const RuleTable table{changed_ops, redundant_ops, withdrawn_ops, ml_features, ml_estimators};
+  static const RuleTable table{changed_ops, redundant_ops, withdrawn_ops, listed_sequences, ml_features, ml_estimators};
   return table;
 }
 

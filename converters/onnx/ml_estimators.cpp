@@ -133,14 +133,13 @@ void tree_classifier(Lowering& op) {
   Attributes forest = forest_of(op);
   for (Attribute& attribute : forest)
     if (attribute.name.starts_with("class_")) attribute.name.replace(0, 5, "target");
-  const Ints voted = op.integers("class_ids");
-  const bool is_binary = labels.count() == 2 && !voted.empty() && all_equal(voted, voted[0]);
+  // Exporters list the second of two classes' scores alone, and under the first one's id.
+  const bool is_binary = labels.count() == 2 && all_equal(op.integers("class_ids"), 0);
   set_attribute(forest, {"n_targets", is_binary ? 1 : labels.count()});
   if (!is_binary) return classify(op, op.emit("TreeEnsembleRegressor", {samples_of(op)}, forest), labels);
 
   if (ops::forest_numbers(op, "base_values").size() > 1)
     fail(code::unsupported, "two base values have no agreed meaning for a single score");
-  set_attribute(forest, {"target_ids", Ints(voted.size(), 0)});
   const Value score = op.emit("TreeEnsembleRegressor", {samples_of(op)}, forest);
   const auto is_negative = [](double weight) { return weight < 0; };
   const bool is_chance =

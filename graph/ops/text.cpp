@@ -42,8 +42,9 @@ void count_grams(Inference& in) {
   in.expect_at_least(in.integer("min_gram_length"), 1, "min_gram_length is {}");
   in.expect_at_least(in.integer("max_gram_length"), in.integer("min_gram_length"), "max_gram_length is {}, below {}");
   in.expect_at_least(in.integer("max_skip_count"), 0, "max_skip_count is {}");
+  if (in.has("weights"))
+    in.expect_equal(std::ssize(in.reals("weights")), std::ssize(columns), "has {} weights for {} n-grams");
   const Dim width = Dim(std::ranges::max(columns)) + 1;
-  if (in.has("weights")) in.expect_at_least(std::ssize(in.reals("weights")), width, "has {} weights for {} columns");
   in.set_shape(0, in.rank(0) <= 1 ? Shape{width} : Shape{in.shape(0, 2)[0], width});
 }
 

@@ -75,6 +75,14 @@ std::map<Ints, int64_t> columns_of_grams(const Call& call, const Ints& pool) {
   return found;
 }
 
+Reals column_weights(const Call& call, int64_t width) {
+  const Ints columns = call.integers("ngram_indexes");
+  const Reals listed = call.reals("weights", {});
+  Reals weights(width, 1);
+  for (size_t k = 0; k < listed.size(); ++k) weights[columns[k]] = listed[k];
+  return weights;
+}
+
 void count_grams(Call& call) {
   const Tensor& x = call.input(0);
   const Tensor pool = ops::listed_in(call, {"pool_strings", "pool_int64s"});
@@ -97,7 +105,7 @@ void count_grams(Call& call) {
     }
   }
   const std::string mode = call.text("mode");
-  const Reals weights = call.reals("weights", Reals(width, 1));
+  const Reals weights = column_weights(call, width);
   for (size_t k = 0; k < y.size() && mode != "TF"; ++k)
     y[k] = (mode == "IDF" ? std::min(y[k], 1.0) : y[k]) * weights[k % width];
   call.set_values(0, y);

@@ -10,6 +10,9 @@ TEST(Decomposition, ReachesOpset7) {
   expect_decomposed(
       7,
       {
+          {"y = Where(a, b, c)", {"bool[2,1] 1 0", "float[2] nan 1", "float inf"}, {}},
+          {"y = Max(a, b)", {"int8[3] -128 0 127", "int8 1"}, {}},
+          {"y = MaxPool<kernel_shape=[2], pads=[1,0]>(a)", {"int8[1,1,3] -5 -7 9"}, {}},
           {"y = HardSwish(a)", {"float[5] -4 -1 0 1 4"}, {}},
           {"y = Round(a)", {"float[5] -1.5 -0.5 0.4 2.5 3.5"}, {}},
           {"y = IsInf<detect_negative=0>(a)", {"float[4] -inf inf nan 1"}, {}},
@@ -37,6 +40,12 @@ TEST(Decomposition, ReachesOpset7) {
 TEST(Decomposition, ReachesOpset11) {
   expect_decomposed(11, {
                             {"y = Gelu(a)", {"float[3] -1 0 2"}, {}},
+                            {"y = Pow(a, b)", {"float[3]", "int64 3"}, {}},
+                            {R"(y = Pad<mode="wrap">(a, b))", {"float[2,3]", "const int64[4] 0 4 1 2"}, {}},
+                            {"y = GridSample(a, b)", {"float[1,2,3,4]", "float[1,1,3,2] -0.3 0.4 0.9 -1.1 3 0"}, {}},
+                            {R"(y = GridSample<mode="nearest", padding_mode="border", align_corners=1>(a, b))",
+                             {"float[1,2,4]", "float[1,3,1] -0.3 0.9 -3"},
+                             {}},
                             {"y = Trilu(a, b)", {"float[2,3,3]", "int64 1"}, {}},
                             {"y = Clip(a, b, c)", {"int32[5]", "int32 1", "int32 3"}, {}},
                             {"y = ArgMax<select_last_index=1>(a)", {"float[4] 1 5 5 2"}, {}},

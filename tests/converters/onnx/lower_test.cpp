@@ -50,6 +50,29 @@ TEST(OnnxLowering, ExpandsStandardFunctions) {
   });
 }
 
+TEST(OnnxLowering, SeesTheItemsOfListedSequences) {
+  expect_types({
+      {"float[N,5] a",
+       "p = Constant<value_ints=[2,3]>() k = Constant<value_int=-1>() s = SplitToSequence<axis=1>(a, p) y = "
+       "SequenceAt(s, k)",
+       "float32[N, 3]"},
+      {"float[N] a, float[M] b", "s = SequenceConstruct(a) t = SequenceInsert(s, b) y = ConcatFromSequence<axis=0>(t)",
+       "float32[M+N]"},
+  });
+}
+
+TEST(OnnxLowering, ReadsListedItemsDirectly) {
+  expect_values({
+      {"s = SplitToSequence(a, b) t = SequenceInsert(s, a, c) y = SequenceAt(t, c) z = SequenceLength(t) u = "
+       "ConcatFromSequence<axis=0>(t)",
+       {"float[3]", "const int64 2", "const int64 -1"},
+       {"float[1] 2", "int64 3", "float[6] 0 1 0 1 2 2"}},
+      {"s = SplitToSequence<keepdims=0>(a) y = ConcatFromSequence<axis=-1, new_axis=1>(s)",
+       {"float[2,2]"},
+       {"float[2,2] 0 2 1 3"}},
+  });
+}
+
 TEST(MlLowering, PreparesFeatures) {
   expect_values({
       {"y = ai.onnx.ml.ArrayFeatureExtractor(a, b)", {"float[3]", "int64[2] 2 0"}, {"float[1,2] 2 0"}},

@@ -177,9 +177,9 @@ TEST(TextKernels, WorkOnCharacters) {
        {"string[2] the café"},
        {"string[1] CAFÉ"}},
       {R"(y = RegexFullMatch<pattern="caf.[[:digit:].]*">(a))", {"string[3] café café1.5 cafés"}, {"bool[3] 1 1 0"}},
-      {R"(y = TfIdfVectorizer<mode="TF", min_gram_length=1, max_gram_length=2, max_skip_count=1, ngram_counts=[0,1], ngram_indexes=[1,0], pool_int64s=[5,5,6]>(a))",
+      {R"(y = TfIdfVectorizer<mode="TFIDF", weights=[1.0,10.0], min_gram_length=1, max_gram_length=2, max_skip_count=1, ngram_counts=[0,1], ngram_indexes=[1,0], pool_int64s=[5,5,6]>(a))",
        {"int64[4] 5 5 6 7"},
-       {"float[2] 2 2"}},
+       {"float[2] 20 2"}},
   });
 }
 
