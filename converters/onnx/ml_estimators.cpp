@@ -1,5 +1,6 @@
 // The classifiers and regressors of `ai.onnx.ml`. The specification says little of two classes with one score, so these
 // follow ONNX Runtime, for which exporters write them.
+#include <cmath>
 #include <numbers>
 
 #include "converters/onnx/families.h"

@@ -1,4 +1,6 @@
 // The ops of `ai.onnx.ml` that prepare features.
+#include <cmath>
+
 #include "converters/onnx/families.h"
 #include "graph/ops/lookup.h"
 

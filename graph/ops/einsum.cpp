@@ -2,8 +2,6 @@
 
 #include <ranges>
 
-#include "graph/diagnostic.h"
-
 namespace nncv::ops {
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "graph/lists.h"
+#include "graph/shape.h"
 
 namespace nncv::ops {
 

@@ -1,6 +1,7 @@
 #include "graph/ops/forest.h"
 
 #include <ranges>
+#include <unordered_map>
 
 namespace nncv::ops {
 namespace {
