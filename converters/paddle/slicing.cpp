@@ -95,7 +95,8 @@ Value set_value(Lowering& op) {
 }
 
 Value diagonal_of(Lowering& op, const Value& x, int64_t row_axis, int64_t column_axis) {
-  const Dim offset = op.integer("offset", 0), rows = x.dim(row_axis), columns = x.dim(column_axis);
+  const Dim offset = op.integer("offset", 0);
+  const Dim &rows = x.dim(row_axis), &columns = x.dim(column_axis);
   Ints order = iota(0, x.rank());
   std::erase_if(order, [&](int64_t axis) { return axis == row_axis || axis == column_axis; });
   const Shape flat = concat(picked(x.shape(), order), {rows * columns});
