@@ -51,7 +51,7 @@ Value line(Emitter& op, const Value& matrices, int64_t axis, const Value& k) {
 using Step = Values (*)(Emitter&, const Value& matrices, const Value& k, const Value& rows);
 
 Values for_each_column(Call& op, const Value& matrices, int64_t output_count, Step step) {
-  const Dim count = matrices.dim(1);
+  const Dim& count = matrices.dim(1);
   const Value rows = op.unsqueeze(op.range(count), {1});
   const Body body = op.body("body", [&](Emitter& inner, const Values& inputs) {
     return concat({inputs[1]}, step(inner, inputs[2], inputs[0], rows));
@@ -72,7 +72,7 @@ Values eliminate(Emitter& op, const Value& matrices, const Value& k, const Value
 
 Value batch_inv(Call& op) {
   const Value x = square_matrices(op);
-  const Dim size = x.dim(1);
+  const Dim& size = x.dim(1);
   const Value identity = op.expand(op.cast(diagonal_mask(op, size, size), DType::float32), x.shape());
   return op.slice(for_each_column(op, op.concat({x, identity}, 2), 1, eliminate)[0], 2, size, size * 2);
 }

@@ -57,8 +57,9 @@ class Unroller {
   }
 
   void count_copies(int64_t count) {
-    if (count > most_copies || (copies_ += count) > most_copies)
+    if (count > most_copies - copies_)
       fail(code::too_large, "the loops unroll to more than {} variables and functions", most_copies);
+    copies_ += count;
   }
 
   std::vector<Steps> all_steps(const Texts& loops) {
