@@ -80,7 +80,8 @@ Value quantize_linear(Call& op) {
 Value prune(Call& op) {
   const Value x = op.input(0), sizes = op.emit("Abs", {x});
   const auto rate = static_cast<float>(op.real("rate"));
-  if (!(rate >= 0 && rate <= 1)) fail(code::bad_attribute, "the rate is {}, but must be from 0 to 1", rate);
+  if (std::isnan(rate) || rate < 0 || rate > 1)
+    fail(code::bad_attribute, "the rate is {}, but must be from 0 to 1", rate);
   if (rate == 1) return op.full(x.shape(), DType::float32, 0);
   const Dim count = product(x.shape());
   const Value ascending = op.emit_many(2, "TopK", {op.reshape(sizes, {count}), op.sizes({count})}, {{"largest", 0}})[0];

@@ -34,7 +34,8 @@ Value rand_binomial(Call& op) {
 Value dropout(Call& op) {
   const Attributes seed = seed_of(op);
   const double share = op.real("p");
-  if (!(share >= 0 && share < 1)) fail(code::bad_attribute, "p is {}, but must be at least 0 and below 1", share);
+  if (std::isnan(share) || share < 0 || share >= 1)
+    fail(code::bad_attribute, "p is {}, but must be at least 0 and below 1", share);
   if (share == 0) return op.emit("Identity", {op.input(0)});
   return op.emit("Dropout", {op.input(0), scalar(DType::float32, share), scalar(DType::boolean, 1)}, seed);
 }

@@ -21,7 +21,7 @@ Value in_core_order(Call& op, const Cell& cell, const Value& x) {
 // Core has a bias for the recurrent product too. Only a GRU's last gate has one here, as a fourth row.
 Value core_bias(Call& op, const Cell& cell, const Value& bias) {
   const Value input_bias = in_core_order(op, cell, bias);
-  const Dim length = input_bias.dim(1);
+  const Dim& length = input_bias.dim(1);
   const Values own = cell.gates.size() == 3 ? Values{op.pick(bias, 1, 3)} : Values{};
   const Value zeros = op.full({bias.dim(0), own.empty() ? length : length - bias.dim(2)}, DType::float32, 0);
   return op.concat(concat({input_bias, zeros}, own), 1);
