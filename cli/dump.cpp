@@ -1,5 +1,7 @@
 #include "cli/common_flags.h"
 #include "converters/lower.h"
+#include "converters/paddle/raise/raise.h"
+#include "formats/paddle/code.h"
 #include "formats/text/listing.h"
 
 namespace nncv::cli {
@@ -22,8 +24,13 @@ class Dump : public Command {
   }
 
   Status run(const Console& console) override {
-    if (style_ != "text") fail(code::unsupported, "the style {} is not supported", style_);
+    if (style_ == "dot") fail(code::unsupported, "the style {} is not supported", style_);
     const Model model = model_.load(subject);
+    if (style_ == "paddle") {
+      const bool is_as_read = model.format == "pdmodel" && !core_;
+      console.print(paddle::program_to_code(is_as_read ? model : paddle::raise(lower_whole(model), model, {})));
+      return Status::fine;
+    }
     const Translation lowered = lower(model);
     console.print(listing(core_ ? lowered.graph : model.graph,
                           [&](const Value& value) { return inferred_type(lowered, value); }));

@@ -2,6 +2,7 @@
 
 #include "converters/nnp/raise.h"
 #include "converters/onnx/raise.h"
+#include "converters/paddle/raise/raise.h"
 #include "formats/onnx/schema.h"
 
 namespace nncv {
@@ -10,6 +11,8 @@ std::span<const Target> targets() {
   static const std::vector<Target> table = {
       {"onnx", {".onnx"}, onnx::raise, onnx::full_check},
       {"nnp", {".nnp", ".nntxt"}, nnp::raise, nullptr, true},
+      {"pdmodel", {".pdmodel"}, paddle::raise, nullptr},
+      {"pir", {".json"}, paddle::raise_pir, nullptr},
   };
   return table;
 }
@@ -25,7 +28,7 @@ const Target& find_target(const std::string& format, const Path& output) {
 
   const Texts written =
       mapped(targets(), [](const Target& target) { return fmt::format("{}", fmt::join(target.extensions, ", ")); });
-  constexpr std::array reserved{".pdmodel", ".json", ".nncv", ".c"};
+  constexpr std::array reserved{".nncv", ".c"};
   if (std::ranges::contains(reserved, extension))
     fail(code::unsupported, "writing {} is not supported; nncv writes {}", extension, fmt::join(written, ", "));
   fail(code::usage, "cannot tell which format \"{}\" is; nncv writes {}, and --to names one",

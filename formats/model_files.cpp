@@ -4,6 +4,7 @@
 #include "formats/onnx/onnx.h"
 #include "formats/paddle/paddle.h"
 #include "formats/paddle/pir.h"
+#include "formats/paddle/write.h"
 
 namespace nncv {
 namespace {
@@ -22,8 +23,8 @@ void without_options(const Model& model, const Path& path, const WriteOptions&) 
 
 const std::array formats{
     Format{"onnx", onnx::recognizes, onnx::read, without_options<onnx::write>},
-    Format{"pdmodel", paddle::recognizes, paddle::read, nullptr},
-    Format{"pir", pir::recognizes, pir::read, nullptr},
+    Format{"pdmodel", paddle::recognizes, paddle::read, without_options<paddle::write>},
+    Format{"pir", pir::recognizes, pir::read, without_options<pir::write>},
     Format{"nnp", nnp::recognizes, nnp::read, nnp::write},
 };
 

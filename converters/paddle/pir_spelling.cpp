@@ -194,6 +194,17 @@ class Respeller {
 
 Graph respell_pir(const Graph& graph) { return Respeller().respell(graph); }
 
+// Several of PIR's ops are read as `assign`, which it has too.
+void rename_for_pir(Node& node) {
+  const auto* const spelling = std::ranges::find(spellings, node.op, &Spelling::op);
+  if (spelling == spellings.end() || node.op == "assign") return;
+  node.op = spelling->pir;
+  const Texts renames = words_of(std::string(spelling->attributes));
+  for (Attribute& attribute : node.attributes)
+    for (size_t k = 0; k < renames.size(); k += 2)
+      if (attribute.name == renames[k + 1]) attribute.name = renames[k];
+}
+
 Texts pir_names(const Texts& ops) {
   std::set<std::string> names(ops.begin(), ops.end());
   names.erase("undefined");

@@ -11,6 +11,9 @@ inline constexpr int64_t paddle_3 = 3'000'000;
 /// works in place writes its operand too. Ops that have no counterpart stay as they are.
 Graph respell_pir(const Graph& graph);
 
+/// Gives a ProgramDesc op, and its attributes, the names that PIR has for them.
+void rename_for_pir(Node& node);
+
 /// PIR's names for these ops of ProgramDesc, sorted.
 Texts pir_names(const Texts& ops);
 

@@ -1,0 +1,191 @@
+// Ops that reshape, repeat, join and cut tensors.
+#include "converters/paddle/raise/spelling.h"
+
+namespace nncv::paddle::spellers {
+namespace {
+
+constexpr int64_t most_axes = 6;
+
+void require_few_axes(const Spelling& op) { op.require(op.output().rank() <= most_axes, "of more than 6 axes"); }
+
+/// A list that an op takes as an attribute where it is known, and else as a tensor.
+struct List {
+  explicit List(const Value& list)
+      : tensor(list.known() == nullptr ? list : Value()),
+        numbers(tensor ? Ints(list.dim(0).is_constant() ? list.extents()[0] : 0, -1) : list.known()->integers()) {}
+  Value tensor;
+  Ints numbers;
+};
+
+// The result's shape with a 0 for each free size that stays, and a -1 for one that does not.
+std::optional<Ints> constant_shape(const Value& x, const Value& y) {
+  if (!y.has_shape() || std::ranges::contains(y.shape(), 0)) return std::nullopt;
+  const Ints sizes = mapped(iota(0, y.rank()), [&](int64_t axis) -> int64_t {
+    if (y.dim(axis).is_constant()) return y.dim(axis).value();
+    return x.has_shape() && axis < x.rank() && x.dim(axis) == y.dim(axis) ? 0 : -1;
+  });
+  return std::ranges::count(sizes, -1) <= 1 ? std::optional(sizes) : std::nullopt;
+}
+
+Value reshape(Spelling& op) {
+  const Value x = op.input(0);
+  if (const auto sizes = constant_shape(x, op.output())) return op.write("reshape2", {x}, {{"shape", *sizes}});
+  op.require(!op.flag("allowzero"), "to a size that may be 0");
+  const List sizes(op.input(1));
+  return op.write("reshape2", {x, sizes.tensor}, {{"shape", sizes.tensor ? Ints{} : sizes.numbers}});
+}
+
+Value flatten(Spelling& op) {
+  const Value x = op.input(0);
+  if (op.integer("axis") != 1 || x.rank() < 2) return op.flatten(x, op.integer("axis"));
+  return op.write("flatten_contiguous_range", {x}, {{"start_axis", 1}, {"stop_axis", x.rank() - 1}});
+}
+
+Value squeeze(Spelling& op) {
+  const Value x = op.input(0);
+  if (!op.input(1)) return op.reshape(x, op.output().shape());
+  const Ints axes = normalize_axes(op.known(1, "axes").integers(), x.rank());
+  return axes.empty() ? x : op.write("squeeze2", {x}, {{"axes", axes}});
+}
+
+Value unsqueeze(Spelling& op) {
+  Ints axes = normalize_axes(op.known(1, "axes").integers(), op.output().rank());
+  std::ranges::sort(axes);
+  if (op.output().rank() > most_axes) return op.reshape(op.input(0), op.output().shape());
+  return axes.empty() ? op.input(0) : op.write("unsqueeze2", {op.input(0)}, {{"axes", axes}});
+}
+
+Value shape(Spelling& op) {
+  const Value x = op.input(0);
+  const Type type{DType::int32, Shape{x.has_shape() ? x.rank() : Dim::unknown()}};
+  const Value all = op.cast(op.write("shape", {x}, {}, type), DType::int64);
+  if (op.integer("start") == 0 && !op.has("end")) return all;
+  return op.slice(all, 0, op.integer("start"), op.integer("end", INT64_MAX));
+}
+
+// Core keeps the input's size for a 1, and Paddle for a -1.
+Value expand(Spelling& op) {
+  require_few_axes(op);
+  const int64_t rank = op.output().rank(), given = op.input(1).extents()[0];
+  if (rank == 0) return op.input(0);
+  const Value x = op.unsqueeze(op.input(0), iota(0, rank - op.input(0).rank()));
+  const Value sizes = given == rank ? op.input(1) : op.concat({constant(Ints(rank - given, 1)), op.input(1)}, 0);
+  const auto keeps = [&](int64_t axis) { return x.dim(axis) == op.output().dim(axis); };
+  const auto is_plain = [&](int64_t axis) { return keeps(axis) || op.output().dim(axis).is_constant(); };
+  if (std::ranges::all_of(iota(0, rank), is_plain)) {
+    const Ints numbers =
+        mapped(iota(0, rank), [&](int64_t axis) { return keeps(axis) ? -1 : op.output().dim(axis).value(); });
+    op.require(!std::ranges::contains(numbers, 0), "to a size of 0");
+    return op.write("expand_v2", {x}, {{"shape", numbers}});
+  }
+  const bool is_whole = sizes.elements() == op.output().shape() || product(x.shape()) == 1;
+  const Value target = is_whole ? sizes : op.where(op.binary("Equal", sizes, 1.0), op.sizes(x.shape()), sizes);
+  return op.write("expand_v2", {x, target}, {{"shape", Ints{}}});
+}
+
+Value constant_of_shape(Spelling& op) {
+  const Tensor element = op.has("value") ? op.tensor("value").reshaped({}) : Tensor::scalar(DType::float32, 0);
+  if (!op.output().type().is_fixed() || Tensor::scalar(element.dtype(), element.real()) != element)
+    return op.emit("Expand", {constant(element), op.input(0)});
+  Value result("", op.output().type());
+  op.write(filling_node(result, element.real()));
+  return result;
+}
+
+Value tile(Spelling& op) {
+  require_few_axes(op);
+  const List counts(op.input(1));
+  op.require(!std::ranges::contains(counts.numbers, 0), "with a count of 0");
+  if (counts.numbers.empty()) return op.input(0);
+  return op.write("tile", {op.input(0), counts.tensor}, {{"repeat_times", counts.numbers}});
+}
+
+Value transpose(Spelling& op) { return op.write("transpose2", {op.input(0)}, {{"axis", op.integers("perm")}}); }
+
+Value concatenate(Spelling& op) {
+  Values parts = op.node().inputs;
+  std::erase_if(parts, [&](const Value& part) { return part.has_shape() && part.dim(op.integer("axis")) == 0; });
+  return parts.empty() ? op.input(0) : op.write("concat", {parts}, {{"axis", op.integer("axis")}});
+}
+
+Values split(Spelling& op) {
+  const int64_t axis = op.integer("axis");
+  Values parts = op.results();
+  const Ints sections = mapped(parts, [&](const Value& part) { return part.dim(axis).value(); });
+  op.require(!std::ranges::contains(sections, 0), "into empty parts");
+  op.write(make_node("split", {op.input(0)}, {parts}, {{"sections", sections}, {"axis", axis}, {"num", 0}}));
+  return parts;
+}
+
+// Paddle 2 and 3 step backward differently, so such axes are flipped, where position i becomes -1 - i.
+Value slice(Spelling& op) {
+  require_few_axes(op);
+  Value x = op.input(0);
+  const int64_t count = op.input(1).extents()[0];
+  const Ints axes = op.input(3) ? normalize_axes(op.known(3, "axes").integers(), x.rank()) : iota(0, count);
+  const Ints steps = op.input(4) ? op.known(4, "steps").integers() : Ints(count, 1);
+  Ints flipped;
+  for (int64_t k = 0; k < count; ++k)
+    if (steps[k] < 0) flipped.push_back(axes[k]);
+  if (!flipped.empty()) x = op.write("flip", {x}, {{"axis", flipped}}, x.type());
+  const auto bounds = [&](int64_t k) {
+    const Value given = op.cast(op.input(k), DType::int64);
+    if (flipped.empty()) return List(given);
+    return List(op.where(op.binary("Less", constant(steps), 0.0), op.sub(-1.0, given), given));
+  };
+  const List starts = bounds(1), ends = bounds(2);
+  const Ints strides = mapped(steps, [](int64_t step) { return std::abs(std::max<int64_t>(step, -INT32_MAX)); });
+  if (all_equal(strides, 1) && x.shape() == op.output().shape()) return x;
+
+  Settings settings = {{"axes", axes},
+                       {"starts", starts.numbers},
+                       {"ends", ends.numbers},
+                       {"infer_flags", Ints(count, starts.tensor || ends.tensor ? -1 : 1)},
+                       {"decrease_axis", Ints{}}};
+  if (!all_equal(strides, 1)) settings.emplace_back("strides", strides);
+  return op.write(all_equal(strides, 1) ? "slice" : "strided_slice", {x, starts.tensor, ends.tensor}, settings);
+}
+
+Value range(Spelling& op) {
+  const auto operand = [&](int64_t k) { return op.reshape(op.input(k), {1}); };
+  return op.write("range", {operand(0), operand(1), operand(2)}, {{"dtype", op.output().dtype()}});
+}
+
+Value depth_to_space(Spelling& op) {
+  op.require(op.text("mode") == "CRD" && is_float(op.output().dtype()), "in this mode");
+  return op.write("pixel_shuffle", {op.input(0)},
+                  {{"upscale_factor", op.integer("blocksize")}, {"data_format", "NCHW"}});
+}
+
+Value space_to_depth(Spelling& op) {
+  const Value x = op.input(0);
+  const Dim block = op.integer("blocksize"), height = floor_div(x.dim(2), block), width = floor_div(x.dim(3), block);
+  const Value blocks =
+      op.transpose(op.reshape(x, {x.dim(0), x.dim(1), height, block, width, block}), {0, 3, 5, 1, 2, 4});
+  return op.reshape(blocks, {x.dim(0), x.dim(1) * block * block, height, width});
+}
+
+}  // namespace
+
+Spellers layout() {
+  return {
+      {"Concat", concatenate},
+      {"ConstantOfShape", constant_of_shape},
+      {"DepthToSpace", depth_to_space},
+      {"Expand", expand},
+      {"Flatten", flatten},
+      {"Range", range},
+      {"Reshape", reshape},
+      {"Shape", shape},
+      {"Size", [](Spelling& op) { return op.write("size", {op.input(0)}); }},
+      {"Slice", slice},
+      {"SpaceToDepth", space_to_depth},
+      {"Split", split},
+      {"Squeeze", squeeze},
+      {"Tile", tile},
+      {"Transpose", transpose},
+      {"Unsqueeze", unsqueeze},
+  };
+}
+
+}  // namespace nncv::paddle::spellers

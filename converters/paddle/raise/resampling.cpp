@@ -1,0 +1,139 @@
+// Ops that read a tensor between its elements.
+#include <cmath>
+
+#include "converters/paddle/raise/spelling.h"
+
+namespace nncv::paddle::spellers {
+namespace {
+
+std::string mapping_of(const Spelling& op) { return op.text("coordinate_transformation_mode"); }
+
+bool has_computed_scales(const Spelling& op) { return op.input(2) && op.input(2).known() == nullptr; }
+
+// Empty unless the node has scales.
+Reals scales_of(const Spelling& op) { return op.input(2) ? op.known(2, "scales").reals() : Reals{}; }
+
+bool is_resized(const Spelling& op, int64_t axis) {
+  if (has_computed_scales(op)) return true;
+  return op.input(2) ? scales_of(op)[axis] != 1 : op.input(0).dim(axis) != op.output().dim(axis);
+}
+
+// Small whole factors leave no room for two formulas to round apart.
+bool has_whole_factors(const Spelling& op) {
+  return std::ranges::all_of(iota(2, 4), [&](int64_t axis) {
+    const auto factor = exact_div(op.output().dim(axis), op.input(0).dim(axis));
+    return factor && factor->is_constant() && factor->value() <= 32 &&
+           (!op.input(2) || scales_of(op)[axis] == factor->value());
+  });
+}
+
+// Paddle reads the first element where a side of the result is 1, as only pytorch_half_pixel does.
+bool is_like_paddle(const Spelling& op) {
+  if (op.input(0).rank() != 4 || is_resized(op, 0) || is_resized(op, 1)) return false;
+  const std::string mode = op.text("mode"), mapping = mapping_of(op), rounding = op.text("nearest_mode");
+  const bool is_whole = has_whole_factors(op);
+  if (mode == "nearest")
+    return is_whole && (mapping == "asymmetric" ? rounding == "floor"
+                                                : mapping.ends_with("half_pixel") && rounding.starts_with("round"));
+  if (mode == "cubic" && (op.real("cubic_coeff_a") != -0.75 || op.flag("exclude_outside") || mapping == "asymmetric"))
+    return false;
+  const auto is_long = [&](int64_t axis) { return equal(op.output().dim(axis), 1) == Truth::no; };
+  if (mapping == "half_pixel") return is_whole || (is_long(2) && is_long(3));
+  if (mapping == "align_corners") return is_whole || !op.input(2);
+  return mapping == "pytorch_half_pixel" || mapping == "asymmetric";
+}
+
+Value interpolate(Spelling& op) {
+  const std::string method = op.text("mode") == "nearest" ? "nearest" : "bi" + op.text("mode");
+  const Shape sides = drop(op.output().shape(), 2);
+  const bool is_fixed_size = !op.input(2) && is_fixed(sides);
+  const Value sizes = op.input(2) || is_fixed_size ? Value() : op.cast(op.slice(op.input(3), 0, 2, 4), DType::int32);
+  return op.write(method + "_interp_v2", {op.input(0), sizes},
+                  {{"data_layout", "NCHW"},
+                   {"out_d", -1},
+                   {"out_h", is_fixed_size ? sides[0].value() : -1},
+                   {"out_w", is_fixed_size ? sides[1].value() : -1},
+                   {"scale", drop(scales_of(op), 2)},
+                   {"interp_method", method},
+                   {"align_corners", mapping_of(op) == "align_corners"},
+                   {"align_mode", mapping_of(op) == "asymmetric" ? 1 : 0}});
+}
+
+// Where each element along an axis of the result lies in the input.
+Value source_coordinates(Spelling& op, int64_t axis) {
+  const std::string mapping = mapping_of(op);
+  const Value from = op.cast(op.size(op.input(0).dim(axis)), DType::float32);
+  const Value given = op.cast(op.gather(op.input(op.input(2) ? 2 : 3), op.size(axis), 0), DType::float32);
+  const Value length = op.input(2) ? op.mul(from, given) : given;
+  const Value to = op.emit("Floor", {length});
+  const Value scale = op.input(2) ? given : op.div(to, from);
+  const Value at = op.cast(op.range(op.size(0), op.cast(to, DType::int64)), DType::float32);
+  if (mapping == "asymmetric") return op.div(at, scale);
+  if (mapping == "align_corners")
+    return op.div(op.mul(at, op.sub(from, 1.0)), op.where(op.binary("Greater", length, 1.0), op.sub(length, 1.0), 1.0));
+  const Value middle = op.div(op.add(at, 0.5), scale), centred = op.sub(middle, 0.5);
+  if (mapping == "tf_half_pixel_for_nn") return middle;
+  if (mapping == "pytorch_half_pixel") return op.where(op.binary("Greater", to, 1.0), centred, 0.0);
+  op.require(mapping == "half_pixel", "with the mapping " + mapping);
+  return centred;
+}
+
+Value nearest_position(Spelling& op, const Value& at) {
+  const std::string mode = op.text("nearest_mode");
+  if (mode == "floor" || mode == "ceil") return op.emit(mode == "floor" ? "Floor" : "Ceil", {at});
+  return mode == "round_prefer_floor" ? op.emit("Ceil", {op.sub(at, 0.5)}) : op.emit("Floor", {op.add(at, 0.5)});
+}
+
+Value resize_by_gathering(Spelling& op, const Value& x, int64_t axis) {
+  const Value at = source_coordinates(op, axis);
+  const auto elements = [&](const Value& positions) {
+    return op.gather(x, op.emit("Clip", {op.cast(positions, DType::int64), op.size(0), op.size(x.dim(axis) - 1)}),
+                     axis);
+  };
+  if (op.text("mode") == "nearest") return elements(nearest_position(op, at));
+  op.require(op.text("mode") == "linear" && is_float(x.dtype()), "that interpolates in this way");
+  const Value below = op.emit("Floor", {at}), share = op.along(op.cast(op.sub(at, below), x.dtype()), axis, x.rank());
+  return op.add(op.mul(elements(below), op.sub(1.0, share)), op.mul(elements(op.add(below, 1.0)), share));
+}
+
+Value resize(Spelling& op) {
+  op.require(!op.has("axes") && op.text("keep_aspect_ratio_policy") == "stretch", "of listed axes or a kept ratio");
+  op.require(!op.flag("antialias") && mapping_of(op) != "tf_crop_and_resize", "that smooths or crops");
+  if (is_float(op.output().dtype()) && is_like_paddle(op)) return interpolate(op);
+  Value x = op.input(0);
+  for (int64_t axis = 0; axis < x.rank(); ++axis)
+    if (is_resized(op, axis)) x = resize_by_gathering(op, x, axis);
+  return x;
+}
+
+Value grid_sample(Spelling& op) {
+  const std::string mode = op.text("mode");
+  op.require(mode != "cubic" && op.input(0).rank() >= 4 && op.input(0).rank() <= 5, "of this mode and rank");
+  return op.write("grid_sampler", {op.input(0), op.input(1)},
+                  {{"mode", mode == "linear" ? "bilinear" : mode},
+                   {"padding_mode", op.text("padding_mode")},
+                   {"align_corners", op.flag("align_corners")}});
+}
+
+// Paddle takes the regions in the order of their images, with a count for each image.
+Value roi_align(Spelling& op) {
+  op.require(op.text("mode") == "avg", "that takes maxima");
+  const Value x = op.input(0), images = op.input(2);
+  const Value belongs = op.binary("Equal", op.along(op.counting(x.dim(0)), 0, 2), images);
+  const Value counts = op.reduce("ReduceSum", op.cast(belongs, DType::int32), {1}, false);
+  const Value order = op.gather(op.emit("NonZero", {belongs}), op.size(1), 0);
+  const Value pooled =
+      op.write("roi_align", {x, op.gather(op.input(1), order, 0), counts},
+               {{"pooled_height", op.integer("output_height")},
+                {"pooled_width", op.integer("output_width")},
+                {"spatial_scale", op.real("spatial_scale")},
+                {"sampling_ratio", op.integer("sampling_ratio") > 0 ? op.integer("sampling_ratio") : -1},
+                {"aligned", mapping_of(op) == "half_pixel"}});
+  return op.gather(pooled, op.emit("ScatterElements", {order, order, op.counting(order.dim(0))}), 0);
+}
+
+}  // namespace
+
+Spellers resampling() { return {{"GridSample", grid_sample}, {"Resize", resize}, {"RoiAlign", roi_align}}; }
+
+}  // namespace nncv::paddle::spellers
