@@ -1,6 +1,7 @@
 #include "graph/walk.h"
 
 #include <queue>
+#include <ranges>
 
 namespace nncv {
 namespace {
@@ -75,11 +76,11 @@ Values captures_of(const std::vector<Subgraph>& subgraphs) {
 void prune(Graph& graph, const std::function<bool(const Node&)>& keep) {
   ValueSet needed(graph.outputs.begin(), graph.outputs.end());
   std::vector<Node> kept;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    const bool used = std::ranges::any_of(node->outputs, [&](const Value& value) { return needed.contains(value); });
-    if (!used && !(keep && keep(*node))) continue;
-    for (const Value& value : node->reads()) needed.insert(value);
-    kept.push_back(std::move(*node));
+  for (Node& node : graph.nodes | std::views::reverse) {
+    const bool used = std::ranges::any_of(node.outputs, [&](const Value& value) { return needed.contains(value); });
+    if (!used && !(keep && keep(node))) continue;
+    for (const Value& value : node.reads()) needed.insert(value);
+    kept.push_back(std::move(node));
   }
   std::ranges::reverse(kept);
   graph.nodes = std::move(kept);

@@ -82,7 +82,7 @@ std::optional<int64_t> table_size(const Graph& graph, const Value& input, const 
 
 // The engine's stream is the same in every standard library, which the distributions' are not.
 Tensor random_tensor(DType dtype, const Ints& extents, std::optional<int64_t> table, std::mt19937_64& engine) {
-  const bool is_whole = table || !(is_float(dtype) || kind_of(dtype) == Kind::complex);
+  const bool is_whole = table || (!is_float(dtype) && kind_of(dtype) != Kind::complex);
   const auto limit = static_cast<double>(table.value_or(dtype == DType::uint8 ? 256 : 2));
   Reals values(product(extents));
   for (double& value : values) {

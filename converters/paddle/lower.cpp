@@ -21,6 +21,11 @@ const std::map<std::string, Definition>& definitions() {
   return table;
 }
 
+bool is_off(const Attribute& attribute) {
+  const std::vector<Attribute::Content> offs = {0, 0.0, "", Ints{}, Ints{0}};
+  return std::ranges::contains(offs, attribute.content);
+}
+
 // These say how to train an op, where to run it, or how it might be quantized.
 void ignore_bookkeeping(const Lowering& op) {
   op.ignore({"op_callstack", "op_device", "op_namescope", "op_role", "op_role_var", "struct_name", "stop_gradient",
@@ -32,12 +37,8 @@ void ignore_bookkeeping(const Lowering& op) {
              "skip_quant", "bit_length", "activation_bits", "weight_bits", "Scale_in", "Scale_in_eltwise", "Scale_out",
              "Scale_weights", "Scale_x", "Scale_y", "scale_out", "scale_x", "scale_y", "fuse_brelu_threshold"});
   for (const Attribute& attribute : op.unread()) {
-    const Attribute::Content& content = attribute.content;
-    using Content = Attribute::Content;
-    const bool is_off =
-        content == Content(0) || content == Content(0.0) || content == Content("") || content == Content(Ints{});
     // Quantization tools note each tensor's range, as in "Input0_threshold".
-    if ((is_off && attribute.name.starts_with("fuse")) || attribute.name.ends_with("0_threshold"))
+    if ((is_off(attribute) && attribute.name.starts_with("fuse")) || attribute.name.ends_with("0_threshold"))
       op.ignore({attribute.name});
   }
 }

@@ -182,7 +182,8 @@ Rebatched free_fixed_batch(const Graph& graph) {
   UniqueNames symbols;
   for (const Value& input : graph.inputs)
     for (const Dim& dim : input.type().shape.value_or(Shape{})) symbols.claim(dim.text());
-  const Dim batch = Dim::symbol(symbols.claim("N")), size = lead.dim(0);
+  const Dim batch = Dim::symbol(symbols.claim("N"));
+  const Dim& size = lead.dim(0);
   const std::vector<Type> types = mapped(graph.inputs, [&](const Value& input) {
     return has_axes(input) && input.dim(0) == size ? input.type().with_shape(replaced(input.shape(), 0, batch))
                                                    : input.type();

@@ -105,9 +105,9 @@ Tensor read_sparse_tensor(const proto::SparseTensorProto& sparse, ExternalData& 
       fail(code::damaged_file, "a sparse tensor's indices do not match its values");
     Ints sources(product(extents), values.count());
     for (int64_t k = 0; k < values.count(); ++k) {
-      const size_t position =
-          std::inner_product(strides.begin(), strides.end(), coordinates.begin() + (k * std::ssize(strides)), size_t{});
-      if (position >= sources.size())
+      const int64_t position = std::inner_product(strides.begin(), strides.end(),
+                                                  coordinates.begin() + (k * std::ssize(strides)), int64_t{});
+      if (position < 0 || position >= std::ssize(sources))
         fail(code::damaged_file, "a sparse tensor has an index outside its shape {}", extents);
       sources[position] = k;
     }
