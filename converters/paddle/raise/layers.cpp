@@ -15,10 +15,20 @@ Value gemm(Spelling& op) {
   return op.input(2) && op.real("beta") != 0 ? op.add(y, scaled(op.input(2), op.real("beta"))) : y;
 }
 
+// Paddle's kernel mishandles an ellipsis, and a label that stands twice in one term.
+bool is_plain_equation(const std::string& equation) {
+  std::set<char> in_term;
+  for (const char letter : equation) {
+    if (letter == ',' || letter == '>') in_term.clear();
+    if (letter == '.' || !in_term.insert(letter).second) return false;
+  }
+  return equation.contains("->");
+}
+
 Value einsum(Spelling& op) {
   std::string equation = op.text("equation");
   std::erase(equation, ' ');
-  op.require(op.node().inputs.size() <= 2 && equation.contains("->"), "of this form");
+  op.require(op.node().inputs.size() <= 2 && is_plain_equation(equation), "of this form");
   return op.write("einsum", {op.node().inputs}, {{"equation", equation}});
 }
 
