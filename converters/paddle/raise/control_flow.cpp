@@ -103,7 +103,7 @@ Values scan(Spelling& op) {
   const int64_t states = std::ssize(body.inputs) - op.integer("num_scan_inputs");
   const Ints axes = op.integers("scan_input_axes"), directions = op.integers("scan_input_directions");
   const Ints output_axes = op.integers("scan_output_axes"), reversed = op.integers("scan_output_directions");
-  const Value round("", {DType::int64, Shape{}}), steps = op.size(op.input(states).dim(axes[0]));
+  const Value round("", {DType::int64, Shape{}}), steps = op.number(op.input(states).dim(axes[0]));
 
   Builder builder(reference::evaluate);
   Emitter before(builder, op.node().origin);

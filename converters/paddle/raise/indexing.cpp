@@ -8,7 +8,7 @@ Value from_the_start(Spelling& op, const Value& indices, const Shape& sizes) {
   const auto is_plain = [](int64_t index) { return index >= 0; };
   const Value wide = op.cast(indices, DType::int64);
   if (indices.known() != nullptr && std::ranges::all_of(indices.known()->integers(), is_plain)) return wide;
-  return op.emit("Mod", {wide, sizes.size() == 1 ? op.size(sizes[0]) : op.sizes(sizes)});
+  return op.emit("Mod", {wide, sizes.size() == 1 ? op.number(sizes[0]) : op.sizes(sizes)});
 }
 
 Value gather(Spelling& op) {
@@ -50,7 +50,7 @@ Value flat_positions(Spelling& op, int64_t axis) {
   for (int64_t k = 0; k < x.rank(); ++k) {
     const Value at =
         k == axis ? from_the_start(op, indices, {x.dim(k)}) : op.along(op.counting(indices.dim(k)), k, x.rank());
-    sum = sum ? op.add(op.mul(sum, op.size(x.dim(k))), at) : at;
+    sum = sum ? op.add(op.mul(sum, op.number(x.dim(k))), at) : at;
   }
   return op.flattened(sum);
 }
@@ -113,7 +113,7 @@ Value one_hot(Spelling& op) {
   const int64_t rank = op.output().rank(), axis = normalize_axis(op.integer("axis"), rank);
   const Value indices = op.where(op.binary("Less", given, 0.0), op.add(given, depth), given);
   const Value is_on =
-      op.binary("Equal", op.unsqueeze(indices, {axis}), op.along(op.range(op.size(0), depth), axis, rank));
+      op.binary("Equal", op.unsqueeze(indices, {axis}), op.along(op.range(op.number(0), depth), axis, rank));
   return op.where(is_on, op.slice(op.input(2), 0, 1, 2), op.slice(op.input(2), 0, 0, 1));
 }
 
@@ -127,14 +127,14 @@ Value filling(Spelling& op) { return op.input(2) ? op.reshape(op.input(2), {}) :
 
 Value pad_by_gathering(Spelling& op, const Value& x, int64_t axis, const Value& before, const Value& after) {
   const std::string mode = op.text("mode");
-  const Value size = op.size(x.dim(axis)), last = op.sub(size, 1.0);
+  const Value size = op.number(x.dim(axis)), last = op.sub(size, 1.0);
   const Value at = op.range(op.emit("Neg", {before}), op.add(size, after));
   if (mode == "wrap") return op.gather(x, op.emit("Mod", {at, size}), axis);
   if (mode == "reflect") {
     const Value phase = op.emit("Mod", {at, op.binary("Max", op.mul(last, 2.0), 1.0)});
     return op.gather(x, op.sub(last, op.emit("Abs", {op.sub(phase, last)})), axis);
   }
-  const Value inside = op.emit("Clip", {at, op.size(0), last}), edged = op.gather(x, inside, axis);
+  const Value inside = op.emit("Clip", {at, op.number(0), last}), edged = op.gather(x, inside, axis);
   if (mode == "edge") return edged;
   return op.where(op.along(op.binary("Equal", at, inside), axis, x.rank()), edged, filling(op));
 }
@@ -153,7 +153,7 @@ Value pad(Spelling& op) {
     return op.write("pad", {x}, {{"paddings", pairs}, {"pad_value", value.known()->real()}});
   }
   const auto amount = [&](int64_t k) {
-    return amounts[k].is_constant() ? op.size(amounts[k]) : op.gather(pads, op.size(k), 0);
+    return amounts[k].is_constant() ? op.number(amounts[k]) : op.gather(pads, op.number(k), 0);
   };
   for (int64_t axis = 0; axis < rank; ++axis)
     if (amounts[axis] != 0 || amounts[rank + axis] != 0)

@@ -34,7 +34,7 @@ Values weight_list(Spelling& op, const Cell& cell, int64_t directions) {
   for (const int64_t gate : cell.gates) order = concat(order, iota(gate * size, (gate + 1) * size));
   const Value biases = op.input(3) ? op.input(3) : constant(Tensor(op.input(1).dtype(), {directions, 2 * rows}));
   const auto part = [&](const Value& all, int64_t direction) {
-    return op.gather(op.gather(all, op.size(direction), 0), constant(order), 0);
+    return op.gather(op.gather(all, op.number(direction), 0), constant(order), 0);
   };
   Values weights, shifts;
   for (int64_t direction = 0; direction < directions; ++direction) {

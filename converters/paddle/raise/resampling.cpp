@@ -62,12 +62,12 @@ Value interpolate(Spelling& op) {
 // Where each element along an axis of the result lies in the input.
 Value source_coordinates(Spelling& op, int64_t axis) {
   const std::string mapping = mapping_of(op);
-  const Value from = op.cast(op.size(op.input(0).dim(axis)), DType::float32);
-  const Value given = op.cast(op.gather(op.input(op.input(2) ? 2 : 3), op.size(axis), 0), DType::float32);
+  const Value from = op.cast(op.number(op.input(0).dim(axis)), DType::float32);
+  const Value given = op.cast(op.gather(op.input(op.input(2) ? 2 : 3), op.number(axis), 0), DType::float32);
   const Value length = op.input(2) ? op.mul(from, given) : given;
   const Value to = op.emit("Floor", {length});
   const Value scale = op.input(2) ? given : op.div(to, from);
-  const Value at = op.cast(op.range(op.size(0), op.cast(to, DType::int64)), DType::float32);
+  const Value at = op.cast(op.range(op.number(0), op.cast(to, DType::int64)), DType::float32);
   if (mapping == "asymmetric") return op.div(at, scale);
   if (mapping == "align_corners")
     return op.div(op.mul(at, op.sub(from, 1.0)), op.where(op.binary("Greater", length, 1.0), op.sub(length, 1.0), 1.0));
@@ -87,7 +87,7 @@ Value nearest_position(Spelling& op, const Value& at) {
 Value resize_by_gathering(Spelling& op, const Value& x, int64_t axis) {
   const Value at = source_coordinates(op, axis);
   const auto elements = [&](const Value& positions) {
-    return op.gather(x, op.emit("Clip", {op.cast(positions, DType::int64), op.size(0), op.size(x.dim(axis) - 1)}),
+    return op.gather(x, op.emit("Clip", {op.cast(positions, DType::int64), op.number(0), op.number(x.dim(axis) - 1)}),
                      axis);
   };
   if (op.text("mode") == "nearest") return elements(nearest_position(op, at));
@@ -121,7 +121,7 @@ Value roi_align(Spelling& op) {
   const Value x = op.input(0), images = op.input(2);
   const Value belongs = op.binary("Equal", op.along(op.counting(x.dim(0)), 0, 2), images);
   const Value counts = op.reduce("ReduceSum", op.cast(belongs, DType::int32), {1}, false);
-  const Value order = op.gather(op.emit("NonZero", {belongs}), op.size(1), 0);
+  const Value order = op.gather(op.emit("NonZero", {belongs}), op.number(1), 0);
   const Value pooled =
       op.write("roi_align", {x, op.gather(op.input(1), order, 0), counts},
                {{"pooled_height", op.integer("output_height")},

@@ -1,6 +1,8 @@
 // How one core node is said in Paddle's ops.
 #pragma once
 
+#include <ranges>
+
 #include "graph/emitter.h"
 
 namespace nncv::paddle {
@@ -61,10 +63,10 @@ class Spelling : public Emitter, public AttributeReader {
   void require(bool condition, std::string_view what) const;
 
   /// A size as an int64 with no axes.
-  Value size(const Dim& dim) { return reshape(sizes({dim}), {}); }
+  Value number(const Dim& dim) { return reshape(sizes({dim}), {}); }
   /// The whole numbers from `start` up to but without `end`.
   Value range(const Value& start, const Value& end) { return emit("Range", {start, end, scalar(DType::int64, 1)}); }
-  Value counting(const Dim& count) { return reshape(range(size(0), size(count)), {count}); }
+  Value counting(const Dim& count) { return reshape(range(number(0), number(count)), {count}); }
   Value gather(const Value& x, const Value& at, int64_t axis) { return emit("Gather", {x, at}, {{"axis", axis}}); }
   Value flattened(const Value& x) { return reshape(x, {product(x.shape())}); }
   /// A list, with 1s after it so that it runs along `axis` of a tensor of this rank.

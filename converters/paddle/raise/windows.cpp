@@ -131,7 +131,7 @@ Values max_pool(Spelling& op) {
                       {"ceil_mode", false}}));
   const Value channels =
       op.reshape(op.counting(x.dim(0) * x.dim(1)), concat(first(x.shape(), 2), Shape(window.rank(), 1)));
-  return {y, op.add(op.cast(mask, DType::int64), op.mul(channels, op.size(product(drop(x.shape(), 2)))))};
+  return {y, op.add(op.cast(mask, DType::int64), op.mul(channels, op.number(product(drop(x.shape(), 2)))))};
 }
 
 Value global_pool(Spelling& op) {
