@@ -6,7 +6,7 @@ namespace {
 
 Value from_the_start(Spelling& op, const Value& indices, const Shape& sizes) {
   const auto is_plain = [](int64_t index) { return index >= 0; };
-  const Value wide = op.cast(indices, DType::int64);
+  Value wide = op.cast(indices, DType::int64);
   if (indices.known() != nullptr && std::ranges::all_of(indices.known()->integers(), is_plain)) return wide;
   return op.emit("Mod", {wide, sizes.size() == 1 ? op.number(sizes[0]) : op.sizes(sizes)});
 }
@@ -134,7 +134,8 @@ Value pad_by_gathering(Spelling& op, const Value& x, int64_t axis, const Value& 
     const Value phase = op.emit("Mod", {at, op.binary("Max", op.mul(last, 2.0), 1.0)});
     return op.gather(x, op.sub(last, op.emit("Abs", {op.sub(phase, last)})), axis);
   }
-  const Value inside = op.emit("Clip", {at, op.number(0), last}), edged = op.gather(x, inside, axis);
+  const Value inside = op.emit("Clip", {at, op.number(0), last});
+  Value edged = op.gather(x, inside, axis);
   if (mode == "edge") return edged;
   return op.where(op.along(op.binary("Equal", at, inside), axis, x.rank()), edged, filling(op));
 }

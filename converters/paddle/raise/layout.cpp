@@ -58,7 +58,7 @@ Value unsqueeze(Spelling& op) {
 Value shape(Spelling& op) {
   const Value x = op.input(0);
   const Type type{DType::int32, Shape{x.has_shape() ? x.rank() : Dim::unknown()}};
-  const Value all = op.cast(op.write("shape", {x}, {}, type), DType::int64);
+  Value all = op.cast(op.write("shape", {x}, {}, type), DType::int64);
   if (op.integer("start") == 0 && !op.has("end")) return all;
   return op.slice(all, 0, op.integer("start"), op.integer("end", INT64_MAX));
 }

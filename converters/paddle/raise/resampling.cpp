@@ -71,7 +71,7 @@ Value source_coordinates(Spelling& op, int64_t axis) {
   if (mapping == "asymmetric") return op.div(at, scale);
   if (mapping == "align_corners")
     return op.div(op.mul(at, op.sub(from, 1.0)), op.where(op.binary("Greater", length, 1.0), op.sub(length, 1.0), 1.0));
-  const Value middle = op.div(op.add(at, 0.5), scale), centred = op.sub(middle, 0.5);
+  Value middle = op.div(op.add(at, 0.5), scale), centred = op.sub(middle, 0.5);
   if (mapping == "tf_half_pixel_for_nn") return middle;
   if (mapping == "pytorch_half_pixel") return op.where(op.binary("Greater", to, 1.0), centred, 0.0);
   op.require(mapping == "half_pixel", "with the mapping " + mapping);
