@@ -13,7 +13,7 @@ Ints reduced_axes(const Spelling& op) {
 // Without a type of its own, a sum of int32 would become int64.
 Speller reducing(std::string core, const std::string& name) {
   return {std::move(core), [=](Spelling& op) {
-            const Value x = op.input(0);
+            Value x = op.input(0);
             const Ints axes = reduced_axes(op);
             if (axes.empty()) return x;
             op.require(name != "reduce_mean" || is_float(x.dtype()), "of integers");
