@@ -15,7 +15,7 @@ Attributes with_defaults(const Op& op, const Attributes& given) {
   for (const Attribute& attribute : given) {
     if (find_attribute(op.attributes, attribute.name) == nullptr)
       fail(code::unsupported, "the attribute \"{}\" is unknown", attribute.name);
-    set_attribute(all, attribute);
+    set_attribute(all, {attribute.name, attribute.content});  // How one format stored it means nothing to another.
   }
   std::erase_if(all, [](const Attribute& attribute) { return !attribute.is_set(); });
   return all;

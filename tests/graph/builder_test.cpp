@@ -88,6 +88,14 @@ TEST(Emitter, ReshapesByAConstantWhereItCanAndComputesSizesWhereItCannot) {
   EXPECT_EQ(ops_of(graph), "Reshape Shape Gather Mul Shape Gather Concat Reshape");
 }
 
+TEST(Builder, ForgetsHowAFileStoredAnAttribute) {
+  Builder builder(reference::evaluate);
+  Attribute axis{"axis", 0};
+  axis.stored_type = 2;
+  Emitter(builder, {}).emit("Softmax", {builder.add_input("x", {DType::float32, Shape{n}})}, {axis});
+  EXPECT_EQ(builder.finish({}).nodes[0].attributes.at(0).stored_type, 0);
+}
+
 TEST(SymbolNames, AreIdentifiersAndRememberTheirSpelling) {
   SymbolNames names;
   EXPECT_EQ(names.stored("p2o.dim.0").text(), "p2o_dim_0");
