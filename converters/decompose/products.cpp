@@ -108,7 +108,7 @@ bool short_time_fourier(Lowering& op) {
   if (!is_short(length) || !x.dim(2).is_constant()) return false;
 
   const Value responses = op.emit("DFT", {impulses(x, length)}, {op.at("onesided")});
-  const Dim bins = responses.dim(1);
+  const Dim& bins = responses.dim(1);
   Value filters = op.transpose(op.reshape(responses, {length, x.dim(2), 2 * bins}), {2, 1, 0});
   if (window) filters = op.mul(filters, window);
   const Value y = op.emit("Conv", {op.transpose(x, {0, 2, 1}), filters}, {{"strides", Ints{step.known()->integer()}}});

@@ -11,7 +11,7 @@ void check_list(std::string_view name, const Ints& values, int64_t length, int64
 
 // Rounding up adds a last window that overhangs the end, unless it would start beyond the input.
 Dim count_rounding_up(const Dim& size, const Dim& room, const Window& window, int64_t axis) {
-  const Dim count = ceil_div(room, window.strides[axis]) + 1;
+  Dim count = ceil_div(room, window.strides[axis]) + 1;
   if (window.pads_after()[axis] + window.strides[axis] <= window.span(axis)) return count;
   return min(count, ceil_div(size + window.pads[axis], window.strides[axis]));
 }

@@ -7,7 +7,7 @@ namespace nncv::reference {
 namespace {
 
 void map_reals(Call& call, const std::function<double(double)>& function) {
-  call.set_values(0, mapped(call.input(0).reals(), function));
+  call.set_values(0, mapped(call.input(0).reals(), std::cref(function)));
 }
 
 template <double (*function)(double)>

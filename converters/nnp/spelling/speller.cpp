@@ -63,7 +63,7 @@ Value Speller::with_rank(const Value& x, int64_t rank) {
 
 // Here a -1 must come first, so the batch changes places with the first axis for the while.
 Value Speller::broadcast(const Value& x, const Shape& shape) {
-  const Value aligned = with_rank(x, std::ssize(shape));
+  Value aligned = with_rank(x, std::ssize(shape));
   if (aligned.shape() == shape) return aligned;
   const Ints extents = with_batch_marked(shape);
   Ints order = iota(0, std::ssize(shape));
