@@ -77,7 +77,7 @@ std::vector<std::vector<Activation>> activations_of(std::string_view op, const A
   const int64_t directions = directions_of(attributes), each = std::ssize(usual_activations(op, 1));
   const Texts names = attributes.texts("activations", usual_activations(op, directions));
   // ONNX's own default for an RNN has two, whatever the direction.
-  if (std::ssize(names) != each * directions && !(op == "RNN" && names.size() == 2))
+  if (std::ssize(names) != each * directions && (op != "RNN" || names.size() != 2))
     fail(code::bad_attribute, "has {} activations, but needs {}", names.size(), each * directions);
 
   // Each function that has a parameter takes the next one in the list.

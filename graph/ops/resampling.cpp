@@ -8,7 +8,7 @@ namespace {
 
 // A float is a fraction over a power of two. Where that is a small one, the product is exact and stays symbolic.
 Dim scaled(const Dim& size, double scale) {
-  if (!(scale > 0 && scale < 0x1p31)) fail(code::bad_value, "a scale is {}", scale);
+  if (std::isnan(scale) || scale <= 0 || scale >= 0x1p31) fail(code::bad_value, "a scale is {}", scale);
   if (size.is_constant()) return std::lround(std::floor(static_cast<float>(size.value()) * static_cast<float>(scale)));
   constexpr int64_t denominator = 1024;
   const double numerator = scale * denominator;

@@ -69,7 +69,8 @@ void multinomial(Call& call) {
 void dropout(Call& call) {
   const bool trains = call.has_input(2) && call.input(2).integer() != 0;
   const double ratio = trains ? call.reals_or(1, 1, 0.5)[0] : 0;
-  if (!(ratio >= 0 && ratio < 1)) fail(code::bad_value, "the ratio is {}, but must be from 0 to below 1", ratio);
+  if (std::isnan(ratio) || ratio < 0 || ratio >= 1)
+    fail(code::bad_value, "the ratio is {}, but must be from 0 to below 1", ratio);
   Dice dice(call);
   Reals y = call.input(0).reals();
   Ints kept;

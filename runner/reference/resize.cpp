@@ -87,7 +87,7 @@ std::vector<Blend> resize_blends(const Node& node, const Data& inputs, int64_t a
   return mapped(iota(0, std::lround(described.to)), [&](int64_t index) -> Blend {
     if (described.scale == 1 && described.region_start == 0 && described.region_end == 1) return {{index}, {1}};
     const double x = source_coordinate(mapping, described, static_cast<float>(index), static_cast<bool>(inputs[2]));
-    if (crops && !(x >= 0 && x <= described.from - 1)) return {};
+    if (crops && (std::isnan(x) || x < 0 || x > described.from - 1)) return {};
     if (attributes.text("mode") != "nearest") return interpolated(attributes, described, x);
     return {{std::lround(std::clamp<double>(rounded(attributes.text("nearest_mode"), x), 0, described.from - 1))}, {1}};
   });

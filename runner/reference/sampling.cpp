@@ -108,7 +108,7 @@ std::vector<std::vector<Blend>> bin_points(const Call& call, float from, float t
   return mapped(iota(0, bins), [&](int64_t bin) {
     return mapped(iota(0, count), [&](int64_t k) {
       const double x = start + ((bin + ((k + 0.5) / count)) * bin_size);
-      if (!(x >= -1 && x <= size)) return Blend{};
+      if (std::isnan(x) || x < -1 || x > size) return Blend{};
       Blend blend = linear_taps(std::clamp(x, 0.0, size - 1));
       blend.indices[1] = std::min(blend.indices[1], to_index(size) - 1);
       return blend;

@@ -90,7 +90,7 @@ void mel_weights(Call& call) {
   const Ints edges = mapped(iota(0, bands + 2), [&](int64_t k) -> int64_t {
     const double hertz = 700 * (std::pow(10, (low + (k * step)) / 2595) - 1);
     const double bin = std::floor((call.input(1).real() + 1) * hertz / call.input(2).real());
-    if (!(bin >= 0 && bin < bins)) fail(code::bad_value, "{:g} Hz lies outside the spectrum", hertz);
+    if (std::isnan(bin) || bin < 0 || bin >= bins) fail(code::bad_value, "{:g} Hz lies outside the spectrum", hertz);
     return bin;
   });
 
