@@ -94,7 +94,7 @@ struct Model {
   Diagnostics diagnostics = {};
   /// Set once an input's shape is overridden, after which the shapes that the file declares for the rest say nothing.
   bool is_reshaped = false;
-  /// Graphs that are stored but do not run, such as an NNP's training networks.
+  /// Graphs that are stored but do not run, such as the blocks of a Paddle program that no op names.
   std::vector<Graph> other_graphs = {};
   /// As `Node::remainder`.
   std::string remainder = {};
