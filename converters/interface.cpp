@@ -1,20 +1,14 @@
 #include "converters/interface.h"
 
-#include <charconv>
 #include <ranges>
 
 #include "formats/paddle/pir.h"
 #include "graph/names.h"
+#include "graph/numbers.h"
 #include "graph/walk.h"
 
 namespace nncv {
 namespace {
-
-std::optional<int64_t> parse_integer(std::string_view text) {
-  int64_t number = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
-  return problem == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && std::isdigit(text[0]) == 0 &&
@@ -33,7 +27,7 @@ Shape parse_shape(const Model& model, const Value& input, std::string_view text)
   for (const auto part : std::views::split(text, uses_x ? 'x' : ',')) {
     std::string entry(std::string_view{part});
     std::erase(entry, ' ');
-    const auto number = parse_integer(entry);
+    const auto number = parse_number<int64_t>(entry);
     if (entry == "?" || number == -1)
       shape.push_back(free_axis(model, input, std::ssize(shape)));
     else if (number >= 0)
@@ -73,7 +67,7 @@ void override_shape(Model& model, const std::string& setting) {
 
 void fix_symbol(Model& model, const std::string& setting) {
   const size_t mark = setting.rfind('=');
-  const auto size = parse_integer(setting.substr(mark + 1));
+  const auto size = parse_number<int64_t>(setting.substr(mark + 1));
   if (mark == std::string::npos || !size || *size < 0)
     fail(code::usage, "--dim takes a symbol and a size, as in N=4, not \"{}\"", setting);
   std::string symbol = setting.substr(0, mark);

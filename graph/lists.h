@@ -68,6 +68,12 @@ auto mapped(const Range& items, Function function) {
   return result;
 }
 
+/// The items of any container, converted.
+template <class T>
+std::vector<T> listed(const auto& items) {
+  return {items.begin(), items.end()};
+}
+
 /// `from`, `from + 1` and so on, up to but without `to`.
 inline Ints iota(int64_t from, int64_t to) {
   Ints numbers(std::max<int64_t>(to - from, 0));

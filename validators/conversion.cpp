@@ -1,13 +1,12 @@
 #include "validators/conversion.h"
 
-#include <charconv>
-
 #include "converters/declarations.h"
 #include "converters/lower.h"
 #include "converters/passes/rebatch.h"
 #include "converters/passes/simplify.h"
 #include "formats/model_files.h"
 #include "formats/paddle/write_beside.h"
+#include "graph/numbers.h"
 #include "graph/walk.h"
 #include "runner/session.h"
 #include "validators/batch.h"
@@ -18,10 +17,8 @@ namespace nncv {
 namespace {
 
 int64_t parse_batch(const std::string& text) {
-  int64_t size = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, size).ptr != end || size < 1)
-    fail(code::usage, "--batch takes \"dynamic\" or a number from 1, not \"{}\"", text);
+  const int64_t size = parse_number<int64_t>(text).value_or(0);
+  if (size < 1) fail(code::usage, "--batch takes \"dynamic\" or a number from 1, not \"{}\"", text);
   return size;
 }
 

@@ -1,16 +1,9 @@
 #include "formats/nnp/text_message.h"
 
-#include <charconv>
+#include "graph/numbers.h"
 
 namespace nncv::nnp {
 namespace {
-
-template <class T>
-std::optional<T> parse_number(std::string_view word) {
-  T number = 0;
-  const auto [end, problem] = std::from_chars(word.begin(), word.end(), number);
-  return problem == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
-}
 
 template <class T>
 std::vector<T> numbers(const Message& message, std::string_view name, std::optional<T> (*parse)(std::string_view)) {

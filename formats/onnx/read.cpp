@@ -16,11 +16,6 @@ std::vector<std::string_view> parse_without(std::string_view bytes, int field, g
   return split->taken;
 }
 
-template <class T>
-std::vector<T> listed(const auto& field) {
-  return {field.begin(), field.end()};
-}
-
 std::map<std::string, int64_t> versions_of(const auto& imports) {
   std::map<std::string, int64_t> versions;
   for (const proto::OperatorSetIdProto& opset : imports) versions[dialect_of(opset.domain())] = opset.version();

@@ -1,6 +1,6 @@
-#include <charconv>
 
 #include "formats/onnx/protos.h"
+#include "graph/numbers.h"
 
 namespace nncv::onnx {
 namespace {
@@ -42,10 +42,9 @@ Bytes stored_bytes(const proto::TensorProto& tensor, DType dtype, ExternalData& 
 }
 
 size_t parse_size(const std::string& text) {
-  size_t size = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), size).ec != std::errc())
-    fail(code::damaged_file, "\"{}\" is no offset or length of external data", text);
-  return size;
+  const auto size = parse_number<size_t>(text);
+  if (!size) fail(code::damaged_file, "\"{}\" is no offset or length of external data", text);
+  return *size;
 }
 
 // A link may lead from one allowed folder into the other, as in a model hub's cache, but not out of both.

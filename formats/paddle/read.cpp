@@ -10,11 +10,6 @@ namespace {
 constexpr int64_t first_version_with_scalars = 2'005'000;
 constexpr int deepest_nesting = 100;
 
-template <class T>
-std::vector<T> listed(const auto& field) {
-  return {field.begin(), field.end()};
-}
-
 Attribute::Content scalars_of(const std::vector<proto::Scalar>& scalars) {
   if (std::ranges::any_of(scalars, &proto::Scalar::has_complex)) return {};
   const auto whole = [](const proto::Scalar& scalar) -> int64_t { return scalar.boolean() ? 1 : scalar.integer(); };

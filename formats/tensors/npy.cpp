@@ -1,10 +1,10 @@
 #include "formats/tensors/npy.h"
 
-#include <charconv>
 #include <cstring>
 #include <ranges>
 
 #include "formats/unicode.h"
+#include "graph/numbers.h"
 
 namespace nncv {
 namespace {
@@ -39,8 +39,9 @@ std::string_view entry(std::string_view header, std::string_view key, char openi
 }
 
 int64_t parse_count(std::string_view text) {
-  int64_t count = -1;
-  std::from_chars(text.begin() + std::min(text.find_first_not_of(' '), text.size()), text.end(), count);
+  // Python 2 wrote sizes as in (3L, 4L).
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  const int64_t count = parse_number<int64_t>(text.substr(0, text.find_first_of("L "))).value_or(-1);
   if (count < 0) damaged();
   return count;
 }

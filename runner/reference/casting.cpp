@@ -1,8 +1,8 @@
 #include "runner/reference/casting.h"
 
-#include <charconv>
 #include <cmath>
 
+#include "graph/numbers.h"
 #include "runner/reference/families.h"
 
 namespace nncv::reference {
@@ -11,9 +11,7 @@ namespace {
 template <class T>
 std::optional<T> parsed(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  T number{};
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
-  return problem == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  return parse_number<T>(text);
 }
 
 Tensor from_strings(const Tensor& texts, DType dtype) {
