@@ -7,16 +7,27 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Plug-ins link the folders that they use, and show nothing but their entry point.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 find_package(CLI11 CONFIG REQUIRED)
 find_package(dnnl CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(hwy CONFIG REQUIRED)
+find_package(indicators CONFIG REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(libzip CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(PNG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_path(Boost_INCLUDE_DIR boost/parser/parser.hpp REQUIRED)
+include_directories(SYSTEM ${Boost_INCLUDE_DIR})
 
 add_compile_options(-Wall -Wextra -Wpedantic)
 # An index out of range must stop the program, not give a wrong number.
@@ -27,15 +38,25 @@ set(precompiled_headers
     <algorithm> <cmath> <complex> <filesystem> <functional> <map> <memory> <numeric> <optional> <ranges> <set> <span>
     <unordered_map> <unordered_set> <variant> <fmt/format.h> <fmt/ranges.h>)
 
-# A folder is a library of all the sources under it, so a new file needs no entry here.
+# A folder is a library of all the sources under it, so a new file needs no entry here. Plug-ins are built apart.
 function(nncv_folder name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/${name}/(main\\.cpp$|.*/plugin/)")
   add_library(nncv_${name} STATIC ${sources})
   target_include_directories(nncv_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(nncv_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
   target_precompile_headers(nncv_${name} PRIVATE ${precompiled_headers})
+endfunction()
+
+# runner/plugin.h says how these are loaded.
+function(nncv_plugin name)
+  add_library(nncv_plugin_${name} MODULE ${ARGN})
+  target_include_directories(nncv_plugin_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(nncv_plugin_${name} PROPERTIES OUTPUT_NAME ${name} PREFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/nncv)
+  add_dependencies(nncv nncv_plugin_${name})
+  install(TARGETS nncv_plugin_${name} DESTINATION lib/nncv)
 endfunction()
 
 file(GLOB_RECURSE schemas CONFIGURE_DEPENDS formats/*.proto)
@@ -47,11 +68,12 @@ target_link_libraries(nncv_schemas PUBLIC protobuf::libprotobuf)
 
 nncv_folder(graph USES fmt::fmt)
 nncv_folder(formats USES nncv_graph PRIVATE nncv_schemas ONNX::onnx ONNX::onnx_proto HDF5::HDF5 libzip::zip
-            nlohmann_json::nlohmann_json)
-nncv_folder(runner USES nncv_graph PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
+            nlohmann_json::nlohmann_json simdjson::simdjson JPEG::JPEG PNG::PNG)
+nncv_folder(runner USES nncv_graph PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 nncv_folder(converters USES nncv_formats nncv_runner)
 nncv_folder(validators USES nncv_converters)
-nncv_folder(cli USES nncv_validators PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+nncv_folder(cli USES nncv_validators PRIVATE CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json
+            pugixml::pugixml)
 # Only kernels are worth the longer compile. In a model, signed integers wrap.
 target_compile_options(nncv_runner PRIVATE $<$<CONFIG:Release>:-O2> -fvect-cost-model=dynamic -fwrapv)
 target_compile_definitions(nncv_cli PRIVATE NNCV_VERSION="${PROJECT_VERSION}")
@@ -59,6 +81,13 @@ target_compile_definitions(nncv_cli PRIVATE NNCV_VERSION="${PROJECT_VERSION}")
 add_executable(nncv cli/main.cpp)
 target_link_libraries(nncv PRIVATE nncv_cli)
 install(TARGETS nncv)
+
+# Each plug-in looks for its own libraries, and is left out if they are missing.
+file(GLOB plugins CONFIGURE_DEPENDS runner/*/plugin/CMakeLists.txt)
+foreach(plugin ${plugins})
+  cmake_path(GET plugin PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

@@ -12,15 +12,25 @@ dependencies:
   - cli11
   - fmt
   - hdf5
+  - indicators
+  - libboost-headers
+  - libgrpc
+  - libhwy
+  - libjpeg-turbo
   - libonnx=1.22
+  - libpng
   - libprotobuf
   - libzip
   - nlohmann_json
   - onednn=3.13=omp*
+  - pugixml
+  - simdjson
   - zlib
   # Tests and linters
   - gtest
   - rapidcheck
+  - parallel
+  - clang-22
   - clang-tools=22
   - shellcheck
   - python=3.12

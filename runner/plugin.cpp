@@ -1,0 +1,25 @@
+#include "runner/plugin.h"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "graph/diagnostic.h"
+
+namespace nncv {
+
+const void* load_plugin(std::string_view name, int version) {
+  const auto prefix = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const auto file = prefix / "lib" / "nncv" / fmt::format("{}.so", name);
+  if (!exists(file)) fail(code::unsupported, "this nncv has no {} plug-in: {} is missing", name, file.string());
+
+  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) fail(code::unsupported, "the {} plug-in cannot be loaded: {}", name, dlerror());
+
+  const auto entry = reinterpret_cast<decltype(&nncv_plugin)>(dlsym(library, "nncv_plugin"));
+  const void* interface = entry != nullptr ? entry(version) : nullptr;
+  if (interface == nullptr) fail(code::unsupported, "{} belongs to another version of nncv", file.string());
+  return interface;
+}
+
+}  // namespace nncv
