@@ -43,7 +43,7 @@ class Check : public Command {
       all = concat(all, found);
       models.push_back({{"path", path}, {"diagnostics", mapped(found, to_json)}});
       if (json_) continue;
-      for (const Diagnostic& diagnostic : found) console.print(fmt::format("{}: {}\n", path, diagnostic.text()));
+      console.print(path, found);
       if (status_of(found) == Status::fine) console.print(path + ": ok\n");
     }
     if (json_) print_json(console, {{"ok", status_of(all) == Status::fine}, {"models", models}});

@@ -21,15 +21,26 @@ struct Flag {
 };
 using Flags = std::vector<Flag>;
 
+enum class Tint { plain, bold, faint, red, green, yellow, cyan };
+
 /// Results go to `out`, and all else to `err`.
 struct Console {
   std::ostream& out;
   std::ostream& err;
+  bool colours_out = false, colours_err = false;
+
+  /// The process's own streams, in colour where they are terminals and NO_COLOR is not set.
+  static Console standard();
 
   /// Names and messages come from models, so they are made harmless to a terminal.
-  void print(std::string_view text) const;
+  void print(std::string_view text, Tint tint = Tint::plain) const;
+  /// For diagnostics that are the command's result.
+  void print(const Path& subject, const Diagnostics& diagnostics) const;
   void report(const Path& subject, const Diagnostics& diagnostics) const;
 };
+
+/// Escapes line breaks, so that a name cannot pose as a line of its own, and all else that is not visible UTF-8.
+std::string one_line(std::string_view text);
 
 class Command {
  public:
@@ -55,6 +66,7 @@ std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> dump_command();
 std::unique_ptr<Command> convert_command();
 std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> ops_command();
 

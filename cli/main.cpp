@@ -1,7 +1,5 @@
-#include <iostream>
-
 #include "cli/command.h"
 
 int main(int argc, char** argv) {
-  return static_cast<int>(nncv::cli::main({argv + 1, argv + argc}, {std::cout, std::cerr}));
+  return static_cast<int>(nncv::cli::main({argv + 1, argv + argc}, nncv::cli::Console::standard()));
 }

@@ -1,10 +1,15 @@
 // Parameters in HDF5: a dataset for each, whose path is its name.
 #include <hdf5.h>
 
+#include <mutex>
+
 #include "formats/nnp/parameters.h"
 
 namespace nncv::nnp {
 namespace {
+
+// Most builds of HDF5 take one thread at a time.
+std::mutex library;
 
 /// Owns an identifier of any kind.
 class Handle {
@@ -111,6 +116,7 @@ void write_dataset(hid_t file, const Parameter& parameter, int32_t index) {
 
 Parameters read_hdf5(std::string_view bytes, std::string_view file) {
   if (!is_hdf5(bytes)) fail(code::damaged_file, "{} is no HDF5 file", file);
+  const std::scoped_lock turn(library);
   const Handle access(memory_access());
   H5Pset_file_image(access, const_cast<char*>(bytes.data()), bytes.size());
   const Handle opened(H5Fopen("/dev/null/in-memory", H5F_ACC_RDONLY, access));
@@ -131,6 +137,7 @@ Parameters read_hdf5(std::string_view bytes, std::string_view file) {
 }
 
 std::string write_hdf5(const Parameters& parameters) {
+  const std::scoped_lock turn(library);
   const Handle access(memory_access()), creation(H5Pcreate(H5P_FILE_CREATE));
   H5Pset_obj_track_times(creation, false);
   // The oldest layout, which the HDF5 inside every nnabla release reads.

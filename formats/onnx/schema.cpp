@@ -3,6 +3,9 @@
 #include <onnx/checker.h>
 #include <onnx/defs/schema.h>
 
+#include <boost/scope/scope_exit.hpp>
+#include <iostream>
+
 #include "formats/onnx/protos.h"
 
 namespace nncv::onnx {
@@ -145,6 +148,9 @@ std::optional<std::string> objection_to(const Node& node, int64_t opset) {
 }
 
 std::optional<std::string> full_check(const Path& path) {
+  // The checker prints a warning of its own about withdrawn ops, where our results go.
+  std::streambuf* const results = std::cout.rdbuf(nullptr);
+  const boost::scope::scope_exit restore([&] { std::cout.rdbuf(results); });
   try {
     proto::checker::check_model(path.string(), true);
     return std::nullopt;
