@@ -1,5 +1,6 @@
 #include "converters/dialect.h"
 
+#include "converters/caffe2/lower.h"
 #include "converters/nnp/lower.h"
 #include "converters/onnx/lower.h"
 #include "converters/paddle/lower.h"
@@ -26,6 +27,7 @@ std::span<const Source> sources() {
       {"nnp", {nnp::find_rule, nnp::lowered_ops}},
       {"pdmodel", {paddle::find_rule, paddle::lowered_ops, paddle::prepare}},
       {"pir", {paddle::find_rule, paddle::lowered_pir_ops, paddle::prepare}},
+      {"caffe2", {caffe2::find_rule, caffe2::lowered_ops}},
   });
   return table;
 }

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "formats/caffe2/caffe2.h"
 #include "formats/paddle/pir.h"
 #include "graph/names.h"
 #include "graph/numbers.h"
@@ -56,6 +57,8 @@ int64_t position_of(const Model& model, const Values& values, const std::string&
 void override_shape(Model& model, const std::string& setting) {
   const Values& inputs = model.graph.inputs;
   const size_t mark = setting.rfind('=');
+  if (mark != std::string::npos && model.format == caffe2::dialect)
+    caffe2::expose_input(model, setting.substr(0, mark));
   if (mark == std::string::npos && inputs.size() != 1)
     fail(code::usage, "the model has the inputs {}, so --shape needs a name, as in NAME={}",
          mapped(inputs, &Value::name), setting);
@@ -88,7 +91,9 @@ void fix_symbol(Model& model, const std::string& setting) {
 
 void select_outputs(Model& model, const Texts& names) {
   Graph& graph = model.graph;
-  const Values values = all_values(graph);
+  Values values = all_values(graph);
+  // A Caffe2 input that is written in place shares its name with its last write.
+  if (model.format == caffe2::dialect) std::ranges::reverse(values);
   graph.outputs =
       mapped(names, [&](const std::string& name) { return values[position_of(model, values, name, "tensor")]; });
   prune(graph, pir::works_in_place);

@@ -9,6 +9,7 @@ namespace nncv {
 int64_t position_of(const Model& model, const Values& values, const std::string& name, std::string_view what);
 
 /// Applies `[NAME=]1,3,224,224`, also written 1x3x224x224. An entry may be a symbol, or -1 or ? for a free axis.
+/// In a Caffe2 net, the name may be that of a blob which the init net fills, and which then becomes an input.
 void override_shape(Model& model, const std::string& setting);
 
 /// Applies `N=4` to the inputs.

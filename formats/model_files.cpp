@@ -1,5 +1,6 @@
 #include "formats/model_files.h"
 
+#include "formats/caffe2/caffe2.h"
 #include "formats/nnp/nnp.h"
 #include "formats/onnx/onnx.h"
 #include "formats/paddle/paddle.h"
@@ -26,6 +27,7 @@ const std::array formats{
     Format{"pdmodel", paddle::recognizes, paddle::read, without_options<paddle::write>},
     Format{"pir", pir::recognizes, pir::read, without_options<pir::write>},
     Format{"nnp", nnp::recognizes, nnp::read, nnp::write},
+    Format{"caffe2", caffe2::recognizes, caffe2::read, nullptr},
 };
 
 // Files that people mistake for a model, by how they begin.
@@ -41,15 +43,15 @@ constexpr auto lookalikes = std::to_array<std::pair<std::string_view, std::strin
 }  // namespace
 
 Model read_model(const Path& path, const ReadOptions& options) {
-  const Path file = paddle::find_program(path).value_or(path);
+  const Path file = paddle::find_program(path).or_else([&] { return caffe2::find_predict_net(path); }).value_or(path);
   if (std::filesystem::is_directory(file))
-    fail(code::unknown_format, "the directory holds no Paddle program; give a model's file");
+    fail(code::unknown_format, "the directory holds no Paddle program or Caffe2 net; give a model's file");
   const Bytes bytes = map_file(file);
   for (const Format& format : formats)
     if (format.recognizes(bytes.view)) return format.read(bytes, file, options);
   for (const auto& [start, description] : lookalikes)
     if (bytes.view.starts_with(start)) fail(code::unknown_format, "the file is no model, but {}", description);
-  fail(code::unknown_format, "the file is no ONNX, NNP or Paddle model");
+  fail(code::unknown_format, "the file is no ONNX, NNP, Paddle or Caffe2 model");
 }
 
 void write_model(const Model& model, const Path& path, const WriteOptions& options) {
