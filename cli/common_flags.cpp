@@ -36,7 +36,12 @@ Flags input_flags(InputOptions& options) {
 
 Flags device_flags(RunOptions& options) {
   return {
-      {"--device", &options.device, "", "Where to run; cpu by default", {"cpu", "cuda", "reference"}},
+      {"--device", &options.device, "DEVICE", "Where to run: cpu (the default), cuda, cuda:N for card N, or reference"},
+      {"--precision",
+       &options.precision,
+       "",
+       "How a GPU computes float32; exactly by default",
+       {"fp32", "tf32", "fp16"}},
       {"--threads", &options.threads, "N", "CPU threads; by default, as many as the process has cores"},
   };
 }

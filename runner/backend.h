@@ -31,6 +31,10 @@ using Executable = std::function<Data(const Data& inputs, Profile* profile)>;
 struct Backend {
   std::function<bool(const Node&)> supports;
   std::function<Executable(Graph segment)> compile;
+  /// If set, rewrites a whole graph for these inputs' shapes before it is planned.
+  std::function<Graph(const Graph&, const Data& inputs)> prepare = {};
+  /// If set, says whether any node has come to the device so far. One that leaves all to the CPU must not pass unseen.
+  std::function<bool()> is_used = {};
 };
 
 }  // namespace nncv

@@ -3,7 +3,6 @@
 #include <list>
 
 #include "graph/op.h"
-#include "graph/walk.h"
 #include "runner/reference/reference.h"
 #include "runner/session.h"
 
@@ -97,7 +96,14 @@ void add_interpreted(Plan& plan, const Node& node, const std::optional<Backend>&
   plan.add(concat(node.inputs, node.captures), node.outputs, Interpreted(node, backend));
 }
 
-/// Nodes of a graph as a graph of their own, which gives all that is used outside it.
+bool fits_segment(const Node& node) {
+  const auto is_fixed = [](const Value& value) { return !value || value.type().is_fixed(); };
+  return node.subgraphs.empty() && !has_effect(node) && std::ranges::all_of(node.inputs, is_fixed) &&
+         std::ranges::all_of(node.outputs, is_fixed);
+}
+
+}  // namespace
+
 Graph cut_out(std::vector<Node> nodes, const Uses& uses) {
   Graph part{.nodes = std::move(nodes)};
   part.inputs = free_values(part);
@@ -107,14 +113,6 @@ Graph cut_out(std::vector<Node> nodes, const Uses& uses) {
                          [&](const Value& value) { return uses.count(value) > inside.count(value); });
   return part;
 }
-
-bool fits_segment(const Node& node) {
-  const auto is_fixed = [](const Value& value) { return !value || value.type().is_fixed(); };
-  return node.subgraphs.empty() && !has_effect(node) && std::ranges::all_of(node.inputs, is_fixed) &&
-         std::ranges::all_of(node.outputs, is_fixed);
-}
-
-}  // namespace
 
 Executable plan_interpretation(const Graph& graph) {
   const auto plan = std::make_shared<Plan>(graph);

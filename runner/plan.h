@@ -1,8 +1,12 @@
 #pragma once
 
+#include "graph/walk.h"
 #include "runner/backend.h"
 
 namespace nncv {
+
+/// Nodes of a graph as a graph of their own, which gives all that is used outside it.
+Graph cut_out(std::vector<Node> nodes, const Uses& uses);
 
 /// Interprets a graph node by node.
 Executable plan_interpretation(const Graph& graph);

@@ -1,6 +1,7 @@
 #include "runner/session.h"
 
 #include "runner/cpu/cpu.h"
+#include "runner/cuda/cuda.h"
 #include "runner/passes.h"
 #include "runner/plan.h"
 
@@ -12,9 +13,17 @@ constexpr int most_stages = 16;
 constexpr size_t most_plans = 64;
 
 std::optional<Backend> backend_for(const RunOptions& options) {
+  if (const auto card = cuda::card_named(options.device))
+    return cuda::backend(*card, options.precision, cpu::backend(options.threads));
+  if (options.device != "cpu" && options.device != "reference")
+    fail(code::usage, "--device takes cpu, reference, cuda or cuda:N, not \"{}\"", options.device);
+  if (options.precision != "fp32") fail(code::unsupported, "--precision {} needs --device cuda", options.precision);
   if (options.device == "reference") return std::nullopt;
-  if (options.device == "cpu") return cpu::backend(options.threads);
-  fail(code::unsupported, "this build cannot run on the device \"{}\"; it has cpu and reference", options.device);
+  return cpu::backend(options.threads);
+}
+
+Executable plan_for(const Graph& graph, const Data& inputs, const Backend& backend, int stage) {
+  return plan_segments(specialize(backend.prepare ? backend.prepare(graph, inputs) : graph, inputs), backend, stage);
 }
 
 Ints shapes_key(const Data& inputs) {
@@ -28,7 +37,9 @@ Ints shapes_key(const Data& inputs) {
 
 }  // namespace
 
-Session::Session(Graph graph, const RunOptions& options) : Session(std::move(graph), backend_for(options)) {}
+Session::Session(Graph graph, const RunOptions& options) : Session(std::move(graph), backend_for(options)) {
+  is_whole_ = true;
+}
 
 Data Session::run(const Data& inputs, Profile* profile) {
   const bool compiles = backend_ && stage_ < most_stages;
@@ -36,12 +47,13 @@ Data Session::run(const Data& inputs, Profile* profile) {
   auto found = plans_.find(key);
   if (found == plans_.end()) {
     if (plans_.size() == most_plans) plans_.clear();
-    found = plans_
-                .emplace(key, compiles ? plan_segments(specialize(graph_, inputs), *backend_, stage_)
-                                       : plan_interpretation(graph_))
-                .first;
+    found =
+        plans_.emplace(key, compiles ? plan_for(graph_, inputs, *backend_, stage_) : plan_interpretation(graph_)).first;
   }
-  return found->second(inputs, profile);
+  Data outputs = found->second(inputs, profile);
+  if (is_whole_ && backend_ && backend_->is_used && !backend_->is_used())
+    fail(code::unsupported, "no op of this model can run on the GPU; pass --device cpu");
+  return outputs;
 }
 
 }  // namespace nncv

@@ -5,10 +5,12 @@
 namespace nncv {
 
 struct RunOptions {
-  /// "cpu", "cuda" or "reference".
+  /// "cpu", "reference", "cuda", or "cuda:1" for a certain card.
   std::string device = "cpu";
   /// 0 for all the cores that the process may use.
   int threads = 0;
+  /// "fp32", or on a GPU also "tf32" or "fp16".
+  std::string precision = "fp32";
 };
 
 /// Runs a core graph, planning once for each set of input shapes. One thread at a time may use it.
@@ -26,6 +28,8 @@ class Session {
   std::optional<Backend> backend_;
   /// How many data-dependent shapes lie before this graph.
   int stage_;
+  /// Whether this is a whole model, and not a subgraph or a stage of one.
+  bool is_whole_ = false;
   std::map<Ints, Executable> plans_;
 };
 
