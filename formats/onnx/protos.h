@@ -30,8 +30,6 @@ class ExternalData {
 Tensor read_tensor(const proto::TensorProto& tensor, ExternalData& external, std::optional<Bytes> raw = {});
 Tensor read_sparse_tensor(const proto::SparseTensorProto& sparse, ExternalData& external);
 
-/// The bytes of a tensor that is not of strings, as ONNX stores them.
-Bytes raw_data_of(const Tensor& tensor);
 /// All but the data.
 void describe_tensor(const Tensor& tensor, proto::TensorProto& message);
 void write_tensor(const Tensor& tensor, proto::TensorProto& message);

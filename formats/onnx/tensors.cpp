@@ -1,26 +1,12 @@
 
 #include "formats/onnx/protos.h"
+#include "formats/tensors/raw.h"
 #include "graph/numbers.h"
 
 namespace nncv::onnx {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Types narrower than a byte are stored several to one, the first in the lowest bits.
-Tensor unpacked(DType dtype, const Ints& extents, const Bytes& bytes) {
-  const int64_t bits = bits_of(dtype), per_byte = 8 / bits, count = product(extents);
-  if (std::ssize(bytes.view) != (count + per_byte - 1) / per_byte)
-    fail(code::damaged_file, "a {} tensor of shape {} is stored in {} bytes", dtype, extents, bytes.view.size());
-  return Tensor::deferred(dtype, extents, [=] {
-    const Ints codes = mapped(iota(0, count), [&](int64_t k) -> int64_t {
-      return (bytes.view[k / per_byte] >> (k % per_byte * bits)) & ((1 << bits) - 1);
-    });
-    if (is_integer(dtype)) return Tensor::of(dtype, extents, codes);
-    const Bytes spread = Bytes::owning(std::string(codes.begin(), codes.end()));
-    return Tensor::view(dtype, extents, spread.view, spread.owner);
-  });
-}
 
 // The typed fields hold the same bits as raw data would, each element in a slot that may be wider than it.
 template <class Field>
@@ -88,8 +74,7 @@ Tensor read_tensor(const proto::TensorProto& tensor, ExternalData& external, std
       fail(code::damaged_file, "{} strings do not fill the shape {}", tensor.string_data_size(), extents);
     return Tensor::of(dtype, extents, Texts(tensor.string_data().begin(), tensor.string_data().end()));
   }
-  const Bytes bytes = raw ? *raw : stored_bytes(tensor, dtype, external);
-  return bits_of(dtype) < 8 ? unpacked(dtype, extents, bytes) : Tensor::view(dtype, extents, bytes.view, bytes.owner);
+  return from_raw_data(dtype, extents, raw ? *raw : stored_bytes(tensor, dtype, external));
 } catch (Error& error) {
   if (!tensor.name().empty()) error.blame({"tensor", tensor.name()});
   throw;
@@ -112,16 +97,6 @@ Tensor read_sparse_tensor(const proto::SparseTensorProto& sparse, ExternalData& 
     }
     return Tensor::joined({values, Tensor(values.dtype(), {1})}).take(extents, sources);
   });
-}
-
-Bytes raw_data_of(const Tensor& tensor) {
-  const int64_t bits = bits_of(tensor.dtype());
-  if (bits >= 8) return {tensor.bytes(), std::make_shared<Tensor>(tensor)};
-  const int64_t per_byte = 8 / bits;
-  std::vector<uint8_t> packed((tensor.count() + per_byte - 1) / per_byte);
-  for (int64_t k = 0; k < tensor.count(); ++k)
-    packed[k / per_byte] |= (tensor.data<uint8_t>()[k] & ((1 << bits) - 1)) << (k % per_byte * bits);
-  return Bytes::owning({packed.begin(), packed.end()});
 }
 
 void describe_tensor(const Tensor& tensor, proto::TensorProto& message) {

@@ -1,4 +1,5 @@
 #include "formats/onnx/protos.h"
+#include "formats/tensors/raw.h"
 #include "graph/walk.h"
 
 namespace nncv::onnx {
