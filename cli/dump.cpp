@@ -1,8 +1,10 @@
 #include "cli/common_flags.h"
 #include "converters/lower.h"
 #include "converters/paddle/raise/raise.h"
+#include "converters/text/core.h"
 #include "formats/paddle/code.h"
-#include "formats/text/listing.h"
+#include "formats/text/dot.h"
+#include "graph/walk.h"
 
 namespace nncv::cli {
 namespace {
@@ -11,20 +13,20 @@ class Dump : public Command {
   [[nodiscard]] Help help() const override {
     return {"dump",
             "Print a model as readable code, with the shape of every result",
-            {"nncv dump inference.pdmodel", "nncv dump lenet.nnp --core"}};
+            {"nncv dump inference.pdmodel", "nncv dump lenet.nnp --core",
+             "nncv dump model.onnx --style dot | dot -Tsvg > model.svg"}};
   }
 
   Flags flags() override {
     const Flags own = {
         model_argument(subject),
         {"--style", &style_, "", "How to print it; text by default", {"text", "paddle", "dot"}},
-        {"--core", &core_, "", "Show the core ops that the file's own become"},
+        {"--core", &core_, "", "Show the core ops that the file's own become, as a .nncv file has them"},
     };
     return joined({own, model_.flags()});
   }
 
   Status run(const Console& console) override {
-    if (style_ == "dot") fail(code::unsupported, "the style {} is not supported", style_);
     const Model model = model_.load(subject);
     if (style_ == "paddle") {
       const bool is_as_read = model.format == "pdmodel" && !core_;
@@ -32,9 +34,22 @@ class Dump : public Command {
       return Status::fine;
     }
     const Translation lowered = lower(model);
-    console.print(listing(core_ ? lowered.graph : model.graph,
-                          [&](const Value& value) { return inferred_type(lowered, value); }));
+    const Model shown = core_ ? as_core(model, lowered) : model;
+    const TypeOf type_of = [&](const Value& value) { return inferred_type(lowered, value); };
+    const auto is_constant = [&](const Value& value) {
+      const auto found = lowered.values.find(value);
+      const Value& made = found == lowered.values.end() ? value : found->second;
+      return made.known() != nullptr || std::ranges::contains(shown.unfilled, value);
+    };
+    console.print(style_ == "dot" ? drawing(shown.graph, type_of, is_constant) : listing(shown, type_of));
     return report_faults(console, subject, lowered.diagnostics);
+  }
+
+  // A faulty model is shown as far as it goes. It has no outputs to say which of its nodes are needed.
+  static Model as_core(const Model& model, const Translation& lowered) {
+    Graph core = lowered.graph;
+    if (!core.outputs.empty()) prune(core, has_effect);
+    return text::raise(core, model, {});
   }
 
   ModelFlags model_;

@@ -32,10 +32,78 @@ std::string in_units(int64_t bytes) {
   return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
 }
 
+// As in "23.5M 91%", or nothing for a part that is none or is not known.
+std::string share(const Dim& part, const Dim& whole) {
+  if (part == 0 || !part.is_constant()) return "";
+  auto scaled = static_cast<double>(part.value());
+  size_t unit = 0;
+  constexpr std::array units{"", "k", "M", "G", "T", "P", "E"};
+  for (; scaled >= 999.5; ++unit) scaled /= 1000;
+  std::string count = fmt::format("{:.3g}{}", scaled, units[unit]);
+  if (whole == 0 || !whole.is_constant()) return count + "     ";
+  return fmt::format("{} {:3.0f}%", count,
+                     100 * static_cast<double>(part.value()) / static_cast<double>(whole.value()));
+}
+
+/// Shows where a model's parameters and multiply-adds go.
+class CostTables {
+ public:
+  explicit CostTables(const Summary& summary) : summary_(summary), macs_(typical(summary.macs.value_or(0))) {}
+
+  [[nodiscard]] std::string by_kind() const {
+    std::string text = heading("ops:");
+    for (const Cost& kind : heaviest_first(summary_.kinds))
+      text += line(fmt::format("  {:5} {}", kind.nodes, kind.origin.op), kind);
+    return text;
+  }
+
+  [[nodiscard]] std::string by_layer() const {
+    constexpr int64_t most_layers = 10;
+    std::string text;
+    for (const Cost& layer : first(heaviest_first(summary_.layers), most_layers))
+      text += line(fmt::format("  {} {}", layer.origin.op, layer.origin.node), layer);
+    return text.empty() ? "" : heading("heaviest layers:") + text;
+  }
+
+ private:
+  [[nodiscard]] Dim typical(const Dim& macs) const { return macs.substitute(summary_.typical_sizes); }
+
+  [[nodiscard]] std::vector<Cost> heaviest_first(std::vector<Cost> costs) const {
+    const auto fraction = [](const Dim& part, const Dim& whole) {
+      const bool is_known = part.is_constant() && whole != 0;
+      return is_known ? static_cast<double>(part.value()) / static_cast<double>(whole.value()) : 0;
+    };
+    for (Cost& cost : costs) cost.macs = typical(cost.macs);
+    std::ranges::stable_sort(costs, std::greater{}, [&](const Cost& cost) {
+      return std::max(fraction(cost.parameters, summary_.parameters), fraction(cost.macs, macs_));
+    });
+    return costs;
+  }
+
+  static std::string columns(std::string_view title, std::string_view parameters, std::string_view macs) {
+    const std::string text = fmt::format("{:50} {:>12} {:>15}", title, parameters, macs);
+    return text.substr(0, text.find_last_not_of(' ') + 1) + "\n";
+  }
+
+  [[nodiscard]] std::string heading(std::string_view title) const {
+    const Texts sizes =
+        mapped(summary_.typical_sizes, [](const auto& size) { return fmt::format("{}={}", size.first, size.second); });
+    const std::string at = sizes.empty() ? "" : fmt::format(" at {}", fmt::join(sizes, ", "));
+    return columns(title, "parameters", "  multiply-adds" + at);
+  }
+
+  [[nodiscard]] std::string line(std::string_view title, const Cost& cost) const {
+    return columns(title, share(cost.parameters, summary_.parameters), share(cost.macs, macs_));
+  }
+
+  const Summary& summary_;
+  Dim macs_;
+};
+
 class Info : public Command {
   [[nodiscard]] Help help() const override {
     return {"info",
-            "Show a model's inputs, outputs, ops, parameters and multiply-adds",
+            "Show a model's inputs, outputs, ops, and where its parameters and multiply-adds go",
             {"nncv info lenet.nnp", "nncv info model.onnx --values --json"}};
   }
 
@@ -59,6 +127,12 @@ class Info : public Command {
     json["ops"] = summary.op_counts;
     json["parameters"] = summary.parameters;
     json["macs"] = summary.macs ? to_json(*summary.macs) : Json();
+    json["layers"] = mapped(summary.layers, [](const Cost& layer) {
+      return Json{{"node", layer.origin.node},
+                  {"op", layer.origin.op},
+                  {"parameters", layer.parameters},
+                  {"macs", to_json(layer.macs)}};
+    });
     return json;
   }
 
@@ -66,8 +140,9 @@ class Info : public Command {
     std::string text = fmt::format("format: {}\n", model.format);
     for (const auto& [dialect, version] : model.versions) text += fmt::format("{} version: {}\n", dialect, version);
     for (const auto& [key, value] : model.metadata) text += fmt::format("{}: {:.200}\n", key, value);
-    text += table("inputs", summary.inputs) + table("outputs", summary.outputs) + "ops:\n";
-    for (const auto& [op, count] : summary.op_counts) text += fmt::format("  {:5} {}\n", count, op);
+    text += table("inputs", summary.inputs) + table("outputs", summary.outputs);
+    const CostTables costs(summary);
+    text += costs.by_kind() + costs.by_layer();
     text += fmt::format("parameters: {} ({})\n", summary.parameters, in_units(summary.parameter_bytes));
     if (summary.macs) text += fmt::format("multiply-adds: {}\n", *summary.macs);
     return with_values_ ? text + table("values", summary.values) : text;

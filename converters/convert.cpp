@@ -3,16 +3,20 @@
 #include "converters/nnp/raise.h"
 #include "converters/onnx/raise.h"
 #include "converters/paddle/raise/raise.h"
+#include "converters/text/core.h"
 #include "formats/onnx/schema.h"
+#include "formats/paddle/write_beside.h"
+#include "formats/text/weights.h"
 
 namespace nncv {
 
 std::span<const Target> targets() {
   static const std::vector<Target> table = {
       {"onnx", {".onnx"}, onnx::raise, onnx::full_check},
-      {"nnp", {".nnp", ".nntxt"}, nnp::raise, nullptr, true},
-      {"pdmodel", {".pdmodel"}, paddle::raise, nullptr},
-      {"pir", {".json"}, paddle::raise_pir, nullptr},
+      {"nnp", {".nnp", ".nntxt"}, nnp::raise, nullptr, nullptr, true},
+      {"pdmodel", {".pdmodel"}, paddle::raise, nullptr, paddle::protect_shared_weights},
+      {"pir", {".json"}, paddle::raise_pir, nullptr, paddle::protect_shared_weights},
+      {"nncv", {".nncv"}, text::raise, nullptr, text::protect_other_weights},
   };
   return table;
 }
@@ -28,7 +32,7 @@ const Target& find_target(const std::string& format, const Path& output) {
 
   const Texts written =
       mapped(targets(), [](const Target& target) { return fmt::format("{}", fmt::join(target.extensions, ", ")); });
-  constexpr std::array reserved{".nncv", ".c"};
+  constexpr std::array reserved{".c"};
   if (std::ranges::contains(reserved, extension))
     fail(code::unsupported, "writing {} is not supported; nncv writes {}", extension, fmt::join(written, ", "));
   fail(code::usage, "cannot tell which format \"{}\" is; nncv writes {}, and --to names one",

@@ -25,6 +25,8 @@ struct Target {
   Model (*raise)(const Graph& core, const Model& source, const ConvertOptions& options);
   /// What the format's own checker finds wrong with a written file, if it has one.
   std::optional<std::string> (*check_file)(const Path& path);
+  /// Refuses to let the files that are staged beside the main one replace others' files.
+  void (*protect_neighbours)(const Path& staged, const Path& target) = nullptr;
   /// Whether inputs and outputs of every type become float32.
   bool is_untyped = false;
 };

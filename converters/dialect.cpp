@@ -4,6 +4,7 @@
 #include "converters/nnp/lower.h"
 #include "converters/onnx/lower.h"
 #include "converters/paddle/lower.h"
+#include "converters/text/core.h"
 
 namespace nncv {
 
@@ -28,6 +29,7 @@ std::span<const Source> sources() {
       {"pdmodel", {paddle::find_rule, paddle::lowered_ops, paddle::prepare}},
       {"pir", {paddle::find_rule, paddle::lowered_pir_ops, paddle::prepare}},
       {"caffe2", {caffe2::find_rule, caffe2::lowered_ops}},
+      {"nncv", {text::find_rule, text::lowered_ops}},
   });
   return table;
 }

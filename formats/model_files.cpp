@@ -6,6 +6,7 @@
 #include "formats/paddle/paddle.h"
 #include "formats/paddle/pir.h"
 #include "formats/paddle/write.h"
+#include "formats/text/text.h"
 
 namespace nncv {
 namespace {
@@ -23,6 +24,7 @@ void without_options(const Model& model, const Path& path, const WriteOptions&) 
 }
 
 const std::array formats{
+    Format{text::format, text::recognizes, text::read, without_options<text::write>},
     Format{"onnx", onnx::recognizes, onnx::read, without_options<onnx::write>},
     Format{"pdmodel", paddle::recognizes, paddle::read, without_options<paddle::write>},
     Format{"pir", pir::recognizes, pir::read, without_options<pir::write>},
@@ -35,6 +37,7 @@ constexpr auto lookalikes = std::to_array<std::pair<std::string_view, std::strin
     {"\x93NUMPY", "a NumPy array"},
     {"\x80", "a Python pickle"},
     {"\x1f\x8b", "a gzip archive; unpack it first"},
+    {"graph ", "nncv's text without its first line, \"nncv 1\", perhaps"},
     {"<", "a web page or XML; a download may have failed"},
     {std::string_view("\0\0\0\0\0\0\0\0", 8), "Paddle's weights, perhaps; give the program that lies beside them"},
     {std::string_view("\2\0", 2), "Paddle Lite's .nb, perhaps; give the program that it was made from"},

@@ -5,7 +5,6 @@
 #include "converters/passes/rebatch.h"
 #include "converters/passes/simplify.h"
 #include "formats/model_files.h"
-#include "formats/paddle/write_beside.h"
 #include "graph/numbers.h"
 #include "graph/walk.h"
 #include "runner/session.h"
@@ -55,7 +54,7 @@ class Converter {
       keeps_copy = write_as_read(as_read.path()) && bytes_staged(as_read) < bytes_staged(rewritten);
 
     const Staging& result = keeps_copy ? as_read : rewritten;
-    paddle::protect_shared_weights(result.path(), output);
+    if (target_.protect_neighbours != nullptr) target_.protect_neighbours(result.path(), output);
     if (!verify_.skip) compare_with(result.path());
     result.commit();
     return result_;

@@ -20,13 +20,55 @@ Dim macs_of(const Node& node) {
   return product(y.shape()) * x.dim(AttributeReader(node.attributes).flag("transA", false) ? 0 : -1);
 }
 
-// Some dialects hold their weights in nodes, which only lowering shows.
-Values parameters_of(const Model& model, const Translation& lowered) {
-  Values weights = concat(weights_of(model.graph), model.unfilled);
+/// The weight that each of the file's parameters stands for. Some dialects hold them in nodes, which only lowering
+/// shows.
+ValueMap<Value> parameters_of(const Model& model, const Translation& lowered) {
+  ValueMap<Value> weights;
+  for (const Value& weight : concat(weights_of(model.graph), model.unfilled)) weights[weight] = weight;
   for (const Node& node : model.graph.nodes)
     if (node.inputs.empty() && node.outputs.size() == 1 && lowered.values.contains(node.outputs[0]))
-      if (const Value& value = lowered.values.at(node.outputs[0]); value.is_weight()) weights.push_back(value);
+      if (const Value& value = lowered.values.at(node.outputs[0]); value.is_weight()) weights[node.outputs[0]] = value;
   return weights;
+}
+
+int64_t element_count(const Value& weight) { return weight.type().is_fixed() ? product(weight.extents()) : 0; }
+
+std::vector<Cost> layers_of(const Model& model, const Translation& lowered) {
+  ValueMap<int64_t> uncounted;
+  for (const auto& [stored, weight] : parameters_of(model, lowered)) uncounted[stored] = element_count(weight);
+  std::map<std::pair<std::string, std::string>, Dim> macs;
+  for (const Node& node : lowered.graph.nodes) {
+    Dim& sum = macs[{node.origin.op, node.origin.node}];
+    sum = sum + macs_of(node);
+  }
+
+  std::vector<Cost> layers;
+  for_each_node(model.graph, [&](const Node& node) {
+    Cost layer{{node.op, node.origin.node}, 1, 0, std::exchange(macs[{node.origin.op, node.origin.node}], 0)};
+    for (const Value& input : node.inputs) layer.parameters += std::exchange(uncounted[input], 0);
+    if (layer.parameters != 0 || layer.macs != 0) layers.push_back(std::move(layer));
+  });
+  return layers;
+}
+
+std::vector<Cost> kinds_of(const Summary& summary) {
+  return mapped(summary.op_counts, [&](const auto& entry) {
+    Cost kind{{entry.first, ""}, entry.second};
+    for (const Cost& layer : summary.layers) {
+      if (layer.origin.op != kind.origin.op) continue;
+      kind.parameters += layer.parameters;
+      kind.macs = kind.macs + layer.macs;
+    }
+    return kind;
+  });
+}
+
+Bindings typical_sizes(const Dim& macs, const Values& inputs) {
+  const bool has_batch = !inputs.empty() && inputs[0].has_shape() && inputs[0].rank() > 0;
+  Bindings sizes;
+  for (const std::string& symbol : macs.symbols())
+    sizes[symbol] = has_batch && inputs[0].dim(0).text() == symbol ? 1 : 256;
+  return sizes;
 }
 
 }  // namespace
@@ -37,8 +79,8 @@ Summary summarize(const Model& model, const Translation& lowered) {
   };
   Summary summary{typed(model.graph.inputs), typed(model.graph.outputs), typed(all_values(model.graph)), {}, 0, 0, {}};
   for_each_node(model.graph, [&](const Node& node) { ++summary.op_counts[node.op]; });
-  for (const Value& weight : parameters_of(model, lowered)) {
-    const int64_t count = weight.type().is_fixed() ? product(weight.extents()) : 0;
+  for (const auto& [stored, weight] : parameters_of(model, lowered)) {
+    const int64_t count = element_count(weight);
     summary.parameters += count;
     summary.parameter_bytes += count * bits_of(weight.dtype()) / 8;
   }
@@ -46,6 +88,9 @@ Summary summarize(const Model& model, const Translation& lowered) {
   Dim macs = 0;
   for (const Node& node : lowered.graph.nodes) macs = macs + (node.subgraphs.empty() ? macs_of(node) : Dim::unknown());
   if (lowered.graph.outputs.size() == model.graph.outputs.size() && !macs.depends_on_data()) summary.macs = macs;
+  summary.layers = layers_of(model, lowered);
+  summary.kinds = kinds_of(summary);
+  summary.typical_sizes = typical_sizes(macs, lowered.graph.inputs);
   return summary;
 }
 

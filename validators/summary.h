@@ -9,6 +9,13 @@ struct NamedType {
   Type type;
 };
 
+/// What one op of the file, or all ops of one kind, cost.
+struct Cost {
+  Origin origin;
+  int64_t nodes = 0, parameters = 0;
+  Dim macs = 0;
+};
+
 /// What `info` tells of a model.
 struct Summary {
   std::vector<NamedType> inputs, outputs, values;
@@ -16,6 +23,12 @@ struct Summary {
   int64_t parameters = 0, parameter_bytes = 0;
   /// The multiply-adds of the convolutions and matrix products. Nothing if some could not be counted.
   std::optional<Dim> macs;
+  /// The ops that have parameters or multiply-adds, in order. A weight counts for the first op that reads it.
+  std::vector<Cost> layers = {};
+  /// Every kind of op, by name.
+  std::vector<Cost> kinds = {};
+  /// Sizes at which to weigh multiply-adds that depend on free axes: a batch of 1, and 256 for the others.
+  Bindings typical_sizes = {};
 };
 
 /// Works with a faulty model too: where lowering did not reach, the file's own word stands.

@@ -1,157 +1,157 @@
 #include "formats/text/listing.h"
 
-#include <complex>
-
+#include "formats/text/constants.h"
+#include "formats/text/text.h"
+#include "formats/text/types.h"
+#include "formats/text/weights.h"
 #include "graph/names.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 
 namespace nncv {
+namespace text {
 namespace {
 
-constexpr int64_t most_elements = 8;
+std::string with_commas(const Texts& texts) { return fmt::format("{}", fmt::join(texts, ", ")); }
 
-std::string in_quotes(std::string_view text) { return fmt::format("{:?}", text); }
-
-std::string identifier(const std::string& name) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("_./@'").contains(static_cast<char>(letter));
-  };
-  return std::ranges::all_of(name, is_plain) ? name : in_quotes(name);
-}
-
-// Nearly every number in a file is a float, which reads best with a float's digits.
-std::string number(double value) {
-  const auto narrow = static_cast<float>(value);
-  return narrow == value ? fmt::to_string(narrow) : fmt::to_string(value);
-}
-
-std::string literal(const Tensor& tensor) {
-  return tensor.count() > most_elements ? type_of(tensor).text()
-                                        : fmt::format("{} {}", type_of(tensor), preview(tensor, most_elements));
-}
-
-std::string text_of(const Attribute& attribute) {
-  const auto text = []<class T>(const T& content) -> std::string {
-    if constexpr (std::is_same_v<T, std::monostate>)
-      return "none";
-    else if constexpr (std::is_same_v<T, double>)
-      return number(content);
-    else if constexpr (std::is_same_v<T, std::string>)
-      return in_quotes(content);
-    else if constexpr (std::is_same_v<T, Reals>)
-      return fmt::format("[{}]", fmt::join(mapped(content, number), ", "));
-    else if constexpr (std::is_same_v<T, Tensor>)
-      return literal(content);
-    else if constexpr (std::is_same_v<T, AttributeReference>)
-      return "@" + identifier(content.name);
-    else
-      return fmt::format("{}", content);
-  };
-  return identifier(attribute.name) + "=" + std::visit(text, attribute.content);
-}
+// A small weight with no name stands where it is used.
+bool is_literal(const Value& value) { return value.is_weight() && value.name().empty() && fits_a_line(*value.known()); }
 
 // A core node has all its attributes, and the defaults among them say nothing.
 bool is_default(const Node& node, const Attribute& attribute) {
-  return node.dialect == core_dialect && std::ranges::contains(find_op(node.op)->attributes, attribute);
+  const Op* op = node.dialect == core_dialect ? find_op(node.op) : nullptr;
+  return op != nullptr && std::ranges::contains(op->attributes, attribute);
+}
+
+std::string content_text(const Node& node, const Attribute& attribute) {
+  static const Texts element_types = {"dtype", "output_datatype", "output_dtype", "to"};
+  const bool is_core = node.dialect == core_dialect;
+  const auto* number = std::get_if<int64_t>(&attribute.content);
+  if (is_core && number != nullptr && std::ranges::contains(element_types, attribute.name) && *number > 0 &&
+      *number <= static_cast<int64_t>(DType::int2))
+    return std::string(name_of(dtype_numbered(*number)));
+  // Other dialects keep whole weights in attributes.
+  const auto* tensor = std::get_if<Tensor>(&attribute.content);
+  if (!is_core && tensor != nullptr && !fits_a_line(*tensor)) return type_of(*tensor).text() + "{...}";
+  return attribute_text(attribute.content);
 }
 
 class Listing {
  public:
-  Listing(const Graph& graph, const std::function<Type(const Value&)>& type_of) : names_(graph), type_of_(type_of) {
-    write(graph, "graph " + identifier(graph.name.empty() ? "main" : graph.name), "");
+  Listing(const Model& model, const TypeOf& type_of) : model_(model), names_(model.graph), type_of_(type_of) {}
+
+  std::string write() {
+    line(0, fmt::format("nncv {}", newest_version));
+    if (model_.format != format) line(0, "ops " + spelled(model_.format));
+    facts("about", model_.metadata);
+    facts("alias", model_.aliases);
+    facts("symbol", model_.symbol_spellings);
+    line(0, "");
+    graph(model_.graph, "graph " + spelled(model_.graph.name.empty() ? "main" : model_.graph.name), 0);
+    return std::move(text_);
   }
 
-  std::string text;
+  [[nodiscard]] std::vector<NamedDatum> stored_weights() const {
+    std::vector<NamedDatum> stored;
+    for (const Value& weight : weights_of(model_.graph))
+      if (is_stored(weight)) stored.emplace_back(names_(weight), *weight.known());
+    return stored;
+  }
 
  private:
-  static bool is_literal(const Value& value) {
-    return value.is_weight() && value.name().empty() && value.known()->count() <= most_elements;
+  void line(int depth, const std::string& content) { text_ += std::string(2L * depth, ' ') + content + "\n"; }
+
+  void facts(std::string_view keyword, const auto& pairs) {
+    for (const auto& [key, value] : pairs)
+      line(0, fmt::format("{} {} = {}", keyword, spelled(key), quoted_text(value)));
+  }
+
+  [[nodiscard]] bool is_stored(const Value& weight) const {
+    return !fits_a_line(*weight.known()) && can_store(names_(weight), weight.dtype());
   }
 
   [[nodiscard]] std::string use(const Value& value) const {
     if (!value) return "_";
-    return is_literal(value) ? preview(*value.known(), most_elements) : identifier(names_(value));
+    return is_literal(value) ? operand_text(*value.known()) : spelled(names_(value));
   }
 
   [[nodiscard]] std::string declaration(const Value& value) const {
     if (!value || type_of_(value).dtype == DType::undefined) return use(value);
-    return fmt::format("{}: {}", use(value), type_of_(value));
+    return fmt::format("{}: {}", use(value), type_text(type_of_(value)));
+  }
+
+  [[nodiscard]] Texts uses(const Values& values) const {
+    return mapped(values, [&](const Value& value) { return use(value); });
+  }
+
+  [[nodiscard]] std::string declarations(const Values& values) const {
+    return with_commas(mapped(values, [&](const Value& value) { return declaration(value); }));
   }
 
   [[nodiscard]] Texts operands(const Node& node) const {
-    Texts texts = mapped(node.inputs, [&](const Value& value) { return use(value); });
+    Texts texts = uses(node.inputs);
     if (node.input_slots.empty()) return texts;
     Texts slots;
     for (const Slot& slot : node.input_slots) {
-      const std::string held = fmt::format("{}", fmt::join(first(texts, slot.count), ", "));
-      if (slot.count > 0) slots.push_back(identifier(slot.name) + ": " + (slot.count == 1 ? held : "[" + held + "]"));
+      const std::string held = with_commas(first(texts, slot.count));
+      if (slot.count > 0) slots.push_back(spelled(slot.name) + ": " + (slot.count == 1 ? held : "[" + held + "]"));
       texts = drop(texts, slot.count);
     }
     return slots;
   }
 
-  void write(const Graph& graph, const std::string& title, const std::string& indent) {
-    const auto declarations = [&](const Values& values) {
-      return mapped(values, [&](const Value& value) { return declaration(value); });
-    };
-    text += fmt::format("{}{}({}) {{\n", indent, title, fmt::join(declarations(graph.inputs), ", "));
-    if (indent.empty())
-      for (const Value& weight : weights_of(graph))
-        if (!is_literal(weight)) text += fmt::format("  weight {}\n", declaration(weight));
-    for (const Constraint& constraint : graph.constraints)
-      text += fmt::format("{}  require {}\n", indent, constraint.text());
-
-    for (const Node& node : graph.nodes) {
-      Texts arguments = operands(node);
-      for (const Attribute& attribute : node.attributes)
-        if (!is_default(node, attribute)) arguments.push_back(text_of(attribute));
-      text += fmt::format("{}  {}{}{}({})\n", indent, fmt::join(declarations(node.outputs), ", "),
-                          node.outputs.empty() ? "" : " = ", identifier(node.op), fmt::join(arguments, ", "));
-      for (const Subgraph& subgraph : node.subgraphs)
-        write(*subgraph.graph, identifier(subgraph.name), indent + "    ");
+  void weights() {
+    ValueSet used(model_.graph.outputs.begin(), model_.graph.outputs.end());
+    for_each_node(model_.graph, [&](const Node& node) { used.insert(node.inputs.begin(), node.inputs.end()); });
+    for (const Value& weight : model_.unfilled)
+      if (used.contains(weight)) line(1, "weight " + declaration(weight));
+    for (const Value& weight : weights_of(model_.graph)) {
+      if (is_literal(weight)) continue;
+      line(1, "weight " + declaration(weight) + (is_stored(weight) ? "" : " = " + elements_text(*weight.known())));
     }
-    text += fmt::format("{0}  return {1}\n{0}}}\n", indent,
-                        fmt::join(mapped(graph.outputs, [&](const Value& value) { return use(value); }), ", "));
   }
 
+  void node(const Node& node, int depth) {
+    Texts arguments = operands(node);
+    for (const Attribute& attribute : node.attributes)
+      if (!is_default(node, attribute))
+        arguments.push_back(spelled(attribute.name) + "=" + content_text(node, attribute));
+    line(depth, fmt::format("{}{}{}({})", declarations(node.outputs), node.outputs.empty() ? "" : " = ",
+                            spelled(node.op), with_commas(arguments)));
+    for (const Subgraph& subgraph : node.subgraphs)
+      graph(*subgraph.graph, "block " + spelled(subgraph.name), depth + 1);
+  }
+
+  void graph(const Graph& graph, const std::string& title, int depth) {
+    line(depth, fmt::format("{}({}) {{", title, declarations(graph.inputs)));
+    for (const Constraint& constraint : graph.constraints) line(depth + 1, "# needs " + constraint.text());
+    if (depth == 0) weights();
+    for (const Node& each : graph.nodes) node(each, depth + 1);
+    line(depth + 1, graph.outputs.empty() ? "return" : "return " + with_commas(uses(graph.outputs)));
+    line(depth, "}");
+  }
+
+  const Model& model_;
   ValueNames names_;
-  const std::function<Type(const Value&)>& type_of_;
+  const TypeOf& type_of_;
+  std::string text_;
 };
-
-Texts element_texts(const Tensor& tensor) {
-  const auto plain = [](auto value) { return fmt::to_string(value); };
-  switch (kind_of(tensor.dtype())) {
-    case Kind::string: return mapped(tensor.values<std::string>(), in_quotes);
-    case Kind::boolean: return mapped(tensor.integers(), [](int64_t bit) { return fmt::to_string(bit != 0); });
-    case Kind::signed_integer: return mapped(tensor.integers(), plain);
-    case Kind::unsigned_integer: return mapped(tensor.values<uint64_t>(), plain);
-    case Kind::complex:
-      return mapped(tensor.values<std::complex<double>>(),
-                    [](auto z) { return fmt::format("{:.6g}{:+.6g}j", z.real(), z.imag()); });
-    default: return mapped(tensor.reals(), [](double value) { return fmt::format("{:.6g}", value); });
-  }
-}
 
 }  // namespace
 
-std::string listing(const Graph& graph, const std::function<Type(const Value&)>& type_of) {
-  return Listing(graph, type_of).text;
+void write(const Model& model, const Path& path) {
+  const TypeOf own_type = &Value::type;
+  Listing listing(model, own_type);
+  write_file(path, {listing.write()});
+  write_weights(path, listing.stored_weights());
 }
 
-std::string preview(const Tensor& tensor, int64_t most) {
-  const int64_t shown = std::min(tensor.count(), most);
-  const Texts texts = element_texts(tensor.take({shown}, iota(0, shown)));
-  if (tensor.rank() == 0) return texts[0];
-  return fmt::format("[{}{}]", fmt::join(texts, ", "), shown < tensor.count() ? ", ..." : "");
-}
+}  // namespace text
 
-std::string printable(std::string_view text) {
-  std::string safe;
-  for (const unsigned char letter : text)
-    safe += std::iscntrl(letter) != 0 && letter != '\n' ? fmt::format("\\x{:02x}", letter)
-                                                        : std::string(1, static_cast<char>(letter));
-  return safe;
+std::string listing(const Model& model, const TypeOf& type_of) { return text::Listing(model, type_of).write(); }
+
+std::string listing(const Graph& graph, const TypeOf& type_of) {
+  return listing(Model{std::string(text::format), graph}, type_of);
 }
 
 }  // namespace nncv

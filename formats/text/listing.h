@@ -5,8 +5,12 @@
 
 namespace nncv {
 
-/// A graph of any dialect as code: a line for each op, with the type that `type_of` gives for each of its outputs.
-std::string listing(const Graph& graph, const std::function<Type(const Value&)>& type_of);
+/// The type to show for a value.
+using TypeOf = std::function<Type(const Value&)>;
+
+/// A model of any dialect as code, with a line for each op. With core ops, it is the text of a .nncv file.
+std::string listing(const Model& model, const TypeOf& type_of);
+std::string listing(const Graph& graph, const TypeOf& type_of);
 
 /// A tensor's first elements, as in "[0.25, 1, ...]".
 std::string preview(const Tensor& tensor, int64_t most);

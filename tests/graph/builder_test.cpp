@@ -1,7 +1,7 @@
 #include "converters/lower.h"
 #include "graph/names.h"
 #include "runner/reference/reference.h"
-#include "tests/support/support.h"
+#include "tests/support/core_text.h"
 
 namespace nncv::test {
 namespace {
@@ -9,8 +9,7 @@ namespace {
 const Dim n = Dim::symbol("N"), h = Dim::symbol("H");
 
 std::string reshaped(const std::string& input, const std::string& target) {
-  const Model model = onnx_model(
-      fmt::format("(float[{}] x) => (y) {{ t = Constant<value_ints = [{}]>() y = Reshape(x, t) }}", input, target));
+  const Model model = text_model(fmt::format("(x: float32[{}]) {{ y = Reshape(x, [{}]) return y }}", input, target));
   const std::string found = findings(model);
   return found.starts_with("error") ? found : output_type(model) + (found.empty() ? "" : " " + found);
 }
@@ -26,34 +25,36 @@ TEST(Builder, ResolvesMinusOneAndZeroExactly) {
 }
 
 TEST(Builder, FollowsSizesThroughShapeArithmetic) {
-  EXPECT_EQ(
-      output_type(onnx_model(
-          R"((float[B,S,12] x) => (y) <int64 one = {1}, int64[1] zero = {0}, int64[1] two = {2}, int64[1] free = {-1}> {
+  EXPECT_EQ(output_type(text_model(
+                R"((x: float32[B, S, 12]) {
     shape = Shape(x)
-    s = Gather(shape, one)
-    listed = Unsqueeze(s, zero)
-    twice = Mul(listed, two)
-    narrow = Cast<to = 6>(twice)
-    wide = Cast<to = 7>(narrow)
-    target = Concat<axis = 0>(free, wide, two)
+    s = Gather(shape, 1)
+    listed = Unsqueeze(s, [0])
+    twice = Mul(listed, [2])
+    narrow = Cast(twice, to=int32)
+    wide = Cast(narrow, to=int64)
+    target = Concat([-1], wide, [2], axis=0)
     y = Reshape(x, target)
+    return y
   })")),
-      "float32[3*B, 2*S, 2]");
+            "float32[3*B, 2*S, 2]");
 }
 
 TEST(Builder, KeepsWhatItKnowsOfAPartlyUnknownTarget) {
-  EXPECT_EQ(output_type(onnx_model(R"((float[N,12] x, int64[1] a, int64[1] b) => (y) <int64[1] four = {4}> {
-    target = Concat<axis = 0>(a, b, four)
+  EXPECT_EQ(output_type(text_model(R"((x: float32[N, 12], a: int64[1], b: int64[1]) {
+    target = Concat(a, b, [4], axis=0)
     y = Reshape(x, target)
+    return y
   })")),
             "float32[?, ?, 4]");
 }
 
 TEST(Builder, ReportsEachIndependentFaultAndNoFollowOnes) {
-  const std::string found = findings(onnx_model(R"((float[2,3] x, float[4,5] w, int64[2,3] i) => (y, z) {
+  const std::string found = findings(text_model(R"((x: float32[2, 3], w: float32[4, 5], i: int64[2, 3]) {
     product = MatMul(x, w)
     y = Relu(product)
     z = Add(x, i)
+    return y, z
   })"));
   EXPECT_EQ(found,
             "error: MatMul \"product\": [2, 3] gives 3 features, but [4, 5] expects 4 [shape-mismatch]\n"
@@ -61,16 +62,19 @@ TEST(Builder, ReportsEachIndependentFaultAndNoFollowOnes) {
 }
 
 TEST(Builder, RefusesAnAttributeThatNothingReads) {
-  EXPECT_THAT(findings(onnx_model("(float[2] x) => (y) { y = Relu<slope = 2>(x) }")),
+  EXPECT_THAT(findings(text_model("(x: float32[2]) { y = Relu(x, slope=2) return y }")),
               HasSubstr("\"slope\" is unknown [unsupported]"));
   EXPECT_THAT(findings(onnx_model("(float[2] x) => (y) { y = Sum<slope = 2>(x, x) }")),
               HasSubstr("\"slope\" is not supported"));
 }
 
 TEST(Builder, KeepsABranchsConstraintToThatBranch) {
-  const Graph graph = lower_whole(onnx_model(R"((bool c, float[N,4] x) => (y) <int64[1] four = {4}> {
-    y = If(c) <then_branch = a () => (flat) { flat = Reshape(x, four) }, else_branch = b () => (same) { same = Neg(x) }>
-  })"));
+  const Graph graph = text_graph(R"((c: bool[], x: float32[N, 4]) {
+    y = If(c)
+      block then_branch() { flat = Reshape(x, [4]) return flat }
+      block else_branch() { same = Neg(x) return same }
+    return y
+  })");
   EXPECT_TRUE(graph.constraints.empty());
   EXPECT_EQ(graph.nodes[0].subgraph("then_branch").constraints.at(0).text(), "N == 1");
   EXPECT_EQ(graph.nodes[0].captures, Values{graph.inputs[1]});

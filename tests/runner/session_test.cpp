@@ -3,7 +3,7 @@
 #include "converters/lower.h"
 #include "runner/passes.h"
 #include "runner/plan.h"
-#include "tests/support/support.h"
+#include "tests/support/core_text.h"
 
 namespace nncv::test {
 namespace {
@@ -19,10 +19,9 @@ Backend recording(Texts& segments, const std::string& declined_op = "") {
 
 TEST(Session, PlansOncePerShapeWithShapeArithmeticFolded) {
   Texts segments;
-  Session session(
-      lower_whole(onnx_model(
-          "(float[N,2] x) => (y) { s = Shape(x) ones = ConstantOfShape<value = float[1] {1}>(s) y = Add(x, ones) }")),
-      recording(segments));
+  Session session(text_graph("(x: float32[N, 2]) { s = Shape(x) ones = ConstantOfShape(s, value=float32[1]{1}) y = "
+                             "Add(x, ones) return y }"),
+                  recording(segments));
   EXPECT_EQ(session.run({ramp({1, 2})})[0].tensor(), floats({1, 2}, {1, 2}));
   EXPECT_EQ(session.run({ramp({2, 2})})[0].tensor(), floats({2, 2}, {1, 2, 3, 4}));
   EXPECT_EQ(session.run({floats({1, 2}, {7, 8})})[0].tensor(), floats({1, 2}, {8, 9}));
@@ -31,7 +30,7 @@ TEST(Session, PlansOncePerShapeWithShapeArithmeticFolded) {
 
 TEST(Session, InterpretsWhatTheBackEndDeclines) {
   Texts segments;
-  Session session(lower_whole(onnx_model("(float[2] x) => (y) { a = Neg(x) b = Abs(a) c = Add(a, b) y = Sub(c, x) }")),
+  Session session(text_graph("(x: float32[2]) { a = Neg(x) b = Abs(a) c = Add(a, b) y = Sub(c, x) return y }"),
                   recording(segments, "Abs"));
   EXPECT_EQ(session.run({floats({2}, {-1, 2})})[0].tensor(), floats({2}, {3, -2}));
   EXPECT_EQ(segments, (Texts{"Neg", "Add Sub"}));
@@ -39,17 +38,19 @@ TEST(Session, InterpretsWhatTheBackEndDeclines) {
 
 TEST(Session, PlansWhatFollowsADataDependentShapeOnceItIsKnown) {
   Texts segments;
-  Session session(
-      lower_whole(onnx_model("(float[3] x) => (y) { a = Relu(x) at = NonZero(a) b = Gather(x, at) y = Neg(b) }")),
-      recording(segments));
+  Session session(text_graph("(x: float32[3]) { a = Relu(x) at = NonZero(a) b = Gather(x, at) y = Neg(b) return y }"),
+                  recording(segments));
   EXPECT_EQ(session.run({floats({3}, {1, -2, 3})})[0].tensor(), floats({1, 2}, {-1, -3}));
   EXPECT_EQ(session.run({floats({3}, {-1, 2, -3})})[0].tensor(), floats({1, 1}, {-2}));
   EXPECT_EQ(segments, (Texts{"Relu", "Gather Neg", "Gather Neg"}));
 }
 
 TEST(Session, NeverLooksIntoABranchThatIsNotTaken) {
-  const Model model = onnx_model(R"((bool c, float[N] x) => (y) <int64[2] square = {2, 2}> {
-    y = If(c) <then_branch = a () => (r) { r = Reshape(x, square) }, else_branch = b () => (s) { s = Neg(x) }>
+  const Model model = text_model(R"((c: bool[], x: float32[N]) {
+    y = If(c)
+      block then_branch() { r = Reshape(x, [2, 2]) return r }
+      block else_branch() { s = Neg(x) return s }
+    return y
   })");
   EXPECT_EQ(run(model, {Tensor::scalar(DType::boolean, 0), floats({1}, {1})})[0].tensor(), floats({1}, {-1}));
   EXPECT_THAT(error_of([&] { run(model, {Tensor::scalar(DType::boolean, 1), ramp({3})}); }),
@@ -57,18 +58,17 @@ TEST(Session, NeverLooksIntoABranchThatIsNotTaken) {
 }
 
 TEST(Session, RunsAnEmptyBatch) {
-  const Model model = onnx_model("(float[N,2] x, float[2,3] w) => (y) { a = MatMul(x, w) y = Relu(a) }");
+  const Model model = text_model("(x: float32[N, 2], w: float32[2, 3]) { a = MatMul(x, w) y = Relu(a) return y }");
   EXPECT_EQ(run(model, {ramp({0, 2}), ramp({2, 3})})[0].tensor(), ramp({0, 3}));
 }
 
 TEST(FoldIntoConvolutions, TakesInNormalizationsAndPerChannelArithmetic) {
-  const Graph graph = lower_whole(
-      onnx_model(R"((float[N,1,2] x) => (y) <float[2,1,1] w = {1, 2}, float[2] g = {2, 3}, float[2] b = {1, 0},
-      float[2] m = {1, 2}, float[2] v = {4, 9}, float[2,1] k = {10, 100}> {
-    a = Conv(x, w)
-    n = BatchNormalization<epsilon = 0.0>(a, g, b, m, v)
-    y = Mul(k, n)
-  })"));
+  const Graph graph = text_graph(R"((x: float32[N, 1, 2]) {
+    a = Conv(x, float32[2, 1, 1]{1, 2})
+    n = BatchNormalization(a, float32[2]{2, 3}, float32[2]{1, 0}, float32[2]{1, 2}, float32[2]{4, 9}, epsilon=0.0)
+    y = Mul(float32[2, 1]{10, 100}, n)
+    return y
+  })");
   const Graph folded = fold_into_convolutions(graph);
   EXPECT_EQ(ops_of(folded), "Conv");
   EXPECT_EQ(Session(folded, {.device = "reference"}).run({floats({1, 1, 2}, {1, 3})})[0].tensor(),
@@ -77,7 +77,7 @@ TEST(FoldIntoConvolutions, TakesInNormalizationsAndPerChannelArithmetic) {
 
 TEST(FoldIntoConvolutions, LeavesAResultThatIsUsedTwice) {
   const Model model =
-      onnx_model("(float[1,1,2] x) => (y, a) <float[1,1,1] w = {2}, float k = {3}> { a = Conv(x, w) y = Mul(a, k) }");
+      text_model("(x: float32[1, 1, 2]) { a = Conv(x, float32[1, 1, 1]{2}) y = Mul(a, 3.0) return y, a }");
   EXPECT_EQ(ops_of(fold_into_convolutions(lower_whole(model))), "Conv Mul");
 }
 

@@ -1,5 +1,4 @@
-#include "converters/lower.h"
-#include "tests/support/support.h"
+#include "tests/support/core_text.h"
 #include "validators/compare.h"
 #include "validators/random_inputs.h"
 
@@ -26,32 +25,28 @@ TEST(Compare, MatchesNanInfinityIntegersAndShapesExactly) {
   EXPECT_EQ(difference(ramp({2}), ramp({1, 2})), "it is float32[2] where float32[1, 2] is expected");
 }
 
-Data inputs_for(const std::string& text, uint64_t seed = 0) {
-  return random_inputs(lower_whole(onnx_model(text)), {}, seed);
-}
+Data inputs_for(const std::string& text, uint64_t seed = 0) { return random_inputs(text_graph(text), {}, seed); }
 
 TEST(RandomInputs, DependOnTheSeedAlone) {
-  const std::string text = "(float[N,3] x) => (y) { y = Neg(x) }";
+  const std::string text = "(x: float32[N, 3]) { y = Neg(x) return y }";
   EXPECT_EQ(inputs_for(text, 1)[0].tensor().extents(), (Ints{2, 3}));
   EXPECT_EQ(inputs_for(text, 1)[0].tensor(), inputs_for(text, 1)[0].tensor());
   EXPECT_NE(inputs_for(text, 1)[0].tensor(), inputs_for(text, 2)[0].tensor());
 }
 
 TEST(RandomInputs, MeetTheConstraints) {
-  const Ints extents =
-      inputs_for("(float[N,L] x) => (y) <int64[3] t = {0, -1, 45}> { y = Reshape(x, t) }")[0].tensor().extents();
+  const Ints extents = inputs_for("(x: float32[N, L]) { y = Reshape(x, [0, -1, 45]) return y }")[0].tensor().extents();
   EXPECT_EQ(extents[0], 2);
   EXPECT_EQ(extents[1] % 45, 0);
-  EXPECT_EQ(inputs_for("(float[N,4] x) => (y) <int64[1] t = {4}> { y = Reshape(x, t) }")[0].tensor().extents(),
-            (Ints{1, 4}));
+  EXPECT_EQ(inputs_for("(x: float32[N, 4]) { y = Reshape(x, [4]) return y }")[0].tensor().extents(), (Ints{1, 4}));
 }
 
 TEST(RandomInputs, StayWithinTheTablesThatTheyIndex) {
-  const Ints ids = inputs_for(
-                       "(int32[100] ids) => (y) <float[5] table = {1, 2, 3, 4, 5}> { wide = Cast<to = 7>(ids) y = "
-                       "Gather(table, wide) }")[0]
-                       .tensor()
-                       .integers();
+  const Ints ids =
+      inputs_for(
+          "(ids: int32[100]) { wide = Cast(ids, to=int64) y = Gather(float32[5]{1, 2, 3, 4, 5}, wide) return y }")[0]
+          .tensor()
+          .integers();
   EXPECT_EQ(std::set(ids.begin(), ids.end()), (std::set<int64_t>{0, 1, 2, 3, 4}));
 }
 

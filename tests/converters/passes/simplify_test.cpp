@@ -1,19 +1,19 @@
 #include "converters/passes/simplify.h"
 
-#include "converters/lower.h"
-#include "tests/support/support.h"
+#include "tests/support/core_text.h"
 
 namespace nncv::test {
 namespace {
 
-Graph simplified(const std::string& text) { return simplify(lower_whole(onnx_model(text))); }
+Graph simplified(const std::string& text) { return simplify(text_graph(text)); }
 
 TEST(Simplify, TurnsShapeArithmeticIntoAConstantAndKeepsTheBatchFree) {
-  const Graph graph = simplified(R"((float[N,4,2] x) => (y) <int64[1] zero = {0}, int64[1] rest = {-1}> {
+  const Graph graph = simplified(R"((x: float32[N, 4, 2]) {
     shape = Shape(x)
-    batch = Gather(shape, zero)
-    target = Concat<axis = 0>(batch, rest)
+    batch = Gather(shape, [0])
+    target = Concat(batch, [-1], axis=0)
     y = Reshape(x, target)
+    return y
   })");
   EXPECT_EQ(ops_of(graph), "Reshape");
   EXPECT_EQ(graph.nodes[0].inputs[1].known()->integers(), (Ints{0, 8}));
@@ -21,32 +21,28 @@ TEST(Simplify, TurnsShapeArithmeticIntoAConstantAndKeepsTheBatchFree) {
 }
 
 TEST(Simplify, DropsWhatDoesNothingAndFoldsWeights) {
-  const Graph graph = simplified(R"((float[N,2] x) => (y) <float[1,2] w = {1, 2}> {
+  const Graph graph = simplified(R"((x: float32[N, 2]) {
     a = Identity(x)
-    b = Cast<to = 1>(a)
-    c = Transpose<perm = [0, 1]>(b)
+    b = Cast(a, to=float32)
+    c = Transpose(b, perm=[0, 1])
     unused = Relu(c)
-    column = Transpose(w)
+    column = Transpose(float32[1, 2]{1, 2})
     y = MatMul(c, column)
+    return y
   })");
   EXPECT_EQ(ops_of(graph), "MatMul");
   EXPECT_EQ(*graph.nodes[0].inputs[1].known(), floats({2, 1}, {1, 2}));
 }
 
 TEST(Simplify, KeepsWhatOnlyLooksIdle) {
-  EXPECT_EQ(ops_of(simplified("(float[2,2] x) => (y) { y = Transpose(x) }")), "Transpose");
-  EXPECT_EQ(
-      ops_of(simplified(
-          "(float[3] x) => (y) <int64[1] last = {-1}, int64[1] past = {-9}> { y = Slice(x, last, past, last, last) }")),
-      "Slice");
+  EXPECT_EQ(ops_of(simplified("(x: float32[2, 2]) { y = Transpose(x) return y }")), "Transpose");
+  EXPECT_EQ(ops_of(simplified("(x: float32[3]) { y = Slice(x, [-1], [-9], [-1], [-1]) return y }")), "Slice");
 }
 
 TEST(Simplify, NeitherGrowsWeightsNorUndoesQuantization) {
-  EXPECT_EQ(ops_of(simplified(
-                "(float[1] x) => (y) <int64[1] size = {1000}> { zeros = ConstantOfShape(size) y = Add(x, zeros) }")),
+  EXPECT_EQ(ops_of(simplified("(x: float32[1]) { zeros = ConstantOfShape([1000]) y = Add(x, zeros) return y }")),
             "ConstantOfShape Add");
-  EXPECT_EQ(ops_of(simplified("(float[2] x) => (y) <int8[2] q = {1, 2}, float step = {0.5}> { w = DequantizeLinear(q, "
-                              "step) y = Mul(x, w) }")),
+  EXPECT_EQ(ops_of(simplified("(x: float32[2]) { w = DequantizeLinear(int8[2]{1, 2}, 0.5) y = Mul(x, w) return y }")),
             "DequantizeLinear Mul");
 }
 

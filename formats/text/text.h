@@ -1,0 +1,16 @@
+// nncv's own format: core ops as text in a .nncv file, and large weights beside it. docs/text.md has the grammar.
+#pragma once
+
+#include "formats/model_files.h"
+
+namespace nncv::text {
+
+inline constexpr std::string_view format = "nncv";
+/// Every version up to this one is read.
+inline constexpr int64_t newest_version = 1;
+
+bool recognizes(std::string_view bytes);
+Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);
+void write(const Model& model, const Path& path);
+
+}  // namespace nncv::text
