@@ -8,7 +8,7 @@ class Convert : public Command {
   [[nodiscard]] Help help() const override {
     return {"convert",
             "Convert a model, read the result back, and compare values",
-            {"nncv convert lenet.nnp lenet.onnx",
+            {"nncv convert lenet.nnp lenet.onnx", "nncv convert lenet.nnp lenet.c",
              "nncv convert fixed.onnx batched.onnx --batch dynamic --opset 13 --simplify"}};
   }
 

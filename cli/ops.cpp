@@ -1,5 +1,6 @@
 #include "cli/common_flags.h"
 #include "cli/json.h"
+#include "converters/c/raise.h"
 #include "converters/convert.h"
 #include "converters/dialect.h"
 #include "runner/cpu/cpu.h"
@@ -24,7 +25,7 @@ class Ops : public Command {
 
   Flags flags() override {
     const Texts formats =
-        concat(mapped(sources(), [](const Source& source) { return std::string(source.format); }), {"core"});
+        concat(mapped(sources(), [](const Source& source) { return std::string(source.format); }), {"c", "core"});
     return {{"FORMAT", &format_, "", "Only this format's", formats, true}, json_flag(json_)};
   }
 
@@ -35,6 +36,7 @@ class Ops : public Command {
       const bool is_written = std::ranges::contains(targets(), source.format, &Target::format);
       all[source.format] = {{"read", source.dialect.ops()}, {"written", is_written}};
     }
+    if (format_.empty() || format_ == "c") all["c"] = {{"kernels", c::written_ops()}, {"written", true}};
     if (format_.empty() || format_ == "core")
       all["core"] = {{"run", core_op_names()}, {"cpu_kernels", cpu::accelerated_ops()}};
     json_ ? print_json(console, all) : console.print(as_text(all));
@@ -50,6 +52,7 @@ class Ops : public Command {
       };
       list("read", entry.value("written", false) ? "are read, and the format is written"
                                                  : "are read; the format is not written");
+      list("kernels", "have kernels, in which others are rewritten; the format is not read");
       list("run", "run on every device");
       list("cpu_kernels", "have fast float32 kernels on the CPU");
     }

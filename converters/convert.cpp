@@ -1,9 +1,11 @@
 #include "converters/convert.h"
 
+#include "converters/c/raise.h"
 #include "converters/nnp/raise.h"
 #include "converters/onnx/raise.h"
 #include "converters/paddle/raise/raise.h"
 #include "converters/text/core.h"
+#include "formats/c/c.h"
 #include "formats/onnx/schema.h"
 #include "formats/paddle/write_beside.h"
 #include "formats/text/weights.h"
@@ -17,6 +19,7 @@ std::span<const Target> targets() {
       {"pdmodel", {".pdmodel"}, paddle::raise, nullptr, paddle::protect_shared_weights},
       {"pir", {".json"}, paddle::raise_pir, nullptr, paddle::protect_shared_weights},
       {"nncv", {".nncv"}, text::raise, nullptr, text::protect_other_weights},
+      {"c", {".c"}, c::raise, nullptr, c::protect_other_header},
   };
   return table;
 }
@@ -32,9 +35,6 @@ const Target& find_target(const std::string& format, const Path& output) {
 
   const Texts written =
       mapped(targets(), [](const Target& target) { return fmt::format("{}", fmt::join(target.extensions, ", ")); });
-  constexpr std::array reserved{".c"};
-  if (std::ranges::contains(reserved, extension))
-    fail(code::unsupported, "writing {} is not supported; nncv writes {}", extension, fmt::join(written, ", "));
   fail(code::usage, "cannot tell which format \"{}\" is; nncv writes {}, and --to names one",
        format.empty() ? output.string() : format, fmt::join(written, ", "));
 }

@@ -1,5 +1,6 @@
 #include "formats/model_files.h"
 
+#include "formats/c/c.h"
 #include "formats/caffe2/caffe2.h"
 #include "formats/nnp/nnp.h"
 #include "formats/onnx/onnx.h"
@@ -30,6 +31,7 @@ const std::array formats{
     Format{"pir", pir::recognizes, pir::read, without_options<pir::write>},
     Format{"nnp", nnp::recognizes, nnp::read, nnp::write},
     Format{"caffe2", caffe2::recognizes, caffe2::read, nullptr},
+    Format{c::format, nullptr, nullptr, without_options<c::write>},
 };
 
 // Files that people mistake for a model, by how they begin.
@@ -51,7 +53,7 @@ Model read_model(const Path& path, const ReadOptions& options) {
     fail(code::unknown_format, "the directory holds no Paddle program or Caffe2 net; give a model's file");
   const Bytes bytes = map_file(file);
   for (const Format& format : formats)
-    if (format.recognizes(bytes.view)) return format.read(bytes, file, options);
+    if (format.recognizes != nullptr && format.recognizes(bytes.view)) return format.read(bytes, file, options);
   for (const auto& [start, description] : lookalikes)
     if (bytes.view.starts_with(start)) fail(code::unknown_format, "the file is no model, but {}", description);
   fail(code::unknown_format, "the file is no ONNX, NNP, Paddle or Caffe2 model");

@@ -1,15 +1,18 @@
 #include "validators/conversion.h"
 
+#include "converters/c/raise.h"
 #include "converters/declarations.h"
 #include "converters/lower.h"
 #include "converters/passes/rebatch.h"
 #include "converters/passes/simplify.h"
+#include "formats/c/c.h"
 #include "formats/model_files.h"
 #include "graph/numbers.h"
 #include "graph/walk.h"
 #include "runner/session.h"
 #include "validators/batch.h"
 #include "validators/check.h"
+#include "validators/compiled.h"
 #include "validators/random_inputs.h"
 
 namespace nncv {
@@ -89,10 +92,12 @@ class Converter {
     Graph core = lowered_.graph;
     prune(core, has_effect);
     if (!options_.batch.empty()) rebatched_ = core = rebatch(core);
-    result_.diagnostics = concat(result_.diagnostics, constraint_notes(core));
+    if (options_.batch.empty() && target_.format == c::format) rebatched_ = c::with_batch_of_one(core);
+    result_.diagnostics = concat(result_.diagnostics, constraint_notes(rebatched_.value_or(core)));
     const Model raised = target_.raise(options_.simplify ? simplify(core) : core, source_, options_);
     result_.diagnostics = concat(result_.diagnostics, raised.diagnostics);
     write_model(raised, path, storage_);
+    interface_ = {"", raised.graph.inputs, raised.graph.outputs};
     if (const auto fault = check_file(path))
       fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
   }
@@ -109,7 +114,8 @@ class Converter {
 
   // A rebatched graph has been held against the source, and stands in for it on the inputs that only it can take.
   Runnable original() {
-    if (!rebatched_) return prepare_run(source_, verify_.inputs);
+    if (!rebatched_ || (options_.batch.empty() && !verify_.inputs.files.empty()))
+      return prepare_run(source_, verify_.inputs);
     return {*rebatched_, random_inputs(*rebatched_, {}, verify_.inputs.seed)};
   }
 
@@ -127,11 +133,17 @@ class Converter {
                   fmt::format("the result is not verified, because the source does not run on random inputs: {}",
                               error.what()));
     }
+    const auto got = run_written(written, source);
+    if (!got) return warn(code::not_verified, "the result is not verified, because " + got.error());
+    result_.largest_error = expect_same(source.graph.outputs, *got, expected, verify_.tolerance);
+  }
+
+  [[nodiscard]] std::expected<Data, std::string> run_written(const Path& written, const Runnable& source) const {
+    if (target_.format == c::format) return run_c_source(written, interface_, source.inputs);
     const Model model = read_model(written);
     const Data inputs = target_.is_untyped ? with_types_of(model.graph.inputs, source.inputs) : source.inputs;
-    Data got = Session(lower_for(model, inputs), RunOptions{}).run(inputs);
-    if (target_.is_untyped) got = with_types_of(source.graph.outputs, got);
-    result_.largest_error = expect_same(source.graph.outputs, got, expected, verify_.tolerance);
+    const Data got = Session(lower_for(model, inputs), RunOptions{}).run(inputs);
+    return target_.is_untyped ? with_types_of(source.graph.outputs, got) : got;
   }
 
   const Model& source_;
@@ -141,6 +153,8 @@ class Converter {
   WriteOptions storage_;
   Translation lowered_;
   std::optional<Graph> rebatched_;
+  /// The inputs and outputs of what was raised.
+  Graph interface_;
   Conversion result_;
 };
 
