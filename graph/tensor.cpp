@@ -4,6 +4,8 @@
 #include <cstring>
 #include <mutex>
 
+#include "graph/unaligned.h"
+
 namespace nncv {
 
 struct Tensor::Storage {
@@ -11,6 +13,7 @@ struct Tensor::Storage {
   const void* address = nullptr;
   std::function<Tensor()> load;
   std::once_flag loaded;
+  const void* unaligned = nullptr;
 };
 
 Tensor::Tensor(DType dtype, Ints extents, std::shared_ptr<Storage> storage)
@@ -37,11 +40,18 @@ Tensor Tensor::view(DType dtype, Ints extents, std::string_view bytes, std::shar
     fail(code::damaged_file, "a {} tensor of shape {} takes {} bytes, but {} are stored", dtype, tensor.extents_,
          tensor.byte_count(), bytes.size());
   if (reinterpret_cast<uintptr_t>(bytes.data()) % size_of(dtype) == 0) return tensor;
-  return deferred(dtype, tensor.extents_, [dtype, extents = tensor.extents_, bytes, owner = std::move(owner)] {
+  tensor = deferred(dtype, tensor.extents_, [dtype, extents = tensor.extents_, bytes, owner = std::move(owner)] {
     Tensor aligned(dtype, extents);
     std::ranges::copy(bytes, aligned.mutable_data<char>());
     return aligned;
   });
+  tensor.storage_->unaligned = bytes.data();
+  return tensor;
+}
+
+template <>
+const Unaligned* Tensor::data() const {
+  return static_cast<const Unaligned*>(storage_->unaligned != nullptr ? storage_->unaligned : address());
 }
 
 Tensor Tensor::deferred(DType dtype, Ints extents, std::function<Tensor()> load) {

@@ -63,7 +63,7 @@ Graph specialize(const Graph& graph, const Data& inputs) {
     else if (!fold_weights(op, Growth::allowed))
       copy_resolved(op, Growth::allowed);
   };
-  return fold_into_convolutions(rewrite(graph, rule, types));
+  return rewrite(graph, rule, types);
 }
 
 }  // namespace nncv

@@ -14,12 +14,12 @@ constexpr size_t most_plans = 64;
 
 std::optional<Backend> backend_for(const RunOptions& options) {
   if (const auto card = cuda::card_named(options.device))
-    return cuda::backend(*card, options.precision, cpu::backend(options.threads));
+    return cuda::backend(*card, options.precision, cpu::backend(options.threads, options.repeats));
   if (options.device != "cpu" && options.device != "reference")
     fail(code::usage, "--device takes cpu, reference, cuda or cuda:N, not \"{}\"", options.device);
   if (options.precision != "fp32") fail(code::unsupported, "--precision {} needs --device cuda", options.precision);
   if (options.device == "reference") return std::nullopt;
-  return cpu::backend(options.threads);
+  return cpu::backend(options.threads, options.repeats);
 }
 
 Executable plan_for(const Graph& graph, const Data& inputs, const Backend& backend, int stage) {

@@ -11,6 +11,9 @@ struct RunOptions {
   int threads = 0;
   /// "fp32", or on a GPU also "tf32" or "fp16".
   std::string precision = "fp32";
+  /// Whether many runs will follow. Otherwise the CPU tunes a plan only at its second run, whose results may then
+  /// differ from the first's in their last digits.
+  bool repeats = false;
 };
 
 /// Runs a core graph, planning once for each set of input shapes. One thread at a time may use it.

@@ -1,14 +1,18 @@
 #include "runner/cpu/compiler.h"
 
-#include "runner/cpu/loops.h"
+#include "runner/cpu/blocks.h"
+#include "runner/cpu/pipeline.h"
 #include "runner/reference/reference.h"
 
 namespace nncv::cpu {
 namespace {
 
-bool suits(const Kernel& kernel, const Node& node) {
+bool has_empty_tensor(const Node& node) {
   const auto is_empty = [](const Value& value) { return product(value.extents()) == 0; };
-  if (std::ranges::any_of(concat(node.reads(), node.outputs), is_empty)) return false;
+  return std::ranges::any_of(node.reads(), is_empty) || std::ranges::any_of(node.outputs, is_empty);
+}
+
+bool suits(const Kernel& kernel, const Node& node) {
   return kernel.takes_any_type ||
          (node.inputs[0].dtype() == DType::float32 && node.outputs[0].dtype() == DType::float32);
 }
@@ -20,39 +24,45 @@ Tensor tensor_at(const View& view) {
 
 }  // namespace
 
-const std::map<std::string_view, Kernel>& kernels() {
+const std::map<std::string_view, Kernels>& kernels() {
   static const auto table = [] {
-    std::map<std::string_view, Kernel> by_op;
-    for (const auto family : {convolution, elementwise, layout, matrix, normalization, pooling, reduction, resampling})
-      for (const Kernel& kernel : family()) by_op.emplace(kernel.op, kernel);
+    std::map<std::string_view, Kernels> by_op;
+    for (const auto family : {convolution, onednn, elementwise, typed, layout, indexing, matrix, normalization, pooling,
+                              recurrent, reduction, resampling})
+      for (const Kernel& kernel : family()) by_op[kernel.op].push_back(kernel);
     return by_op;
   }();
   return table;
 }
 
-std::unique_ptr<Program> Compiler::compile(const Graph& segment, Care care) {
-  Compiler compiler(segment, care);
-  const std::vector<View> inputs = mapped(segment.inputs, [&](const Value& input) { return compiler.output(input); });
-  for (const Node& node : segment.nodes) {
+Compiler::Compiler(const Graph& segment, Use use) : use_(use) {
+  for (const Node& node : segment.nodes)
+    for (const Value& read : node.reads()) readers_[read].push_back(&node);
+  for (const Value& output : segment.outputs) readers_[output].push_back(nullptr);
+  for (const Value& input : segment.inputs) bind(input, program_->add_input(input.dtype(), input.extents()));
+}
+
+std::unique_ptr<Program> Compiler::compile(const Graph& segment, Use use) {
+  Compiler compiler(segment, use);
+  for (const Node& node : segment.nodes)
     if (!compiler.absorbed_.contains(&node)) compiler.add(node);
-    for (const Value& read : node.reads())
-      if (compiler.views_.contains(read)) --compiler.reads_ahead_[compiler.view(read).buffer];
-  }
-  compiler.program_->finish(inputs,
-                            mapped(segment.outputs, [&](const Value& output) { return compiler.dense(output); }));
+  compiler.end_pipeline();
+  compiler.program_->finish(mapped(segment.outputs, [&](const Value& output) { return compiler.dense(output); }),
+                            use == Use::often);
   return std::move(compiler.program_);
 }
 
 void Compiler::add(const Node& node) {
   origin_ = node.origin;
   const auto found = kernels().find(node.op);
-  if (found == kernels().end() || !suits(found->second, node) || !found->second.compile(*this, node))
+  const auto takes_it = [&](const Kernel& kernel) { return suits(kernel, node) && kernel.compile(*this, node); };
+  if (found == kernels().end() || has_empty_tensor(node) || std::ranges::none_of(found->second, takes_it))
     add_reference(node);
 }
 
 void Compiler::add_reference(const Node& node) {
-  const std::vector<View> inputs = mapped(node.reads(), [&](const Value& input) { return dense(input); });
-  const std::vector<View> outputs = mapped(node.outputs, [&](const Value& result) { return output(result); });
+  const Views inputs = mapped(node.reads(), [&](const Value& input) { return dense(input); });
+  const Views outputs = mapped(node.outputs, [&](const Value& result) { return output(result); });
   add_step("reference", concat(inputs, outputs), [node, inputs, outputs] {
     auto next = inputs.begin();
     const Data results = reference::evaluate(
@@ -61,17 +71,14 @@ void Compiler::add_reference(const Node& node) {
   });
 }
 
-void Compiler::bind(const Value& value, View view) {
-  reads_ahead_[view.buffer] += uses_.count(value);
-  views_[value] = {std::move(view)};
+std::span<const Node* const> Compiler::readers(const Value& value) const {
+  const auto found = readers_.find(value);
+  return found != readers_.end() ? std::span(found->second) : std::span<const Node* const>();
 }
 
-bool Compiler::is_expiring(const Value& value, const Ints& order) const {
-  if (value.is_weight()) return false;
-  const std::vector<View>& copies = views_.at(value);
-  const View& view = copies.front();
-  return copies.size() == 1 && view.buffer->address == nullptr && !view.buffer->is_copy && view.is_dense(order) &&
-         reads_ahead_.at(view.buffer) == 1;
+const Node* Compiler::only_reader(const Value& value, std::string_view op) const {
+  const auto all = readers(value);
+  return all.size() == 1 && all[0] != nullptr && (op.empty() || all[0]->op == op) ? all[0] : nullptr;
 }
 
 View Compiler::view(const Value& value) {
@@ -81,13 +88,18 @@ View Compiler::view(const Value& value) {
 
 View Compiler::dense(const Value& value, const Ints& order) {
   const View first_view = view(value);
-  std::vector<View>& copies = views_.at(value);
+  Views& copies = views_.at(value);
   for (const View& copy : copies)
     if (copy.count() == 0 || copy.is_dense(order))
       return {copy.buffer, copy.dtype, copy.extents, strides_in(order, copy.extents), copy.start};
   add_copy(first_view, copies.emplace_back(program_->allocate(value.dtype(), value.extents(), order)));
-  copies.back().buffer->is_copy = true;
   return copies.back();
+}
+
+View Compiler::in_rows(const Value& value, const Ints& order) {
+  const View as_it_lies = view(value);
+  const int64_t axis = order.back();
+  return as_it_lies.strides[axis] == 1 || as_it_lies.extents[axis] == 1 ? as_it_lies : dense(value, order);
 }
 
 View Compiler::output(const Value& value, const Ints& order) {
@@ -95,8 +107,40 @@ View Compiler::output(const Value& value, const Ints& order) {
   return view(value);
 }
 
-void Compiler::add_step(std::string engine, const std::vector<View>& views, std::function<void()> run) {
+View Compiler::output(const Value& value, const Ints& order, const std::function<bool(const View&)>& can_write) {
+  for (const Node* reader : readers(value)) {
+    if (reader == nullptr || reader->op != "Concat") continue;
+    const int64_t axis = AttributeReader(reader->attributes).integer("axis");
+    int64_t start = 0;
+    for (auto part = reader->inputs.begin(); *part != value; ++part) start += part->dim(axis).value();
+    View room = room_for(*reader, order).sliced(axis, start, value.dim(axis).value());
+    if (!can_write(room)) break;
+    bind(value, room);
+    return room;
+  }
+  return output(value, order);
+}
+
+View Compiler::room_for(const Node& concat, const Ints& order) {
+  const Value& whole = concat.outputs[0];
+  if (!rooms_.contains(&concat)) rooms_.emplace(&concat, program_->allocate(whole.dtype(), whole.extents(), order));
+  return rooms_.at(&concat);
+}
+
+void Compiler::add_step(std::string engine, const Views& views, std::function<void()> run) {
+  end_pipeline();
   program_->add_step(origin_, std::move(engine), views, std::move(run));
+}
+
+void Compiler::add_stage(Stage stage) {
+  if (pipeline_ && only_reader(stage.input) != nullptr && pipeline_->can_take(stage))
+    return pipeline_->add(std::move(stage));
+  end_pipeline();
+  pipeline_ = std::make_shared<Pipeline>(origin_, std::move(stage));
+}
+
+void Compiler::end_pipeline() {
+  if (pipeline_) std::exchange(pipeline_, nullptr)->add_step(*program_);
 }
 
 void Compiler::add_copy(const View& from, const View& to) { add_step("copy", {from, to}, copying(from, to)); }

@@ -5,16 +5,20 @@
 
 namespace nncv::cpu {
 
-/// oneDNN's activations and softmax can turn NaN into a number. A careful program does without them.
-enum class Care { fast, careful };
+/// What a program is for. One for a single run is the quickest to make and is right for any numbers. One for many lays
+/// its weights out ahead, and may take shortcuts that spoil it.
+enum class Use { once, often };
+
+class Pipeline;
+struct Stage;
 
 /// What a kernel sees while it adds the steps for one node to a program.
 class Compiler {
  public:
   /// Compiles a whole segment. A node that no kernel takes runs on the reference's, inside the same arena.
-  static std::unique_ptr<Program> compile(const Graph& segment, Care care);
+  static std::unique_ptr<Program> compile(const Graph& segment, Use use);
 
-  [[nodiscard]] bool is_careful() const { return care_ == Care::careful; }
+  [[nodiscard]] Use use() const { return use_; }
   [[nodiscard]] Program& program() const { return *program_; }
 
   /// Whether a value is a weight, an input or the result of an earlier step.
@@ -24,42 +28,56 @@ class Compiler {
   /// A value with no gaps and its axes in this order. It is copied if need be, once for all who ask.
   View dense(const Value& value, const Ints& order);
   View dense(const Value& value) { return dense(value, row_major(value.rank())); }
+  /// A value whose elements are neighbours along the last of these axes, whatever gaps there are along the others.
+  View in_rows(const Value& value, const Ints& order);
 
-  /// Whether a value has this layout and may be overwritten, because one read of it is all that its memory is still
-  /// for.
-  [[nodiscard]] bool is_expiring(const Value& value, const Ints& order) const;
-
-  void bind(const Value& value, View view);
-  /// Makes room for a result, and binds it.
+  void bind(const Value& value, View view) { views_[value] = {std::move(view)}; }
+  /// Makes dense room for a result, and binds it.
   View output(const Value& value, const Ints& order);
   View output(const Value& value) { return output(value, row_major(value.rank())); }
+  /// The same, but within the result of a Concat that reads the value, if the kernel can write to such a view.
+  View output(const Value& value, const Ints& order, const std::function<bool(const View&)>& can_write);
+  /// Where a Concat's result lies. The first to ask picks the order.
+  View room_for(const Node& concat, const Ints& order);
 
-  void add_step(std::string engine, const std::vector<View>& views, std::function<void()> run);
+  void add_step(std::string engine, const Views& views, std::function<void()> run);
+  /// Becomes a step, perhaps together with the stages around it.
+  void add_stage(Stage stage);
   void add_copy(const View& from, const View& to);
 
-  /// The node that reads a value, if nothing else does; a kernel that does that node's work too then absorbs it.
-  [[nodiscard]] const Node* only_reader(const Value& value) const { return uses_.only_reader(value); }
+  /// The nodes that read a value, in order, with a null for each time that the segment gives it.
+  [[nodiscard]] std::span<const Node* const> readers(const Value& value) const;
+  /// The node that reads a value, if nothing else does and it has this op.
+  [[nodiscard]] const Node* only_reader(const Value& value, std::string_view op = {}) const;
+  /// For a kernel that does a later node's work too.
   void absorb(const Node& node) { absorbed_.insert(&node); }
 
  private:
-  Compiler(const Graph& segment, Care care) : uses_(segment), care_(care) {}
+  Compiler(const Graph& segment, Use use);
   void add(const Node& node);
   void add_reference(const Node& node);
+  void end_pipeline();
 
   std::unique_ptr<Program> program_ = std::make_unique<Program>();
-  Uses uses_;
-  Care care_;
+  Use use_;
+  ValueMap<std::vector<const Node*>> readers_;
   /// Each value's first view, then its copies in other layouts.
-  ValueMap<std::vector<View>> views_;
-  /// The reads that each buffer has ahead of it, through any value that is bound so far.
-  std::unordered_map<const Buffer*, int64_t> reads_ahead_;
+  ValueMap<Views> views_;
+  std::unordered_map<const Node*, View> rooms_;
   std::unordered_set<const Node*> absorbed_;
   Origin origin_;
+  std::shared_ptr<Pipeline> pipeline_;
 };
+
+/// Of a node with two inputs, the one that is not this.
+inline const Value& other_input(const Node& node, const Value& input) {
+  return node.inputs[node.inputs[0] == input ? 1 : 0];
+}
 
 struct Kernel {
   std::string_view op;
-  /// Declines, before it adds any step, by returning false. No tensor that it sees is empty.
+  /// Declines, before it adds any step, by returning false; the op's next kernel is then tried. No tensor that it sees
+  /// is empty.
   bool (*compile)(Compiler&, const Node&);
   /// The others see only nodes whose first input and output are float32.
   bool takes_any_type = false;
@@ -68,13 +86,17 @@ using Kernels = std::vector<Kernel>;
 
 Kernels convolution();
 Kernels elementwise();
+Kernels indexing();
 Kernels layout();
 Kernels matrix();
 Kernels normalization();
+Kernels onednn();
 Kernels pooling();
+Kernels recurrent();
 Kernels reduction();
 Kernels resampling();
+Kernels typed();
 
-const std::map<std::string_view, Kernel>& kernels();
+const std::map<std::string_view, Kernels>& kernels();
 
 }  // namespace nncv::cpu

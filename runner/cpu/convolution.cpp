@@ -1,56 +1,102 @@
-// Convolutions take and give channels-last tensors, so a chain of them needs no copy.
-#include "graph/ops/window.h"
-#include "runner/cpu/onednn.h"
+// Convolutions give channels-last tensors, so a chain of them needs no copy.
+#include "runner/cpu/convolution.h"
+
+#include "runner/cpu/padding.h"
+#include "runner/cpu/product.h"
+#include "runner/cpu/stage.h"
 
 namespace nncv::cpu {
 namespace {
 
-// oneDNN sees every weight as [groups, out, in, kernel...], with no first axis for a single group.
-Description describe_weight(const Ints& stored, int64_t groups, bool transposed) {
-  const Ints grouped = concat({groups, stored[0] / groups}, drop(stored, 1));
-  Ints axes = row_major(std::ssize(grouped));
-  if (transposed) std::swap(axes[1], axes[2]);
-  axes = drop(axes, groups == 1 ? 1 : 0);
-  return describe(picked(grouped, axes), picked(strides_of(grouped), axes));
+/// A product whose rows are the output's pixels, and whose depth is the window with all its channels.
+void add_direct(Compiler& compiler, const Convolution& convolution) {
+  const ops::Window& window = convolution.window;
+  const Ints order = channels_last(convolution.x.rank()),
+             pads = concat(concat({0, 0}, window.pads_before()), concat({0, 0}, window.pads_after()));
+  View x = compiler.view(convolution.x);
+  const bool stays = reads_well(x, 1);
+  if (!all_equal(pads, 0))
+    x = add_padded(compiler, x, pads, Tensor(DType::float32, {}), stays ? x.order() : order);
+  else if (!stays)
+    x = compiler.dense(convolution.x, order);
+
+  View windows{x.buffer, x.dtype, erased(convolution.y.extents(), 1), erased(x.strides, 1)};
+  for (int64_t axis = 0; axis < window.rank(); ++axis) {
+    windows.strides[axis + 1] *= window.strides[axis];
+    windows.extents.push_back(window.kernel[axis]);
+    windows.strides.push_back(x.strides[axis + 2] * window.dilations[axis]);
+  }
+  windows.extents.push_back(convolution.channels());
+  windows.strides.push_back(x.strides[1]);
+
+  const int64_t groups = convolution.groups(), filters = convolution.filters(),
+                group_stride = convolution.channels() * x.strides[1];
+  const Product each(windows, 1 + window.rank(), filters);
+  const Epilogue epilogue = convolution.epilogue(compiler);
+  const Packed weights = pack(compiler, convolution.weight, 1, epilogue.scales());
+  Stage stage{"product", convolution.x, x, epilogue, {weights.view}, window.span(0), window.strides[0], 0};
+  stage.run_whole = [=](const Epilogue& after) {
+    for_each_item(groups, each, [&](int64_t group) {
+      each.run(x.data() + (group * group_stride), weights[group], after.target().at(0, group * filters));
+    });
+  };
+  // Larger weights would not stay in the cache from one band of rows to the next.
+  constexpr int64_t most_weights = 16 * 1024;
+  if (x.rank() == 4 && groups == 1 && weights.view.count() <= most_weights)
+    stage.run_rows = [each, weights, width = convolution.y.dim(3).value()](const float* image, int64_t begin,
+                                                                           int64_t end, const Target& target) {
+      each.run_rows(image, weights[0], target, Share(begin * width, end * width));
+    };
+  compiler.add_stage(std::move(stage));
 }
 
-template <class Primitive>
+/// From [groups * a, b, kernel...] to [groups, kernel..., b, a].
+View grouped_weight(Compiler& compiler, const Node& node) {
+  const View weight = compiler.dense(node.inputs[1]);
+  const int64_t groups = AttributeReader(node.attributes).integer("group");
+  return weight.reshaped(concat({groups, weight.extents[0] / groups}, drop(weight.extents, 1)))
+      ->transposed(concat(concat({0}, iota(3, weight.rank() + 1)), {2, 1}));
+}
+
+void add_convolution(Compiler& compiler, const Node& node, const View& weight, const ops::Window& window) {
+  const Convolution convolution{node.inputs[0], node.input(2), node.outputs[0], weight, window};
+  if (!add_depthwise(compiler, convolution) && !add_winograd(compiler, convolution)) add_direct(compiler, convolution);
+}
+
 bool convolve(Compiler& compiler, const Node& node) {
-  constexpr bool transposed = std::is_same_v<Primitive, dnnl::deconvolution_forward>;
-  const Value x = node.inputs[0], weight = node.inputs[1], bias = node.input(2), y = node.outputs[0];
-  if (x.rank() > 5) return false;
+  const ops::Window window{AttributeReader(node.attributes)};
+  if (std::ranges::min(window.pads) < 0) return false;
+  add_convolution(compiler, node, grouped_weight(compiler, node), window);
+  return true;
+}
+
+bool convolve_transposed(Compiler& compiler, const Node& node) {
   const AttributeReader attributes(node.attributes);
-  const ops::Window window(attributes);
-  Ints after = window.pads_after();
-  if (transposed) std::ranges::transform(after, attributes.integers("output_padding"), after.begin(), std::minus{});
+  ops::Window window(attributes);
+  if (!all_equal(window.strides, 1) || !all_equal(attributes.integers("output_padding"), 0)) return false;
+  for (int64_t k = 0; k < 2 * window.rank(); ++k) window.pads[k] = window.span(k % window.rank()) - 1 - window.pads[k];
+  if (std::ranges::min(window.pads) < 0) return false;
 
-  const Ints order = channels_last(x.rank());
-  const auto image = [&](const Value& value) { return describe(value.extents(), strides_in(order, value.extents())); };
-  const Description stored = describe_weight(weight.extents(), attributes.integer("group"), transposed);
-  const PostOps post_ops(compiler, y, order, y.extents());
-  const typename Primitive::primitive_desc primitive(
-      engine(), inference, transposed ? dnnl::algorithm::deconvolution_direct : dnnl::algorithm::convolution_direct,
-      image(x), weight.is_weight() ? any_layout(stored.get_dims()) : stored,
-      bias ? describe(bias.extents(), {1}) : Description(), image(y), window.strides,
-      mapped(window.dilations, [](int64_t dilation) { return dilation - 1; }), window.pads_before(), after,
-      post_ops.attributes(), may_be_empty);
-  if (!primitive) return false;
-
-  Arguments arguments = {{DNNL_ARG_SRC, compiler.dense(x, order)}};
-  arguments.emplace(DNNL_ARG_WEIGHTS, weight.is_weight()
-                                          ? laid_out(compiler, *weight.known(), stored, primitive.weights_desc())
-                                          : compiler.dense(weight));
-  if (bias) arguments.emplace(DNNL_ARG_BIAS, compiler.dense(bias));
-  post_ops.add(compiler, primitive, arguments);
+  View weight = grouped_weight(compiler, node);
+  for (int64_t axis = 1; axis <= window.rank(); ++axis) weight = weight.reversed(axis);
+  const int64_t last_axis = weight.rank() - 1;
+  add_convolution(compiler, node, weight.transposed(concat(iota(0, last_axis - 1), {last_axis, last_axis - 1})),
+                  window);
   return true;
 }
 
 }  // namespace
 
+Epilogue Convolution::epilogue(Compiler& compiler) const {
+  Epilogue result(compiler, y, {channels_last(y.rank())}, Epilogue::Ability::scaled_weights, bias);
+  result.allocate(compiler, channels_last(y.rank()));
+  return result;
+}
+
 Kernels convolution() {
   return {
-      {"Conv", convolve<dnnl::convolution_forward>},
-      {"ConvTranspose", convolve<dnnl::deconvolution_forward>},
+      {"Conv", convolve},
+      {"ConvTranspose", convolve_transposed},
   };
 }
 

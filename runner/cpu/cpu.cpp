@@ -2,47 +2,49 @@
 
 #include <omp.h>
 
-#include <cfenv>
+#include <chrono>
 
 #include "runner/cpu/compiler.h"
+#include "runner/cpu/pace.h"
+#include "runner/cpu/spelling.h"
 
 namespace nncv::cpu {
 namespace {
 
-// Reads and clears the flag in every thread.
-bool take_invalid_flag() {
-  bool raised = false;
-#pragma omp parallel reduction(|| : raised)
-  {
-    raised = std::fetestexcept(FE_INVALID) != 0;
-    std::feclearexcept(FE_INVALID);
-  }
-  return raised;
-}
-
-/// A minimum, maximum or ordered comparison is how oneDNN loses a NaN, and each of them raises the processor's
-/// "invalid" flag when it meets one. So the fast program runs first, and the careful one only after a run that raised
-/// the flag.
+/// Prepares for many runs only once it is known to get a second.
 class Segment {
  public:
-  Segment(Graph graph, int threads) : graph_(std::move(graph)), threads_(threads) {}
+  Segment(Graph graph, int threads, bool repeats)
+      : graph_(spelled_out(std::move(graph))), threads_(threads), repeats_(repeats) {}
 
   Data run(const Data& inputs, Profile* profile) {
     omp_set_num_threads(threads_);
-    if (!fast_) fast_ = Compiler::compile(graph_, Care::fast);
-    if (!fast_->may_lose_nan) return fast_->run(inputs, profile);
-
-    take_invalid_flag();
-    Data outputs = fast_->run(inputs, profile);
-    if (!take_invalid_flag()) return outputs;
-    if (!careful_) careful_ = Compiler::compile(graph_, Care::careful);
-    return careful_->run(inputs, profile);
+    if (std::exchange(repeats_, true)) {
+      if (!for_many_) {
+        for_one_ = nullptr;
+        for_many_ = Compiler::compile(graph_, Use::often);
+      }
+      Data outputs = run_tuned(inputs, profile);
+      if (!for_many_->is_spoiled.exchange(false)) return outputs;
+    }
+    if (!for_one_) for_one_ = Compiler::compile(graph_, Use::once);
+    return for_one_->run(inputs, profile);
   }
 
  private:
+  Data run_tuned(const Data& inputs, Profile* profile) {
+    if (pace_.goes_alone()) omp_set_num_threads(1);
+    const auto start = std::chrono::steady_clock::now();
+    Data outputs = for_many_->run(inputs, profile);
+    pace_.record(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    return outputs;
+  }
+
   Graph graph_;
   int threads_;
-  std::unique_ptr<Program> fast_, careful_;
+  bool repeats_;
+  Pace pace_;
+  std::unique_ptr<Program> for_one_, for_many_;
 };
 
 bool supports(const Node& node) {
@@ -52,18 +54,23 @@ bool supports(const Node& node) {
 
 }  // namespace
 
-Backend backend(int threads) {
+Backend backend(int threads, bool repeats) {
   static const int usual_threads = omp_get_max_threads();
   constexpr int most_threads = 1024;
   if (threads > most_threads) fail(code::usage, "--threads takes at most {}", most_threads);
-  return {supports, [threads](Graph graph) -> Executable {
-            const auto segment = std::make_shared<Segment>(std::move(graph), threads > 0 ? threads : usual_threads);
+  return {supports, [=](Graph graph) -> Executable {
+            const auto segment =
+                std::make_shared<Segment>(std::move(graph), threads > 0 ? threads : usual_threads, repeats);
             return [segment](const Data& inputs, Profile* profile) { return segment->run(inputs, profile); };
           }};
 }
 
 std::vector<std::string_view> accelerated_ops() {
-  return mapped(kernels(), [](const auto& entry) { return entry.first; });
+  std::vector<std::string_view> ops =
+      concat(mapped(kernels(), [](const auto& entry) { return entry.first; }), spelled_ops());
+  std::ranges::sort(ops);
+  ops.erase(std::ranges::unique(ops).begin(), ops.end());
+  return ops;
 }
 
 }  // namespace nncv::cpu

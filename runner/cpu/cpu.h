@@ -4,8 +4,8 @@
 
 namespace nncv::cpu {
 
-/// The CPU back end, on oneDNN. No threads means all the cores that the process may use.
-Backend backend(int threads);
+/// No threads means all the cores that the process may use. See `RunOptions::repeats`.
+Backend backend(int threads, bool repeats = false);
 
 /// The ops that have kernels here. The rest, and other types than float32, use the reference's.
 std::vector<std::string_view> accelerated_ops();

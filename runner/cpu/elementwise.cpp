@@ -1,75 +1,138 @@
-// A result keeps the layout of its largest operand.
-#include "runner/cpu/elementwise.h"
+// The element-wise ops on float32, as formulas.
+#include <cmath>
+#include <numbers>
 
-#include "runner/cpu/onednn.h"
+#include "runner/cpu/chain.h"
 
 namespace nncv::cpu {
 namespace {
 
-template <auto function>
-bool binary(Compiler& compiler, const Node& node) {
-  if (node.inputs.size() != 2 || node.inputs[1].dtype() != DType::float32) return false;
-  const View a = compiler.view(node.inputs[0]), b = compiler.view(node.inputs[1]);
-  const Value& y = node.outputs[0];
-  add_binary(compiler, compiler.output(y, (b.count() > a.count() ? b : a).broadcast(y.extents()).order()), a, b,
-             function);
-  return true;
+using vector::Operation;
+
+struct Operands : AttributeReader {
+  const std::vector<std::optional<Term>>& inputs;
+  Term x = *inputs[0];
+
+  [[nodiscard]] Term input(size_t k, double absent) const {
+    return k < inputs.size() && inputs[k] ? *inputs[k] : absent;
+  }
+};
+
+template <Operation operation>
+Term unary(const Operands& in) {
+  return apply(operation, in.x);
+}
+
+template <Operation operation>
+Term binary(const Operands& in) {
+  return apply(operation, in.x, in.input(1, 0));
+}
+
+// An op that takes any number of inputs takes one too.
+template <Operation operation>
+Term extreme(const Operands& in) {
+  return apply(operation, in.x, in.inputs.size() > 1 ? *in.inputs[1] : in.x);
 }
 
 template <float (*function)(float)>
-bool unary(Compiler& compiler, const Node& node) {
-  const View x = compiler.view(node.inputs[0]);
-  add_binary(compiler, compiler.output(node.outputs[0], x.order()), x, x,
-             [](float value, float) { return function(value); });
-  return true;
+Term by_element(const Operands& in) {
+  return apply([](float x, float) { return function(x); }, in.x);
 }
 
-bool power(Compiler& compiler, const Node& node) {
-  const Tensor* exponent = node.inputs[1].known();
-  if (exponent != nullptr && exponent->count() == 1 && exponent->real() == 2 &&
-      node.inputs[0].type() == node.outputs[0].type())
-    return unary<([](float x) { return x * x; })>(compiler, node);
-  return binary<([](float x, float y) { return std::pow(x, y); })>(compiler, node);
+Term unit_clip(const Term& x) { return min(max(x, 0), 1); }
+
+Term softplus(const Term& x) {
+  const Term small = apply(Operation::exp, apply(Operation::abs, x) * -1);
+  return max(x, 0) + apply([](float y, float) { return std::log1p(y); }, small);
 }
 
-bool activate(Compiler& compiler, const Node& node) {
-  const auto activation = activation_of(compiler, node);
-  if (!activation) return false;
-  const Ints order = compiler.view(node.inputs[0]).order();
-  const View x = compiler.dense(node.inputs[0], order), y = compiler.output(node.outputs[0], order);
-  const Description flat = describe({x.count()}, {1});
-  add_primitive(compiler,
-                dnnl::eltwise_forward::primitive_desc(engine(), inference, activation->algorithm, flat, flat,
-                                                      activation->alpha, activation->beta),
-                {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
-  compiler.program().may_lose_nan = true;
+Term power(const Operands& in) {
+  const vector::Source exponent = in.inputs[1]->source;
+  if (exponent.index < 0 && exponent.constant == 2) return in.x * in.x;
+  if (exponent.index < 0 && exponent.constant == 3) return in.x * in.x * in.x;
+  return apply([](float x, float y) { return std::pow(x, y); }, in.x, *in.inputs[1]);
+}
+
+Term gelu(const Operands& in) {
+  const Term& x = in.x;
+  const Term step = in.text("approximate") == "tanh"
+                        ? tanh(((x * x * 0.044715) + 1) * x * std::sqrt(2 / std::numbers::pi))
+                        : apply(Operation::erf, x * (1 / std::numbers::sqrt2));
+  return (step + 1) * 0.5 * x;
+}
+
+const std::map<std::string_view, Term (*)(const Operands&)> formulas = {
+    {"Add", binary<Operation::add>},
+    {"Sub", binary<Operation::subtract>},
+    {"Mul", binary<Operation::multiply>},
+    {"Div", binary<Operation::divide>},
+    {"Max", extreme<Operation::maximum>},
+    {"Min", extreme<Operation::minimum>},
+    {"Pow", power},
+
+    {"Abs", unary<Operation::abs>},
+    {"Erf", unary<Operation::erf>},
+    {"Exp", unary<Operation::exp>},
+    {"Sqrt", unary<Operation::sqrt>},
+    {"Tanh", unary<Operation::tanh>},
+    {"Neg", [](const Operands& in) { return in.x * -1; }},
+    {"Reciprocal", [](const Operands& in) { return 1 / in.x; }},
+    {"Ceil", by_element<std::ceil>},
+    {"Cos", by_element<std::cos>},
+    {"Floor", by_element<std::floor>},
+    {"Log", by_element<std::log>},
+    {"Round", by_element<std::nearbyint>},
+    {"Sin", by_element<std::sin>},
+
+    {"Clip", [](const Operands& in) { return min(max(in.x, in.input(1, -HUGE_VAL)), in.input(2, HUGE_VAL)); }},
+    {"Elu", [](const Operands& in) { return apply(Operation::elu, in.x, in.real("alpha")); }},
+    {"Gelu", gelu},
+    {"HardSigmoid", [](const Operands& in) { return unit_clip((in.x * in.real("alpha")) + in.real("beta")); }},
+    {"HardSwish", [](const Operands& in) { return in.x * unit_clip((in.x * (1.0 / 6)) + 0.5); }},
+    {"LeakyRelu", [](const Operands& in) { return apply(Operation::leak, in.x, in.real("alpha")); }},
+    {"Mish", [](const Operands& in) { return in.x * tanh(softplus(in.x)); }},
+    {"PRelu", binary<Operation::leak>},
+    {"Relu", [](const Operands& in) { return max(in.x, 0); }},
+    {"Selu", [](const Operands& in) { return apply(Operation::elu, in.x, in.real("alpha")) * in.real("gamma"); }},
+    {"Sigmoid", unary<Operation::sigmoid>},
+    {"Softplus", [](const Operands& in) { return softplus(in.x); }},
+    {"Softsign", [](const Operands& in) { return in.x / (apply(Operation::abs, in.x) + 1); }},
+    {"Swish", [](const Operands& in) { return in.x * sigmoid(in.x * in.real("alpha")); }},
+};
+
+// The result keeps the layout of the operand that fills the most memory.
+bool compile_chain(Compiler& compiler, const Node& node) {
+  if (!is_elementwise(node)) return false;
+  const Chain chain = Chain::from(compiler, node);
+  const auto footprint = [](const View& view) {
+    int64_t count = 1;
+    for (int64_t axis = 0; axis < view.rank(); ++axis) count *= view.strides[axis] != 0 ? view.extents[axis] : 1;
+    return count;
+  };
+  const Ints order =
+      chain.operands.empty() ? row_major(chain.result.rank()) : std::ranges::max(chain.operands, {}, footprint).order();
+  const View y = compiler.output(chain.result, order,
+                                 [&](const View& room) { return order.empty() || room.strides[order.back()] == 1; });
+  add_formula(compiler, chain.instructions, chain.operands, y);
   return true;
 }
 
 }  // namespace
 
-Kernels elementwise() {
-  Kernels kernels = {
-      {"Add", binary<std::plus{}>},
-      {"Sub", binary<std::minus{}>},
-      {"Mul", binary<std::multiplies{}>},
-      {"Div", binary<std::divides{}>},
-      {"Max", binary<larger>},
-      {"Min", binary<smaller>},
-      {"PRelu", binary<([](float x, float slope) { return x * (x < 0 ? slope : 1); })>},
-      {"Pow", power},
-      {"Abs", unary<std::abs>},
-      {"Erf", unary<std::erf>},
-      {"Exp", unary<std::exp>},
-      {"Log", unary<std::log>},
-      {"Sqrt", unary<std::sqrt>},
-      {"Neg", unary<([](float x) { return -x; })>},
-      {"Reciprocal", unary<([](float x) { return 1 / x; })>},
-      {"Relu", unary<([](float x) { return x < 0 ? 0 : x; })>},
+bool is_elementwise(const Node& node) {
+  const auto is_float_or_number = [](const Value& input) {
+    return input.dtype() == DType::float32 || (input.known() != nullptr && input.known()->count() == 1);
   };
-  for (const auto* name : {"Clip", "Elu", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Sigmoid", "Swish", "Tanh"})
-    kernels.emplace_back(name, activate);
-  return kernels;
+  return formulas.contains(node.op) && node.outputs[0].dtype() == DType::float32 &&
+         (node.inputs.size() <= 2 || node.op == "Clip") && std::ranges::all_of(node.reads(), is_float_or_number);
+}
+
+Term term_of(const Node& node, const std::vector<std::optional<Term>>& inputs) {
+  return formulas.at(node.op)({AttributeReader(node.attributes), inputs});
+}
+
+Kernels elementwise() {
+  return mapped(formulas, [](const auto& entry) { return Kernel{entry.first, compile_chain}; });
 }
 
 }  // namespace nncv::cpu

@@ -1,13 +1,14 @@
 // Most of these only make another view of their input, and add no step.
 #include "graph/ops/slicing.h"
-#include "runner/cpu/compiler.h"
-#include "runner/cpu/loops.h"
+#include "runner/cpu/padding.h"
 #include "runner/reference/call.h"
 
 namespace nncv::cpu {
 namespace {
 
-bool has_constant_operands(const Node& node) { return std::ranges::all_of(drop(node.reads(), 1), &Value::is_weight); }
+bool has_constant_operands(const Node& node) {
+  return std::ranges::all_of(drop(node.reads(), 1), [](const Value& operand) { return operand.known() != nullptr; });
+}
 int64_t axis_of(const Node& node) { return AttributeReader(node.attributes).integer("axis"); }
 
 template <View (*view_of)(Compiler&, const Node&)>
@@ -49,15 +50,19 @@ bool split(Compiler& compiler, const Node& node) {
   return true;
 }
 
+// A part that its kernel wrote straight into the result is not copied.
 bool concatenate(Compiler& compiler, const Node& node) {
-  const std::vector<View> parts = mapped(node.inputs, [&](const Value& part) { return compiler.view(part); });
-  const View y = compiler.output(node.outputs[0], std::ranges::max(parts, {}, &View::count).order());
+  const Views parts = mapped(node.inputs, [&](const Value& part) { return compiler.view(part); });
+  const View y = compiler.room_for(node, std::ranges::max(parts, {}, &View::count).order());
   const int64_t axis = axis_of(node);
   int64_t start = 0;
   for (const View& part : parts) {
-    compiler.add_copy(part, y.sliced(axis, start, part.extents[axis]));
+    const View place = y.sliced(axis, start, part.extents[axis]);
+    if (part.buffer != y.buffer || part.start != place.start || part.strides != place.strides)
+      compiler.add_copy(part, place);
     start += part.extents[axis];
   }
+  compiler.bind(node.outputs[0], y);
   return true;
 }
 
@@ -65,36 +70,20 @@ bool pad(Compiler& compiler, const Node& node) {
   if (!has_constant_operands(node) || node.input(3) || AttributeReader(node.attributes).text("mode") != "constant")
     return false;
   const Ints pads = node.inputs[1].known()->integers();
-  if (std::ranges::min(pads) < 0) return false;
-  const View x = compiler.view(node.inputs[0]), y = compiler.output(node.outputs[0], x.order());
+  if (pads.empty() || std::ranges::min(pads) < 0) return false;
+  const View x = compiler.view(node.inputs[0]);
   const Tensor filler = node.input(2) ? node.inputs[2].known()->reshaped({}) : Tensor(x.dtype, {});
-  compiler.add_copy(compiler.program().hold(filler).broadcast(y.extents), y);
-  View inside = y;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) inside = inside.sliced(axis, pads[axis], x.extents[axis]);
-  compiler.add_copy(x, inside);
+  compiler.bind(node.outputs[0], add_padded(compiler, x, pads, filler, x.order()));
   return true;
 }
 
-bool gather(Compiler& compiler, const Node& node) {
-  const int64_t axis = axis_of(node), size = node.inputs[0].extents()[axis];
-  if (const Tensor* index = node.inputs[1].known(); index != nullptr && index->count() == 1) {
-    const View one = compiler.view(node.inputs[0]).sliced(axis, reference::checked_index(index->integer(), size), 1);
-    compiler.bind(node.outputs[0], one.reshaped(node.outputs[0].extents()).value());
-    return true;
-  }
-  const View x = compiler.dense(node.inputs[0]), indices = compiler.dense(node.inputs[1]),
-             y = compiler.output(node.outputs[0]);
-  const int64_t rows = product(first(x.extents, axis)), count = indices.count(),
-                width = x.strides[axis] * size_of(x.dtype);
-  compiler.add_step("loop", {x, indices, y}, [=] {
-    for (int64_t k = 0; k < count; ++k) {
-      const int64_t index = reference::checked_index(
-          indices.dtype == DType::int32 ? indices.data<int32_t>()[k] : indices.data<int64_t>()[k], size);
-      for (int64_t row = 0; row < rows; ++row)
-        std::copy_n(x.data<char>() + (((row * size) + index) * width), width,
-                    y.data<char>() + (((row * count) + k) * width));
-    }
-  });
+bool gather_one(Compiler& compiler, const Node& node) {
+  const Tensor* index = node.inputs[1].known();
+  if (index == nullptr || index->count() != 1) return false;
+  const View x = compiler.view(node.inputs[0]);
+  const int64_t axis = axis_of(node);
+  const View one = x.sliced(axis, reference::checked_index(index->integer(), x.extents[axis]), 1);
+  compiler.bind(node.outputs[0], one.reshaped(node.outputs[0].extents()).value());
   return true;
 }
 
@@ -104,7 +93,7 @@ Kernels layout() {
   Kernels kernels = {
       {"Concat", concatenate, true},
       {"Expand", as_view<expanded>, true},
-      {"Gather", gather, true},
+      {"Gather", gather_one, true},
       {"Pad", pad, true},
       {"Slice", as_view<sliced>, true},
       {"Split", split, true},

@@ -1,82 +1,99 @@
-#include "runner/cpu/onednn.h"
+// MatMul, and attention: two of them around a softmax, whose scores never leave the cache.
+#include "runner/cpu/product.h"
+#include "runner/cpu/vector/rows.h"
 
 namespace nncv::cpu {
 namespace {
 
-struct Operand {
-  Value value;
-  bool transposed = false;
+/// A MatMul's right operand and all that follows its sums. There is an item for each right matrix, so where only the
+/// left operand has a batch, that joins the rows.
+struct Multiplication {
+  Multiplication(Compiler& compiler, const Node& node, int64_t axes)
+      : item_axes(axes),
+        extents(node.outputs[0].extents()),
+        epilogue(compiler, node.outputs[0], {row_major(std::ssize(extents)), item_axes},
+                 item_axes == 0 ? Epilogue::Ability::scaled_weights : Epilogue::Ability::sink),
+        b(pack(compiler, for_items(compiler.view(node.inputs[1])), item_axes, epilogue.scales())) {}
+
+  /// An operand with a matrix for each item.
+  [[nodiscard]] View for_items(const View& operand) const {
+    return item_axes == 0 ? operand : operand.broadcast(concat(first(extents, item_axes), last(operand.extents, 2)));
+  }
+
+  /// One item's product, for a left operand that has them all.
+  [[nodiscard]] Product product_with(const View& a) const {
+    const View one = a.transposed(iota(item_axes, a.rank()));
+    return {one, one.rank() - 1, extents.back()};
+  }
+
+  int64_t item_axes;
+  Ints extents;
+  Epilogue epilogue;
+  Packed b;
 };
 
-Ints with_last_two_swapped(Ints items) {
-  std::swap(items[items.size() - 2], items.back());
-  return items;
+/// The product that takes the softmax of these scores as its left operand, if its right one is at hand.
+const Node* reader_of_softmax(const Compiler& compiler, const Value& scores) {
+  const Node* softmax = compiler.only_reader(scores, "Softmax");
+  if (softmax == nullptr || AttributeReader(softmax->attributes).integer("axis") != scores.rank() - 1) return nullptr;
+  const Node* next = compiler.only_reader(softmax->outputs[0], "MatMul");
+  if (next == nullptr || !compiler.is_ready(next->inputs[1]) || next->inputs[1].rank() < 2) return nullptr;
+  const Ints extents = next->outputs[0].extents();
+  return product(extents) > 0 && first(extents, std::ssize(extents) - 1) == first(scores.extents(), scores.rank() - 1)
+             ? next
+             : nullptr;
 }
 
-/// A bias with a value for each column, which may also come from the Add that follows.
-struct Bias {
-  Value value = {};
-  const Node* addition = nullptr;
-};
+void add_attention(Compiler& compiler, const View& queries, const Multiplication& scoring, const Node& second) {
+  compiler.absorb(*compiler.only_reader(scoring.epilogue.result()));
+  compiler.absorb(second);
+  Multiplication mixing(compiler, second, scoring.item_axes);
+  // The heads end up as the queries' were, which as a rule makes the Transpose and Reshape that follow free.
+  mixing.epilogue.allocate(compiler, queries.order());
 
-bool is_row(const Value& bias, const Value& y) {
-  return bias.rank() > 0 && bias.rank() <= y.rank() && bias.dim(-1) == y.dim(-1) && product(bias.shape()) == y.dim(-1);
-}
+  constexpr int64_t block_rows = 8 * vector::tile_rows;
+  const Product scores = scoring.product_with(queries);
+  const Ints starts = queries.offsets(iota(0, scoring.item_axes));
+  const int64_t keys = scoring.extents.back(), blocks = units_in(scores.rows(), block_rows),
+                count = std::ssize(starts) * blocks;
+  const int64_t parts = std::min(count, threads_for(2 * std::ssize(starts) * scores.cost()));
+  const Views scratch = compiler.program().allocate_scratch(parts, {block_rows, keys});
+  const Product mixture(scratch[0], 1, mixing.extents.back());
 
-// The common case: all rows of a tensor times one stored matrix, which is laid out for the primitive once.
-bool multiply_by_weight(Compiler& compiler, const Value& a, const Operand& b, const Bias& bias, const Value& y) {
-  const int64_t depth = a.extents().back(), columns = y.extents().back(), rows = product(y.extents()) / columns;
-  const Description stored = describe({depth, columns}, b.transposed ? Ints{1, depth} : Ints{columns, 1});
-  const PostOps post_ops(compiler, bias.addition != nullptr ? bias.addition->outputs[0] : y, row_major(y.rank()),
-                         {rows, columns});
-  const dnnl::matmul::primitive_desc primitive(
-      engine(), describe({rows, depth}, {depth, 1}), any_layout({depth, columns}),
-      bias.value ? describe({1, columns}, {columns, 1}) : Description(), describe({rows, columns}, {columns, 1}),
-      post_ops.attributes(), may_be_empty);
-  if (!primitive) return false;
-
-  Arguments arguments = {{DNNL_ARG_SRC, compiler.dense(a)},
-                         {DNNL_ARG_WEIGHTS, laid_out(compiler, *b.value.known(), stored, primitive.weights_desc())}};
-  if (bias.value) arguments.emplace(DNNL_ARG_BIAS, compiler.dense(bias.value));
-  if (bias.addition != nullptr) compiler.absorb(*bias.addition);
-  post_ops.add(compiler, primitive, arguments);
-  return true;
-}
-
-bool multiply_batches(Compiler& compiler, const Node& node) {
-  const Value& y = node.outputs[0];
-  const auto operand = [&](const Value& value) {
-    const Ints swapped = with_last_two_swapped(row_major(value.rank()));
-    const View view = compiler.dense(value, compiler.view(value).is_dense(swapped) ? swapped : row_major(value.rank()));
-    const int64_t missing = y.rank() - view.rank();
-    return View{view.buffer, view.dtype, concat(Ints(missing, 1), view.extents),
-                concat(Ints(missing, view.count()), view.strides), view.start};
-  };
-  const View a = operand(node.inputs[0]), b = operand(node.inputs[1]), result = compiler.output(y);
-  add_primitive(compiler, dnnl::matmul::primitive_desc(engine(), describe(a), describe(b), describe(result)),
-                {{DNNL_ARG_SRC, a}, {DNNL_ARG_WEIGHTS, b}, {DNNL_ARG_DST, result}});
-  return true;
+  const Views operands = concat(scoring.epilogue.operands(), {queries, scoring.b.view, mixing.b.view});
+  compiler.add_step("attention", concat(concat(operands, scratch), mixing.epilogue.views()), [=] {
+    for_each_of(count, parts, [&](int64_t part, int64_t block) {
+      float* weights = scratch[part].data();
+      const int64_t item = block / blocks;
+      const Share rows(scores.rows(), block % blocks, blocks);
+      scores.run_rows(queries.data() + starts[item], scoring.b[item], scoring.epilogue.target_in({weights, keys}, item, rows.begin), rows);
+      for (float* row = weights; row < weights + (rows.size() * keys); row += keys) vector::softmax(row, keys, false, row);
+      mixture.run_rows(weights, mixing.b[item], mixing.epilogue.target(item).at(rows.begin, 0), Share(0, rows.size()));
+    });
+  });
 }
 
 bool matmul(Compiler& compiler, const Node& node) {
-  const Value &a = node.inputs[0], &b = node.inputs[1], &y = node.outputs[0];
-  if (!b.is_weight() || b.rank() != 2)
-    return a.rank() > 1 && b.rank() > 1 && y.rank() <= DNNL_MAX_NDIMS && multiply_batches(compiler, node);
-  Bias bias;
-  if (const Node* next = compiler.only_reader(y); next != nullptr && next->op == "Add") {
-    const Value& other = next->inputs[next->inputs[0] == y ? 1 : 0];
-    if (other.is_weight() && is_row(other, y)) bias = {other, next};
+  const Value &left = node.inputs[0], &right = node.inputs[1], &y = node.outputs[0];
+  if (right.rank() < 2 || (left.rank() < 2 && right.rank() > 2)) return false;
+  const View stored = compiler.view(left);
+  Multiplication multiplication(compiler, node, right.rank() == 2 ? 0 : y.rank() - 2);
+  const View a = multiplication.for_items(reads_well(stored, stored.rank() - 1) ? stored : compiler.dense(left));
+  if (const Node* second = reader_of_softmax(compiler, multiplication.epilogue.result());
+      second != nullptr && right.rank() > 2) {
+    add_attention(compiler, a, multiplication, *second);
+    return true;
   }
-  return multiply_by_weight(compiler, a, {b}, bias, y);
-}
 
-bool gemm(Compiler& compiler, const Node& node) {
-  const AttributeReader attributes(node.attributes);
-  const Value bias = node.input(2), y = node.outputs[0];
-  const bool is_plain = attributes.real("alpha") == 1 && !attributes.flag("transA") &&
-                        (!bias || (attributes.real("beta") == 1 && is_row(bias, y)));
-  return is_plain && node.inputs[1].is_weight() &&
-         multiply_by_weight(compiler, node.inputs[0], {node.inputs[1], attributes.flag("transB")}, {bias}, y);
+  multiplication.epilogue.allocate(compiler, row_major(y.rank()));
+  const Product each = multiplication.product_with(a);
+  const Ints starts = a.offsets(iota(0, multiplication.item_axes));
+  compiler.add_step("product", concat(multiplication.epilogue.views(), {a, multiplication.b.view}), [=] {
+    for_each_item(std::ssize(starts), each, [&](int64_t item) {
+      each.run(a.data() + starts[item], multiplication.b[item], multiplication.epilogue.target(item));
+    });
+  });
+  return true;
 }
 
 }  // namespace
@@ -84,7 +101,6 @@ bool gemm(Compiler& compiler, const Node& node) {
 Kernels matrix() {
   return {
       {"MatMul", matmul},
-      {"Gemm", gemm},
   };
 }
 

@@ -1,48 +1,60 @@
-// Our own loops, on channels-last tensors: oneDNN's maximum loses both NaN and negative infinity.
-#include "runner/cpu/compiler.h"
-#include "runner/cpu/loops.h"
-#include "runner/reference/window.h"
+#include "runner/cpu/sliding.h"
 
 namespace nncv::cpu {
 namespace {
 
-using reference::Taps;
-
-/// Pools all channels of one window.
-template <bool takes_maximum>
-void pool_window(const Taps& taps, int64_t place, const float* image, float* y, int64_t channels, bool counts_padding) {
-  std::fill_n(y, channels, takes_maximum ? -HUGE_VALF : 0);
-  int64_t inside = 0, padding = 0;
-  for (int64_t tap = 0; tap < taps.tap_count; ++tap) {
-    const int64_t position = taps.at(tap, place);
-    padding += position == Taps::padding ? 1 : 0;
-    if (position < 0) continue;
-    ++inside;
-    const float* x = image + (position * channels);
-    for (int64_t c = 0; c < channels; ++c) y[c] = takes_maximum ? larger(x[c], y[c]) : y[c] + x[c];
-  }
-  if (takes_maximum && inside == 0) std::fill_n(y, channels, std::numeric_limits<float>::lowest());
-  const auto count = static_cast<float>(counts_padding ? inside + padding : inside);
-  for (int64_t c = 0; !takes_maximum && c < channels; ++c) y[c] /= count;
+/// For each axis of the window and each place along it, how many elements are pooled there.
+std::vector<Reals> counts_of(const Node& node, const ops::Window& window, bool counts_padding) {
+  return mapped(iota(0, window.rank()), [&](int64_t axis) {
+    return mapped(taps_inside(window, {axis}, node.inputs[0].extents(), node.outputs[0].extents(), counts_padding),
+                  [](const Ints& taps) { return static_cast<double>(taps.size()); });
+  });
 }
 
-template <bool takes_maximum>
+/// An average is a depthwise convolution with equal weights. Where windows at the border hold fewer elements, a second
+/// step makes up for that.
+void add_average(Compiler& compiler, const Node& node, const View& x, const ops::Window& window,
+                 const std::vector<Reals>& counts) {
+  const Ints order = channels_last(x.rank()), extents = node.outputs[0].extents();
+  const View weights = reserve_sliding_weights(compiler, window, x.extents[1]);
+  std::fill_n(weights.data(), weights.count(), 1 / static_cast<float>(product(window.kernel)));
+
+  Formula formula;
+  Term corrected = formula.operand(0);
+  Views factors;
+  for (int64_t axis = 0; axis < window.rank(); ++axis) {
+    const Reals ratios =
+        mapped(counts[axis], [&](double count) { return static_cast<double>(window.kernel[axis]) / count; });
+    if (std::ranges::count(ratios, 1.0) == std::ssize(ratios)) continue;
+    const Ints shape = replaced(Ints(x.rank(), 1), axis + 2, std::ssize(ratios));
+    factors.push_back(compiler.program().hold(Tensor::of(DType::float32, shape, ratios)).broadcast(extents));
+    corrected = corrected * formula.operand(static_cast<int>(factors.size()));
+  }
+
+  const Value sums = factors.empty() ? node.outputs[0] : Value("", node.outputs[0].type());
+  Epilogue epilogue(compiler, sums, {order}, Epilogue::Ability::sink);
+  epilogue.allocate(compiler, order);
+  Sliding(x, extents, window, weights).add_stage(compiler, node.inputs[0], epilogue);
+  if (!factors.empty())
+    add_formula(compiler, formula.instructions(), concat({compiler.view(sums)}, factors),
+                compiler.output(node.outputs[0], order));
+}
+
+void add_maximum(Compiler& compiler, const Node& node, const View& x, const ops::Window& window) {
+  Epilogue epilogue(compiler, node.outputs[0], {channels_last(x.rank())}, Epilogue::Ability::nothing);
+  epilogue.allocate(compiler, channels_last(x.rank()));
+  Sliding(x, node.outputs[0].extents(), window, std::nullopt).add_stage(compiler, node.inputs[0], epilogue);
+}
+
 bool pool(Compiler& compiler, const Node& node) {
-  if (node.outputs.size() > 1) return false;
   const AttributeReader attributes(node.attributes);
-  const Ints order = channels_last(node.inputs[0].rank());
-  const View x = compiler.dense(node.inputs[0], order), y = compiler.output(node.outputs[0], order);
-  const int64_t channels = x.extents[1];
-  const bool counts_padding = attributes.flag("count_include_pad", false);
-  compiler.add_step("loop", {x, y}, [=, taps = Taps(ops::Window(attributes), drop(x.extents, 2), drop(y.extents, 2))] {
-    parallel_for(y.extents[0] * taps.place_count, channels * taps.tap_count, [&](int64_t begin, int64_t end) {
-      const float* images = x.data();
-      float* results = y.data();
-      for (int64_t k = begin; k < end; ++k)
-        pool_window<takes_maximum>(taps, k % taps.place_count, images + (k / taps.place_count * x.strides[0]),
-                                   results + (k * channels), channels, counts_padding);
-    });
-  });
+  const ops::Window window(attributes);
+  if (node.outputs.size() > 1 || window.rank() >= Formula::most_operands) return false;
+  const std::vector<Reals> counts = counts_of(node, window, attributes.flag("count_include_pad", false));
+  if (std::ranges::any_of(counts, [](const Reals& along) { return std::ranges::contains(along, 0.0); })) return false;
+
+  const View x = compiler.in_rows(node.inputs[0], channels_last(node.inputs[0].rank()));
+  node.op == "MaxPool" ? add_maximum(compiler, node, x, window) : add_average(compiler, node, x, window, counts);
   return true;
 }
 
@@ -50,8 +62,8 @@ bool pool(Compiler& compiler, const Node& node) {
 
 Kernels pooling() {
   return {
-      {"AveragePool", pool<false>},
-      {"MaxPool", pool<true>},
+      {"AveragePool", pool},
+      {"MaxPool", pool},
   };
 }
 

@@ -1,5 +1,7 @@
 #include "runner/cpu/program.h"
 
+#include "graph/unaligned.h"
+
 namespace nncv::cpu {
 namespace {
 
@@ -19,51 +21,92 @@ std::vector<std::pair<Buffer*, int64_t>> place(std::vector<Buffer*> buffers) {
   });
 }
 
-}  // namespace
+// Threads split buffers of one size at the same place.
+std::vector<std::vector<Buffer*>> pools_of(const std::vector<Buffer*>& buffers) {
+  constexpr int least_alike = 4;
+  std::map<int64_t, int> counts;
+  for (const Buffer* buffer : buffers) ++counts[buffer->size];
+  std::map<std::pair<int64_t, int64_t>, std::vector<Buffer*>> pools;
+  for (Buffer* buffer : buffers)
+    pools[{buffer->owner, buffer->owner < 0 && counts[buffer->size] >= least_alike ? buffer->size : 0}].push_back(buffer);
+  return mapped(pools, [](const auto& entry) { return entry.second; });
+}
 
-View Program::allocate(DType dtype, const Ints& extents, const Ints& order) {
+int64_t bytes_for(DType dtype, const Ints& extents) {
   const int64_t size = product(Ints{product(extents), size_of(dtype)});
   if (size > INT64_MAX >> 16) fail(code::too_large, "a tensor of shape {} is too large", extents);
-  return {&buffers_.emplace_back(rounded_up(std::max<int64_t>(size, 1), cache_line)), dtype, extents,
-          strides_in(order, extents)};
+  return rounded_up(std::max<int64_t>(size, 1), cache_line);
+}
+
+}  // namespace
+
+View Program::add_buffer(Buffer buffer, DType dtype, const Ints& extents) {
+  return {&buffers_.emplace_back(buffer), dtype, extents, strides_of(extents)};
+}
+
+View Program::add_input(DType dtype, const Ints& extents) {
+  return inputs_.emplace_back(add_buffer({}, dtype, extents));
+}
+
+View Program::allocate(DType dtype, const Ints& extents, const Ints& order) {
+  View view = add_buffer({.size = bytes_for(dtype, extents), .is_in_arena = true}, dtype, extents);
+  view.strides = strides_in(order, extents);
+  return view;
+}
+
+Views Program::allocate_scratch(int64_t parts, const Ints& extents) {
+  return mapped(iota(0, parts), [&](int64_t part) {
+    View view = allocate_floats(extents);
+    view.buffer->owner = part;
+    return view;
+  });
 }
 
 View Program::hold(Tensor tensor) {
-  Tensor& held = held_.emplace_back(std::move(tensor));
-  return {&buffers_.emplace_back(0, held.mutable_data<char>()), held.dtype(), held.extents(),
-          strides_of(held.extents())};
+  auto* address = const_cast<char*>(&tensor.data<Unaligned>()->byte);
+  View view = add_buffer({.address = address, .is_constant = true}, tensor.dtype(), tensor.extents());
+  held_.emplace(view.buffer, std::move(tensor));
+  return view;
 }
 
-View Program::reserve(int64_t bytes) {
-  return {&buffers_.emplace_back(0, memory_.take(bytes)), DType::uint8, {bytes}, {1}};
+View Program::reserve_floats(const Ints& extents) {
+  return add_buffer({.address = memory_.take(bytes_for(DType::float32, extents)), .is_constant = true}, DType::float32,
+                    extents);
 }
 
-void Program::add_step(const Origin& origin, std::string engine, const std::vector<View>& views,
-                       std::function<void()> run) {
+void Program::add_step(const Origin& origin, std::string engine, const Views& views, std::function<void()> run) {
   for (const View& view : views) {
+    if (const auto held = held_.find(view.buffer); held != held_.end())
+      view.buffer->address = held->second.mutable_data<char>();
     view.buffer->last_step = std::ssize(steps_);
     if (view.buffer->first_step < 0) view.buffer->first_step = view.buffer->last_step;
   }
   steps_.emplace_back(origin, std::move(engine), std::move(run));
 }
 
-void Program::finish(std::vector<View> inputs, std::vector<View> outputs) {
-  inputs_ = std::move(inputs);
+void Program::finish(Views outputs, bool with_pools) {
   outputs_ = std::move(outputs);
-  for (const View& input : inputs_) input.buffer->first_step = -1;
   for (const View& output : outputs_) output.buffer->last_step = std::ssize(steps_);
 
   std::vector<Buffer*> in_arena;
   for (Buffer& buffer : buffers_)
-    if (buffer.address == nullptr) in_arena.push_back(&buffer);
-  const auto offsets = place(in_arena);
-  for (const auto& [buffer, offset] : offsets) arena_bytes_ = std::max(arena_bytes_, offset + buffer->size);
+    if (buffer.is_in_arena && buffer.last_step >= 0) in_arena.push_back(&buffer);
+
+  std::vector<std::pair<Buffer*, int64_t>> offsets;
+  for (const auto& pool : with_pools ? pools_of(in_arena) : std::vector<std::vector<Buffer*>>{in_arena}) {
+    const int64_t start = arena_bytes_;
+    for (const auto& [buffer, offset] : place(pool)) {
+      offsets.emplace_back(buffer, start + offset);
+      arena_bytes_ = std::max(arena_bytes_, start + offset + buffer->size);
+    }
+  }
   char* base = memory_.take(arena_bytes_);
   for (const auto& [buffer, offset] : offsets) buffer->address = base + offset;
 }
 
 Data Program::run(const Data& inputs, Profile* profile) const {
-  for (size_t k = 0; k < inputs.size(); ++k) std::ranges::copy(inputs[k].tensor().bytes(), inputs_[k].data<char>());
+  for (size_t k = 0; k < inputs.size(); ++k)
+    inputs_[k].buffer->address = const_cast<char*>(inputs[k].tensor().data<char>());
   for (const Step& step : steps_) {
     try {
       profile == nullptr ? step.run() : profile->time(&step, step.origin, step.engine, step.run);

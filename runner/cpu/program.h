@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 
 #include "runner/backend.h"
@@ -11,23 +12,31 @@ namespace nncv::cpu {
 /// A compiled segment: a flat list of steps, whose results all live in one arena at fixed addresses.
 class Program {
  public:
+  /// The next input, which is read where the caller has it.
+  View add_input(DType dtype, const Ints& extents);
   /// Room in the arena, from the first step that names it to the last.
   View allocate(DType dtype, const Ints& extents, const Ints& order);
-  /// A view of a tensor, which the program keeps alive.
+  View allocate_floats(const Ints& extents) {
+    return allocate(DType::float32, extents, row_major(std::ssize(extents)));
+  }
+  /// Room in the arena for each part of a step's work.
+ Views allocate_scratch(int64_t parts, const Ints& extents);
+ /// A view of a tensor, which the program keeps alive.
   View hold(Tensor tensor);
-  /// Room outside the arena, for what is worked out once.
-  View reserve(int64_t bytes);
+  /// Zeros outside the arena, for what is worked out once.
+  View reserve_floats(const Ints& extents);
 
-  /// `views` are all that the step reads or writes.
-  void add_step(const Origin& origin, std::string engine, const std::vector<View>& views, std::function<void()> run);
-  /// Lays out the arena. The views must be dense and row-major.
-  void finish(std::vector<View> inputs, std::vector<View> outputs);
+  /// `views` are all that the step reads or writes as whole elements.
+  void add_step(const Origin& origin, std::string engine, const Views& views, std::function<void()> run);
+  /// Lays out the arena. The views must be dense and row-major. With pools it takes more memory, but each thread
+  /// writes where it wrote before, and so does not wait for another's cache.
+  void finish(Views outputs, bool with_pools);
 
   Data run(const Data& inputs, Profile* profile) const;
   [[nodiscard]] int64_t arena_bytes() const { return arena_bytes_; }
 
-  /// Whether some step can turn NaN into a number.
-  bool may_lose_nan = false;
+  /// Set by a step whose shortcut holds for finite numbers only, when it meets another.
+  std::atomic<bool> is_spoiled = false;
 
  private:
   struct Step {
@@ -36,12 +45,14 @@ class Program {
     std::function<void()> run;
   };
 
+  View add_buffer(Buffer buffer, DType dtype, const Ints& extents);
+
   std::vector<Step> steps_;
   std::deque<Buffer> buffers_;
-  std::vector<Tensor> held_;
+  std::unordered_map<const Buffer*, Tensor> held_;
   Memory memory_;
   int64_t arena_bytes_ = 0;
-  std::vector<View> inputs_, outputs_;
+  Views inputs_, outputs_;
 };
 
 }  // namespace nncv::cpu

@@ -1,44 +1,34 @@
+#include "runner/cpu/reduction.h"
+
 #include "runner/cpu/compiler.h"
-#include "runner/cpu/loops.h"
+#include "runner/cpu/threads.h"
+#include "runner/cpu/vector/rows.h"
 
 namespace nncv::cpu {
 namespace {
+
+using enum vector::Reduction;
 
 /// A dense array as [outer, length, inner], to be reduced over the middle.
 struct Lanes {
   int64_t outer, length, inner;
 };
 
-// Sums are kept in double, so that long ones lose nothing. Neighbouring lanes go together, a block at a time.
-void reduce_lanes(const float* x, float* y, const Lanes& lanes, double divisor, auto combine) {
+void reduce_lanes(vector::Reduction kind, const float* x, const Lanes& lanes, float divisor, float* y) {
   constexpr int64_t block = 64;
-  const int64_t blocks = (lanes.inner + block - 1) / block;
+  const int64_t blocks = units_in(lanes.inner, block);
   parallel_for(lanes.outer * blocks, lanes.length * std::min(block, lanes.inner), [&](int64_t begin, int64_t end) {
-    std::array<double, block> totals{};
     for (int64_t k = begin; k < end; ++k) {
-      const int64_t row = k / blocks, column = k % blocks * block, width = std::min(block, lanes.inner - column);
-      const float* from = x + (row * lanes.length * lanes.inner) + column;
-      std::copy_n(from, width, totals.begin());
-      for (int64_t step = 1; step < lanes.length; ++step)
-        for (int64_t at = 0; at < width; ++at)
-          totals.data()[at] = combine(totals.data()[at], double{from[(step * lanes.inner) + at]});
-      for (int64_t at = 0; at < width; ++at)
-        y[(row * lanes.inner) + column + at] = static_cast<float>(totals[at] / divisor);
+      const int64_t row = k / blocks, column = k % blocks * block;
+      vector::reduce(kind, x + (row * lanes.length * lanes.inner) + column, lanes.length, lanes.inner,
+                     std::min(block, lanes.inner - column), divisor, y + (row * lanes.inner) + column);
     }
   });
 }
 
-std::optional<Ints> axes_of(const Node& node) {
-  const int64_t rank = node.inputs[0].rank();
-  if (node.op.starts_with("Global")) return iota(2, rank);
-  if (!node.input(1)) return AttributeReader(node.attributes).flag("noop_with_empty_axes") ? Ints{} : iota(0, rank);
-  if (!node.inputs[1].is_weight()) return std::nullopt;
-  return normalize_axes(node.inputs[1].known()->integers(), rank);
-}
-
-template <auto combine, bool averages = false>
+template <vector::Reduction kind, bool averages = false>
 bool reduce(Compiler& compiler, const Node& node) {
-  const auto axes = axes_of(node);
+  const auto axes = reduced_axes(node);
   if (!axes || axes->empty()) return false;
 
   // The reduced axes are brought together where the first of them lies, which as a rule moves nothing.
@@ -56,22 +46,26 @@ bool reduce(Compiler& compiler, const Node& node) {
   for (const int64_t axis : *axes) kept[axis] = 1;
   const View y = compiler.program().allocate(DType::float32, kept, order);
   compiler.bind(node.outputs[0], y.reshaped(node.outputs[0].extents()).value());
-  compiler.add_step("loop", {x, y}, [=] {
-    reduce_lanes(x.data(), y.data(), lanes, averages ? static_cast<double>(lanes.length) : 1, combine);
+  compiler.add_step("reduction", {x, y}, [=] {
+    reduce_lanes(kind, x.data(), lanes, averages ? static_cast<float>(lanes.length) : 1, y.data());
   });
   return true;
 }
 
 }  // namespace
 
+std::optional<Ints> reduced_axes(const Node& node) {
+  const int64_t rank = node.inputs[0].rank();
+  if (node.op.starts_with("Global")) return iota(2, rank);
+  if (!node.input(1)) return AttributeReader(node.attributes).flag("noop_with_empty_axes") ? Ints{} : iota(0, rank);
+  if (!node.inputs[1].is_weight()) return std::nullopt;
+  return normalize_axes(node.inputs[1].known()->integers(), rank);
+}
+
 Kernels reduction() {
   return {
-      {"GlobalAveragePool", reduce<std::plus{}, true>},
-      {"GlobalMaxPool", reduce<larger>},
-      {"ReduceMax", reduce<larger>},
-      {"ReduceMean", reduce<std::plus{}, true>},
-      {"ReduceMin", reduce<smaller>},
-      {"ReduceSum", reduce<std::plus{}>},
+      {"GlobalAveragePool", reduce<sum, true>}, {"GlobalMaxPool", reduce<maximum>}, {"ReduceMax", reduce<maximum>},
+      {"ReduceMean", reduce<sum, true>},        {"ReduceMin", reduce<minimum>},     {"ReduceSum", reduce<sum>},
   };
 }
 

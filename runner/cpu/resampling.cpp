@@ -1,7 +1,7 @@
 #include <ranges>
 
 #include "runner/cpu/compiler.h"
-#include "runner/cpu/loops.h"
+#include "runner/cpu/threads.h"
 #include "runner/reference/resize.h"
 
 namespace nncv::cpu {

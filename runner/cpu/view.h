@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "graph/tensor.h"
 
 namespace nncv::cpu {
@@ -9,8 +11,11 @@ struct Buffer {
   int64_t size = 0;
   char* address = nullptr;
   int64_t first_step = -1, last_step = -1;
-  /// Whether it holds a value in a second layout, for whoever may ask for that later.
-  bool is_copy = false;
+  /// Whether its contents are known while compiling. Then it may be unaligned, until a step names it.
+  bool is_constant = false;
+  bool is_in_arena = false;
+ /// The part of the work that has it to itself, or -1.
+ int64_t owner = -1;
 };
 
 /// A tensor as it lies in a buffer. Strides cover every layout in use, channels-last too, so transposing, slicing and
@@ -24,6 +29,12 @@ struct View {
   template <class T = float>
   [[nodiscard]] T* data() const {
     return reinterpret_cast<T*>(buffer->address + (start * size_of(dtype)));
+  }
+  /// A float of a constant.
+  [[nodiscard]] float element(int64_t offset) const {
+    float value = 0;
+    std::memcpy(&value, data<char>() + (offset * sizeof value), sizeof value);
+    return value;
   }
   [[nodiscard]] int64_t rank() const { return std::ssize(extents); }
   [[nodiscard]] int64_t count() const { return product(extents); }
@@ -39,10 +50,20 @@ struct View {
   [[nodiscard]] View sliced(int64_t axis, int64_t from, int64_t length) const {
     return {buffer, dtype, replaced(extents, axis, length), strides, start + (from * strides[axis])};
   }
+  [[nodiscard]] View reversed(int64_t axis) const {
+    return {buffer, dtype, extents, replaced(strides, axis, -strides[axis]),
+            start + ((extents[axis] - 1) * strides[axis])};
+  }
+  /// Where the elements along some of the axes lie, in row-major order.
+  [[nodiscard]] Ints offsets(const Ints& axes) const {
+    return strided_positions(picked(extents, axes), picked(strides, axes));
+  }
   [[nodiscard]] View broadcast(const Ints& to) const;
   /// Nothing where strides cannot say it.
   [[nodiscard]] std::optional<View> reshaped(const Ints& to) const;
 };
+
+using Views = std::vector<View>;
 
 inline Ints row_major(int64_t rank) { return iota(0, rank); }
 inline Ints channels_last(int64_t rank) { return concat(erased(iota(0, rank), 1), {1}); }

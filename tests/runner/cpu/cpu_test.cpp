@@ -1,6 +1,11 @@
+#include <cmath>
+#include <ranges>
+
 #include "converters/lower.h"
 #include "runner/cpu/compiler.h"
+#include "runner/reference/reference.h"
 #include "runner/session.h"
+#include "tests/runner/cpu/random_cases.h"
 #include "tests/support/support.h"
 
 namespace nncv::test {
@@ -18,21 +23,91 @@ constexpr auto residual_block =
   y = Relu(f)
 })";
 
+/// What runs each step of a tuned plan, on inputs of zeros.
+std::string engines_of(const std::string& text) {
+  const Graph graph = lower_whole(onnx_model(text));
+  Profile profile;
+  Session(graph, {.repeats = true})
+      .run(mapped(graph.inputs, [](const Value& input) -> Datum { return Tensor(input.dtype(), input.extents()); }),
+           &profile);
+  return fmt::format("{}", fmt::join(mapped(profile.entries(), &Profile::Entry::engine), ", "));
+}
+
 TEST(Cpu, FusesIntoConvolutionsAndKeepsTheirLayoutBetweenThem) {
   run(onnx_model(residual_block), {ramp({1, 2, 3, 3})});
-  Profile profile;
-  Session(lower_whole(onnx_model(residual_block)), RunOptions{}).run({ramp({1, 2, 3, 3})}, &profile);
-  const auto kind = [](const Profile::Entry& entry) { return entry.engine == "copy" ? entry.engine : entry.origin.op; };
-  EXPECT_EQ(mapped(profile.entries(), kind), (Texts{"copy", "Conv", "Conv", "Conv", "copy"}));
+  EXPECT_EQ(engines_of(residual_block), "product, product, product, copy");
+}
+
+TEST(Cpu, RunsCommonPatternsAsOneStepEach) {
+  EXPECT_EQ(
+      engines_of(
+          R"((float[2,5,4] x) => (y) <float two = {2}, float small = {1e-5}, int64[1] last = {-1}, float[4] g = {1, 2, 3, 4}> {
+    mean = ReduceMean(x, last)  d = Sub(x, mean)  square = Pow(d, two)  variance = ReduceMean(square, last)
+    shifted = Add(variance, small)  root = Sqrt(shifted)  unit = Div(d, root)  y = Mul(unit, g)
+  })"),
+      "layer norm");
+  EXPECT_EQ(
+      engines_of(
+          R"((float[5,2] x) => (y) <float[2,2] w = {1, 2, 3, 4}, float root = {1.4142}, float one = {1}, float half = {0.5}> {
+    a = MatMul(x, w)  b = Div(a, root)  c = Erf(b)  d = Add(c, one)  e = Mul(a, d)  y = Mul(e, half)
+  })"),
+      "product");
+  EXPECT_EQ(engines_of(R"((float[2,5,4] q, float[2,4,7] k, float[2,7,4] v, float[7] mask) => (y) <float two = {2}> {
+    a = MatMul(q, k)  b = Div(a, two)  c = Add(b, mask)  d = Softmax(c)  y = MatMul(d, v)
+  })"),
+            "pack, pack, attention");
+  EXPECT_EQ(engines_of("(float[3,4] x) => (y) { a = Neg(x) b = Abs(x) y = Concat<axis = 1>(a, b) }"),
+            "formula, formula");
 }
 
 TEST(Cpu, ReusesTheArena) {
   const Graph graph =
-      lower_whole(onnx_model("(float[1024] x) => (y) { a = Neg(x) b = Abs(a) c = Neg(b) d = Abs(c) y = Neg(d) }"));
-  EXPECT_EQ(cpu::Compiler::compile(graph, cpu::Care::fast)->arena_bytes(), 2 * 4096);
+      lower_whole(onnx_model("(float[1024] x) => (y) { a = Softmax(x) b = Softmax(a) c = Softmax(b) y = Softmax(c) }"));
+  EXPECT_EQ(cpu::Compiler::compile(graph, cpu::Use::once)->arena_bytes(), 2 * 4096);
 }
 
-TEST(Cpu, DoesNotAddInPlaceToAValueThatIsStillInUse) {
+TEST(Cpu, KeepsAnInfinityToTheWindowsThatMeetIt) {
+  constexpr int64_t channels = 32, side = 16;
+  Builder builder(reference::evaluate);
+  const Value x = builder.add_input("x", {DType::float32, Shape{1, channels, side, side}});
+  const Value ones = constant(floats({channels, channels, 3, 3}, Reals(channels * channels * 9, 1)));
+  Session session(builder.finish({Emitter(builder, {}).emit("Conv", {x, ones})}), {.repeats = true});
+
+  const Reals image(channels * side * side, 1);
+  Profile profile;
+  EXPECT_TRUE(is_close(session.run({floats(x.extents(), image)}, &profile)[0],
+                       Tensor::scalar(DType::float32, 9 * channels).broadcast({1, channels, side - 2, side - 2})));
+  EXPECT_THAT(profile.entries()[1].engine, HasSubstr("winograd"));
+
+  const Reals y = session.run({floats(x.extents(), replaced(image, (5 * side) + 5, HUGE_VAL))})[0].tensor().reals();
+  EXPECT_EQ(std::ranges::count(y, HUGE_VAL), 9 * channels);
+  EXPECT_EQ(std::ranges::count(y, 9 * channels), std::ssize(y) - (9 * channels));
+}
+
+TEST(Cpu, HasFunctionsThatAreRightToAFewUnitsInTheLastPlace) {
+  Reals points = {0, HUGE_VAL, -HUGE_VAL};
+  for (int k = -900; k < 900; ++k)
+    points = concat(points, {k / 7.0, k / 200.0, std::exp(k / 11.0), -std::exp(k / 11.0)});
+  const Tensor x = floats({std::ssize(points)}, points);
+  const std::map<std::string, double (*)(double)> functions = {
+      {"Exp", std::exp},
+      {"Erf", std::erf},
+      {"Tanh", std::tanh},
+      {"Sigmoid", [](double v) { return 1 / (1 + std::exp(-v)); }},
+      {"Elu", [](double v) { return v > 0 ? v : std::expm1(v); }}};
+  for (const auto& [op, function] : functions)
+    on_every_vector_width([&] {
+      const Graph graph = lower_whole(onnx_model("(float[N] x) => (y) { y = " + op + "(x) }"));
+      const Reals got = Session(graph, RunOptions{}).run({x})[0].tensor().reals();
+      for (const auto [point, value] : std::views::zip(x.reals(), got)) {
+        const double exact = static_cast<float>(function(point));
+        ASSERT_TRUE(value == exact || std::abs(value - exact) <= (5e-7 * std::abs(exact)) + 1e-38)
+            << op << "(" << point << ") = " << value;
+      }
+    });
+}
+
+TEST(Cpu, KeepsAnAddendThatIsStillInUse) {
   const Model model =
       onnx_model(R"((float[1,1,2] x) => (y, z) <float[1,1,1] u = {2}, float[1,1,1] v = {3}, int64[1] flat = {2}> {
     a = Conv(x, u)

@@ -1,31 +1,11 @@
 // Random small graphs: the CPU back end against the reference, and inferred shapes against the real ones.
-#include <random>
-
-#include "formats/text/listing.h"
-#include "graph/emitter.h"
 #include "graph/walk.h"
 #include "runner/reference/reference.h"
-#include "runner/session.h"
-#include "tests/support/properties.h"
+#include "tests/runner/cpu/random_cases.h"
 #include "tests/support/support.h"
-#include "validators/compare.h"
 
 namespace nncv::test {
 namespace {
-
-int64_t between(int64_t least, int64_t most) { return *rc::gen::inRange(least, most + 1); }
-std::string one_of(const Texts& choices) { return choices[between(0, std::ssize(choices) - 1)]; }
-
-Ints several(int64_t count, int64_t least, int64_t most) {
-  return mapped(iota(0, count), [&](int64_t) { return between(least, most); });
-}
-
-Tensor noise(const Ints& extents, double least = -1) {
-  std::mt19937 engine(between(0, 999));
-  Reals values(product(extents));
-  for (double& value : values) value = std::lerp(least, 1.0, static_cast<double>(engine() % 1024) / 1024);
-  return floats(extents, values);
-}
 
 /// Each step makes a new image, [N, C, H, W], from earlier ones.
 class RandomGraph {
@@ -147,17 +127,13 @@ class RandomGraph {
 void check_random_graph(bool with_nan) {
   RandomGraph random;
   const Graph graph = random.finish();
-  RC_LOG() << listing(graph, &Value::type);
+
   Tensor x = noise(random.real_extents(graph.inputs[0]));
   if (with_nan) x.mutable_data<float>()[between(0, x.count() - 1)] = NAN;
-  RC_LOG() << type_of(x).text() << '\n';
 
-  const Data expected = Session(graph, {.device = "reference"}).run({x});
-  const Data got = Session(graph, {.device = "cpu", .threads = static_cast<int>(between(1, 2))}).run({x});
-  for (size_t k = 0; k < got.size(); ++k) {
-    RC_ASSERT(random.real_extents(graph.outputs[k]) == expected[k].tensor().extents());
-    RC_ASSERT(compare(got[k], expected[k], {.rtol = 1e-3, .atol = 1e-4}).difference.value_or("").empty());
-  }
+  const Data outputs = assert_agreement(graph, {x});
+  for (size_t k = 0; k < outputs.size(); ++k)
+    RC_ASSERT(random.real_extents(graph.outputs[k]) == outputs[k].tensor().extents());
 }
 
 TEST(RandomGraphs, AgreeOnEveryBackEndAndHaveTheInferredShapes) {

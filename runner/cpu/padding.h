@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runner/cpu/compiler.h"
+
+namespace nncv::cpu {
+
+/// Copies a tensor into the middle of a larger one, whose border holds a scalar. The pads, none of them negative, are
+/// all beginnings and then all ends.
+View add_padded(Compiler& compiler, const View& x, const Ints& pads, const Tensor& filler, const Ints& order);
+
+}  // namespace nncv::cpu

@@ -1,0 +1,75 @@
+// Included once for each target. The polynomials are least-squares fits, and each function is right to a few units in
+// the last place.
+#include <numbers>
+
+#include "runner/cpu/vector/simd.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nncv::cpu::vector::HWY_NAMESPACE {
+
+constexpr hn::RebindToSigned<decltype(floats)> integers;
+using Integers = hn::Vec<decltype(integers)>;
+
+/// The highest power comes first.
+template <size_t count>
+HWY_INLINE Vector polynomial(Vector x, const float (&coefficients)[count]) {
+  Vector sum = all(coefficients[0]);
+  NNCV_UNROLL for (size_t k = 1; k < count; ++k) sum = hn::MulAdd(sum, x, all(coefficients[k]));
+  return sum;
+}
+
+/// e^x as 2^exponent * (1 + fraction).
+struct Exponential {
+  Integers exponent;
+  Vector fraction;
+};
+
+HWY_INLINE Exponential split_exponential(Vector x) {
+  // A sum this large has no bits left for a fraction, so its lowest ones are the rounded addend.
+  const Vector shifter = all(0x1.8p23F), shifted = hn::MulAdd(x, all(std::numbers::log2e_v<float>), shifter);
+  const Vector whole = shifted - shifter;
+  // The first part of ln 2 is short enough for its product to be exact.
+  constexpr float coarse = 0x1.63p-1F, fine = std::numbers::ln2 - coarse;
+  const Vector rest = hn::NegMulAdd(whole, all(fine), hn::NegMulAdd(whole, all(coarse), x));
+  const Vector curve = polynomial(rest, {0.00139403227F, 0.00836656243F, 0.0416663662F, 0.166665435F, 0.5F});
+  return {hn::BitCast(integers, shifted) - hn::BitCast(integers, shifter), hn::MulAdd(rest * rest, curve, rest)};
+}
+
+HWY_INLINE Vector power_of_two(Integers exponent) {
+  return hn::BitCast(floats, hn::ShiftLeft<23>(exponent + hn::Set(integers, 127)));
+}
+
+HWY_INLINE Vector exp(Vector x) {
+  const Vector least = all(-104);
+  const auto [exponent, fraction] = split_exponential(clamped(x, least, all(89)));
+  // Two factors reach subnormal numbers and infinity. Masked scores skip the underflow, which some processors trap on.
+  const Integers half = hn::ShiftRight<1>(exponent);
+  return hn::IfThenZeroElse(x < least, fraction + all(1)) * power_of_two(half) * power_of_two(exponent - half);
+}
+
+/// Exact near 0, and for any x up to 88.
+HWY_INLINE Vector exp_minus_one(Vector x) {
+  const auto [exponent, fraction] = split_exponential(clamped(x, all(-87), all(88)));
+  const Vector scale = power_of_two(exponent);
+  return hn::MulAdd(scale, fraction, scale - all(1));
+}
+
+HWY_INLINE Vector sigmoid(Vector x) { return all(1) / (all(1) + exp(hn::Neg(x))); }
+
+HWY_INLINE Vector tanh(Vector x) {
+  const Vector excess = exp_minus_one(x + x);
+  return excess / (excess + all(2));
+}
+
+HWY_INLINE Vector erf(Vector x) {
+  const Vector square = x * x;
+  const Vector above =
+      polynomial(square, {2.05008928e-06F, 0.000284883223F, 0.00376562751F, 0.0527487583F, 0.19040668F, 1.12837911F});
+  const Vector below =
+      polynomial(square, {3.80917591e-05F, 0.00116253854F, 0.0149692371F, 0.114109203F, 0.502076268F, 1.0F});
+  const auto rounds_to_one = hn::Abs(x) > all(3.92F);
+  return hn::IfThenElse(rounds_to_one, hn::CopySignToAbs(all(1), x), clamped(x * above / below, all(-1), all(1)));
+}
+
+}  // namespace nncv::cpu::vector::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,135 @@
+#include "runner/cpu/vector/product.h"
+
+#include <array>
+#include <cstring>
+
+#include "runner/cpu/vector/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runner/cpu/vector/product.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runner/cpu/vector/simd.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nncv::cpu::vector::HWY_NAMESPACE {
+namespace {
+
+int64_t lane_count() { return lanes; }
+
+/// How many vectors wide the next panel is.
+int64_t panel_vectors(int64_t columns_left) {
+  const int64_t vectors = (columns_left + lanes - 1) / lanes;
+  return vectors <= 3 ? vectors : 2;
+}
+
+void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scales, int64_t columns, float* panels) {
+  for (int64_t start = 0, width = 0; start < columns; start += width) {
+    width = panel_vectors(columns - start) * lanes;
+    const int64_t count = std::min(width, columns - start);
+    float* to = panels + (start * std::ssize(offsets));
+    for (const int64_t offset : offsets) {
+      const std::byte* from = b + ((offset + (start * stride)) * int64_t{sizeof(float)});
+      if (count < width) store(all(0), to + width - lanes);
+      int64_t k = 0;
+      for (; stride == 1 && k + lanes <= count; k += lanes) std::memcpy(to + k, from + (k * 4), sizeof(Vector));
+      for (; k < count; ++k) std::memcpy(to + k, from + (k * stride * 4), sizeof(float));
+      to += width;
+    }
+    for (int64_t k = 0; scales != nullptr && k < count; k += lanes) {
+      const Vector factors = load(scales + start + k, count - k);
+      for (float* at = panels + (start * std::ssize(offsets)) + k; at < to; at += width) store(load(at) * factors, at);
+    }
+  }
+}
+
+struct Panel {
+  Offsets offsets;
+  const float* weights;
+  int64_t column, last_count;
+  /// The tiles share out the fetching of the next panel from memory.
+  const char* ahead;
+  int64_t ahead_step;
+};
+
+template <int height, int width>
+HWY_INLINE void multiply_tile(const float* const* rows, int64_t row, Panel& panel, const Sink& sink) {
+  Tile<height, width> tile(sink, panel.column, panel.last_count);
+  const float* a[height];
+  NNCV_UNROLL for (int r = 0; r < height; ++r) a[r] = rows[row + r];
+  if (sink.addend != nullptr) {
+    const float* addend = sink.addend + (row * sink.addend_stride) + panel.column;
+    NNCV_UNROLL for (int r = 0; r < height; ++r) __builtin_prefetch(addend + (r * sink.addend_stride));
+  }
+
+  const float* b = panel.weights;
+  const char* ahead = panel.ahead;
+  const int64_t ahead_step = panel.ahead_step;
+  _Pragma("GCC unroll 4") for (const int64_t offset : panel.offsets) {
+    __builtin_prefetch(ahead, 0, 2);
+    ahead += ahead_step;
+    Vector weights[width];
+    NNCV_UNROLL for (int v = 0; v < width; ++v) weights[v] = load(b + (v * lanes));
+    NNCV_UNROLL for (int r = 0; r < height; ++r) {
+      const Vector x = all(a[r][offset]);
+      NNCV_UNROLL for (int v = 0; v < width; ++v) tile.sums[r][v] = hn::MulAdd(x, weights[v], tile.sums[r][v]);
+    }
+    b += width * lanes;
+  }
+  panel.ahead = ahead;
+  tile.put(sink, row);
+}
+
+/// Covers the rows from `row` on with so many tiles, as even as can be: one of few rows would wait for its own sums.
+template <int height, int width>
+HWY_NOINLINE void multiply_tiles(std::span<const float* const> rows, int64_t row, int64_t tiles, Panel& panel, const Sink& sink) {
+  for (; std::ssize(rows) - row > tiles * (height - 1); row += height, --tiles)
+    multiply_tile<height, width>(rows.data(), row, panel, sink);
+  if constexpr (height > 1)
+    if (tiles > 0) multiply_tiles<height - 1, width>(rows, row, tiles, panel, sink);
+}
+
+template <int tallest, int width>
+void multiply_panel(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t column, int64_t count, const Sink& sink) {
+  const int64_t tiles = (std::ssize(rows) + tallest - 1) / tallest, row_bytes = width * sizeof(Vector);
+  const float* weights = panels + (column * std::ssize(offsets));
+  Panel panel{offsets, weights, column, count - ((width - 1) * lanes),
+              reinterpret_cast<const char*>(weights) + (std::ssize(offsets) * row_bytes), (row_bytes + tiles - 1) / tiles};
+  multiply_tiles<tallest, width>(rows, 0, tiles, panel, sink);
+}
+
+void multiply(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t columns,
+              const Sink& sink) {
+  // Twelve sums, the weights and one broadcast element fill sixteen registers.
+  constexpr std::array by_width{multiply_panel<8, 1>, multiply_panel<tile_rows, 2>, multiply_panel<4, 3>};
+  for (int64_t start = 0; start < columns;) {
+    const int64_t vectors = panel_vectors(columns - start), count = std::min(vectors * lanes, columns - start);
+    by_width[vectors - 1](rows, offsets, panels, start, count, sink);
+    start += count;
+  }
+}
+
+}  // namespace
+}  // namespace nncv::cpu::vector::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nncv::cpu::vector {
+
+HWY_EXPORT(lane_count);
+HWY_EXPORT(pack);
+HWY_EXPORT(multiply);
+
+int64_t lane_count() { return HWY_DYNAMIC_DISPATCH(lane_count)(); }
+
+void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scales, int64_t columns, float* panels) {
+  HWY_DYNAMIC_DISPATCH(pack)(b, offsets, stride, scales, columns, panels);
+}
+
+void multiply(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t columns,
+              const Sink& sink) {
+  HWY_DYNAMIC_DISPATCH(multiply)(rows, offsets, panels, columns, sink);
+}
+
+}  // namespace nncv::cpu::vector
+#endif

@@ -1,0 +1,155 @@
+#include "runner/cpu/vector/rows.h"
+
+#include <array>
+
+#include "runner/cpu/vector/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runner/cpu/vector/rows.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runner/cpu/vector/math.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nncv::cpu::vector::HWY_NAMESPACE {
+namespace {
+
+struct Sum {
+  static constexpr float identity = 0;
+  static HWY_INLINE Vector of(Vector a, Vector b) { return a + b; }
+  static HWY_INLINE float across(Vector a) { return hn::ReduceSum(floats, a); }
+};
+
+struct Maximum {
+  static constexpr float identity = -HUGE_VALF;
+  static HWY_INLINE Vector of(Vector a, Vector b) { return larger(a, b); }
+  static HWY_INLINE float across(Vector a) {
+    return hn::AllFalse(floats, hn::IsNaN(a)) ? hn::ReduceMax(floats, a) : NAN;
+  }
+};
+
+struct Minimum {
+  static constexpr float identity = HUGE_VALF;
+  static HWY_INLINE Vector of(Vector a, Vector b) { return smaller(a, b); }
+  static HWY_INLINE float across(Vector a) { return -Maximum::across(hn::Neg(a)); }
+};
+
+constexpr int64_t strands = 4;
+struct Strands {
+  Vector parts[strands];
+};
+
+/// Combines `term(step, strand)` over the steps. Long ranges are halved, so that a sum's error grows only with the
+/// logarithm of its length.
+template <class Kind>
+Strands combine_steps(int64_t begin, int64_t end, const auto& term) {
+  constexpr int64_t longest_run = 64;
+  Strands totals;
+  if (end - begin > longest_run) {
+    const int64_t middle = (begin + end) / 2;
+    const Strands left = combine_steps<Kind>(begin, middle, term), right = combine_steps<Kind>(middle, end, term);
+    NNCV_UNROLL for (int s = 0; s < strands; ++s) totals.parts[s] = Kind::of(left.parts[s], right.parts[s]);
+    return totals;
+  }
+  Vector parts[strands];
+  NNCV_UNROLL for (Vector& part : parts) part = all(Kind::identity);
+  for (int64_t step = begin; step < end; ++step) {
+    NNCV_UNROLL for (int s = 0; s < strands; ++s) parts[s] = Kind::of(parts[s], term(step, s));
+  }
+  NNCV_UNROLL for (int s = 0; s < strands; ++s) totals.parts[s] = parts[s];
+  return totals;
+}
+
+/// Combines `term(start, count)` over a row's vectors.
+template <class Kind>
+HWY_INLINE float combine_row(int64_t length, const auto& term) {
+  const int64_t steps = length / (strands * lanes);
+  const auto [parts] = combine_steps<Kind>(
+      0, steps, [term](int64_t step, int s) { return term(((step * strands) + s) * lanes, lanes); });
+  Vector total = Kind::of(Kind::of(parts[0], parts[1]), Kind::of(parts[2], parts[3]));
+  for (int64_t k = steps * strands * lanes; k < length; k += lanes)
+    total = Kind::of(total, hn::IfThenElse(hn::FirstN(floats, length - k), term(k, length - k), all(Kind::identity)));
+  return Kind::across(total);
+}
+
+template <class Kind>
+HWY_INLINE float reduce_row(const float* x, int64_t length) {
+  return combine_row<Kind>(length, [x](int64_t k, int64_t count) { return load(x + k, count); });
+}
+
+HWY_INLINE void map_row(const float* x, int64_t length, float* y, auto function) {
+  int64_t k = 0;
+  for (; k + lanes <= length; k += lanes) store(function(load(x + k)), y + k);
+  if (k < length) store(function(load(x + k, length - k)), y + k, length - k);
+}
+
+template <class Kind>
+void reduce_as(const float* x, int64_t length, int64_t stride, int64_t count, float divisor, float* y) {
+  if (stride == 1) {
+    *y = reduce_row<Kind>(x, length) / divisor;
+    return;
+  }
+  for (int64_t column = 0; column < count; column += strands * lanes) {
+    const auto left = [=](int s) { return count - column - (s * lanes); };
+    const auto [parts] = combine_steps<Kind>(0, length, [=](int64_t step, int s) {
+      return left(s) > 0 ? load(x + (step * stride) + column + (s * lanes), left(s)) : all(0);
+    });
+    for (int s = 0; s < strands && left(s) > 0; ++s) store(parts[s] / all(divisor), y + column + (s * lanes), left(s));
+  }
+}
+
+void reduce(Reduction kind, const float* x, int64_t length, int64_t stride, int64_t count, float divisor, float* y) {
+  constexpr std::array by_kind{reduce_as<Sum>, reduce_as<Maximum>, reduce_as<Minimum>};
+  by_kind[static_cast<size_t>(kind)](x, length, stride, count, divisor, y);
+}
+
+void softmax(const float* x, int64_t length, bool as_logarithm, float* y) {
+  const float largest = reduce_row<Maximum>(x, length);
+  const float total = combine_row<Sum>(length, [=](int64_t k, int64_t count) {
+    const Vector power = exp(load(x + k, count) - all(largest));
+    if (!as_logarithm) store(power, y + k, count);
+    return power;
+  });
+  if (as_logarithm)
+    map_row(x, length, y, [largest, shift = std::log(total)](Vector v) { return v - all(largest) - all(shift); });
+  else
+    map_row(y, length, y, [scale = 1 / total](Vector v) { return v * all(scale); });
+}
+
+// The mean is taken off before squaring, since it may be far larger than the deviation.
+void standardize(const float* x, int64_t length, float epsilon, float* y) {
+  const auto size = static_cast<float>(length);
+  const float mean = reduce_row<Sum>(x, length) / size;
+  const float squares = combine_row<Sum>(length, [=](int64_t k, int64_t count) {
+    const Vector deviation = load(x + k, count) - all(mean);
+    return deviation * deviation;
+  });
+  const float scale = 1 / std::sqrt((squares / size) + epsilon);
+  map_row(x, length, y, [=](Vector v) { return (v - all(mean)) * all(scale); });
+}
+
+}  // namespace
+}  // namespace nncv::cpu::vector::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nncv::cpu::vector {
+
+HWY_EXPORT(reduce);
+HWY_EXPORT(softmax);
+HWY_EXPORT(standardize);
+
+void reduce(Reduction kind, const float* x, int64_t length, int64_t stride, int64_t count, float divisor, float* y) {
+  HWY_DYNAMIC_DISPATCH(reduce)(kind, x, length, stride, count, divisor, y);
+}
+
+void softmax(const float* x, int64_t length, bool as_logarithm, float* y) {
+  HWY_DYNAMIC_DISPATCH(softmax)(x, length, as_logarithm, y);
+}
+
+void standardize(const float* x, int64_t length, float epsilon, float* y) {
+  HWY_DYNAMIC_DISPATCH(standardize)(x, length, epsilon, y);
+}
+
+}  // namespace nncv::cpu::vector
+#endif
