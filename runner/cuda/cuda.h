@@ -4,10 +4,17 @@
 
 namespace nncv::cuda {
 
+class Device;
+
 /// The card that "cuda" or "cuda:1" stands for. Nothing for any other name.
 std::optional<int> card_named(std::string_view device);
 
 /// The back end for an NVIDIA GPU, or an error that says why there is none. What it does not take runs on `host`.
 Backend backend(int card, std::string_view precision, Backend host);
+/// The same on any device.
+Backend backend(std::shared_ptr<Device> device, std::string_view precision, Backend host);
+
+/// The ops that can run on the GPU.
+std::vector<std::string_view> accelerated_ops();
 
 }  // namespace nncv::cuda

@@ -1,0 +1,160 @@
+#include "runner/cuda/program.h"
+
+namespace nncv::cuda {
+namespace {
+
+constexpr int64_t buffer_alignment = 256;
+
+void use(Buffer& buffer, int64_t time) {
+  buffer.first_use = std::min(buffer.first_use, time);
+  buffer.last_use = std::max(buffer.last_use, time);
+}
+
+/// Puts each buffer into the first gap between those that are in use when it begins. Returns the bytes that they need.
+int64_t place(std::vector<Buffer*> buffers) {
+  std::ranges::stable_sort(buffers, {}, &Buffer::first_use);
+  std::map<Address, const Buffer*> in_use;
+  Address end = 0;
+  for (Buffer* buffer : buffers) {
+    std::erase_if(in_use, [&](const auto& entry) { return entry.second->last_use < buffer->first_use; });
+    for (const auto& [address, other] : in_use) {
+      if (buffer->address + buffer->bytes <= address) break;
+      buffer->address = address + other->bytes;
+    }
+    in_use.emplace(buffer->address, buffer);
+    end = std::max(end, buffer->address + buffer->bytes);
+  }
+  return static_cast<int64_t>(end);
+}
+
+void timed(Profile* profile, const void* step, const Origin& origin, std::string_view engine, Device& device,
+           const std::function<void()>& work) {
+  if (profile == nullptr) return work();
+  profile->time(step, origin, engine, [&] {
+    work();
+    device.wait();
+  });
+}
+
+}  // namespace
+
+View Program::allocate(DType dtype, const Ints& extents, const Ints& order) {
+  if (product(extents) > most_elements)
+    fail(code::too_large, "a tensor of {} on the way is too large for the GPU's kernels", extents);
+  const int64_t blocks = ((product(extents) * size_of(dtype)) + buffer_alignment - 1) / buffer_alignment;
+  return {Layout::dense(extents, order), &in_arena_.emplace_back(blocks * buffer_alignment), dtype};
+}
+
+View Program::hold(const Tensor& weight) {
+  Buffer& buffer = held_.emplace_back(weight.byte_count(), *memory_.emplace_back(card_->hold(weight)));
+  return {Layout::dense(weight.extents(), row_major(weight.rank())), &buffer, weight.dtype()};
+}
+
+View Program::watch(const Origin& origin, std::function<void(int64_t)> report) {
+  watches_.emplace_back(origin, std::move(report));
+  faults_.bytes += sizeof(int64_t);
+  return {{{}, {}, std::ssize(watches_) - 1}, &faults_, DType::int64};
+}
+
+void Program::add_stage(const Graph& part, Executable host) {
+  stages_.emplace_back(++now_, part.inputs, part.outputs, std::move(host));
+}
+
+void Program::add_upload(const Value& value, const View& view) {
+  use(*view.buffer, stages_.back().start);
+  stages_.back().uploads.emplace_back(value, view);
+}
+
+void Program::add_step(const Origin& origin, std::string_view engine, const Views& views, std::function<void()> work) {
+  ++now_;
+  for (const View& view : views)
+    if (view.buffer != nullptr) use(*view.buffer, now_);
+  stages_.back().steps.emplace_back(origin, fmt::format("cuda:{}", engine), std::move(work));
+}
+
+void Program::add_download(const Value& value, const View& view) {
+  use(*view.buffer, now_);
+  stages_.back().downloads.emplace_back(value, view);
+}
+
+void Program::finish() {
+  std::vector<Buffer*> used;
+  for (Buffer& buffer : in_arena_)
+    if (buffer.last_use >= 0) used.push_back(&buffer);
+  if (!used.empty()) {
+    const Address arena = *memory_.emplace_back(card_->device().allocate(place(used)));
+    for (Buffer* buffer : used) buffer->address += arena;
+  }
+  if (watches_.empty()) return;
+  faults_.address = *memory_.emplace_back(card_->device().allocate(faults_.bytes));
+  clear_faults();
+}
+
+Data Program::run(const Data& inputs, Profile* profile) {
+  ValueMap<Datum> data;
+  const auto store = [&](const Values& values, const Data& results) {
+    for (size_t k = 0; k < values.size(); ++k) data[values[k]] = results[k];
+  };
+  const auto fetch = [&](const Values& values) {
+    return mapped(values, [&](const Value& value) { return data.at(value); });
+  };
+  store(inputs_, inputs);
+  for (Stage& stage : stages_) {
+    if (stage.host) store(stage.host_outputs, stage.host(fetch(stage.host_inputs), profile));
+    run_on_device(stage, data, profile);
+  }
+  return fetch(outputs_);
+}
+
+void Program::run_on_device(Stage& stage, ValueMap<Datum>& data, Profile* profile) {
+  Device& device = card_->device();
+  for (const Transfer& up : stage.uploads)
+    timed(profile, &up, {"", up.value.name()}, "cuda:upload", device,
+          [&] { device.upload(data.at(up.value).tensor().bytes(), up.view.address()); });
+  run_steps(stage, profile);
+  for (const Transfer& down : stage.downloads) {
+    timed(profile, &down, {"", down.value.name()}, "cuda:download", device, [&] {
+      Tensor tensor(down.view.dtype, down.view.extents);
+      device.download(down.view.address(), std::span(tensor.mutable_data<char>(), tensor.byte_count()));
+      data[down.value] = std::move(tensor);
+    });
+  }
+  if (!watches_.empty()) report_faults();
+}
+
+// The first run is not recorded: it may be the only one, and the libraries load their kernels during it.
+void Program::run_steps(Stage& stage, Profile* profile) {
+  Device& device = card_->device();
+  const auto run_each = [&] {
+    for (const Step& step : stage.steps) {
+      if (step.work)
+        timed(profile, &step, step.origin, step.engine, device, step.work);
+      else if (profile != nullptr)
+        profile->time(&step, step.origin, step.engine, [] {});
+    }
+  };
+  const bool is_first = !std::exchange(stage.has_run, true);
+  if (is_first || profile != nullptr || std::ranges::none_of(stage.steps, [](const Step& step) { return !!step.work; }))
+    return run_each();
+  if (!stage.replay) stage.replay = device.record(run_each);
+  stage.replay();
+}
+
+void Program::clear_faults() { card_->device().upload(std::string(faults_.bytes, '\0'), faults_.address); }
+
+void Program::report_faults() {
+  Ints faults(watches_.size());
+  card_->device().download(faults_.address, std::span(reinterpret_cast<char*>(faults.data()), faults_.bytes));
+  const auto bad = std::ranges::find_if(faults, [](int64_t fault) { return fault != 0; });
+  if (bad == faults.end()) return;
+  clear_faults();
+  const Watch& watch = watches_[bad - faults.begin()];
+  try {
+    watch.report(*bad);
+  } catch (Error& error) {
+    error.blame(watch.origin);
+    throw;
+  }
+}
+
+}  // namespace nncv::cuda

@@ -1,0 +1,82 @@
+"""Packs what a machine with a GPU needs to check nncv into one archive, which runs wherever it is unpacked.
+
+usage: gpu_bundle.py BUILD_FOLDER [ARCHIVE]
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+MOST_MEGABYTES = 55
+PROGRAMS = ["bin/nncv", "bin/nncv_tests", "lib/nncv/cuda.so"]
+
+# From the folder of models beside the checkout, if it is there.
+CASES = [
+    "nnp/python-save-lenet",
+    "nnp/spresense-audio",
+    "onnx/dnsmos-keras",
+    "onnx/gtcrn-stream",
+    "onnx/loop-small",
+    "onnx/nnsplit-bilstm",
+    "onnx/tinybert",
+    "onnx/yunet-dynamic",
+    "paddle/ppocr-cls",
+    "paddle/ppocrv3-det",
+]
+
+
+def libraries_of(program: Path) -> list[Path]:
+    """Those from the toolchain. The C library and NVIDIA's are the other machine's own."""
+    listing = subprocess.run(["ldd", program], check=True, stdout=subprocess.PIPE, text=True).stdout
+    found = [Path(path) for path in re.findall(r"=> (/\S+)", listing)]
+    return [path for path in found if path.is_relative_to(os.environ["NNCV_ENV"])]
+
+
+def add_programs(build: Path, bundle: Path) -> None:
+    files = {build / name: bundle / name for name in PROGRAMS}
+    files |= {library: bundle / "lib" / library.name for name in PROGRAMS for library in libraries_of(build / name)}
+    for source, target in files.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["x86_64-conda-linux-gnu-strip", "--strip-unneeded", "-o", target, source], check=True)
+
+
+def add_cases(cases: Path) -> None:
+    (cases / "digits").mkdir(parents=True)
+    shutil.copy(ROOT / "testdata/digits.onnx", cases / "digits")
+    (cases / "digits/case.json").write_text(json.dumps({"model": "digits.onnx"}))
+    for source in (ROOT.parent / "shared/models" / name for name in CASES):
+        if not source.exists():
+            print(f"{source} is missing, and is left out", file=sys.stderr)
+            continue
+        (cases / source.name).mkdir()
+        for file in source.iterdir():
+            shutil.copyfile(file, cases / source.name / file.name)
+
+
+def main() -> None:
+    build = Path(sys.argv[1])
+    archive = Path(sys.argv[2]) if len(sys.argv) > 2 else build.parent / "nncv-gpu.tar.xz"
+    if not (build / "lib/nncv/cuda.so").exists():
+        sys.exit("The CUDA plug-in was not built: it needs the CUDA toolkit and cuDNN 9.")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle = Path(scratch) / "nncv-gpu"
+        shutil.copytree(ROOT / "tools/gpu", bundle, ignore=shutil.ignore_patterns("__pycache__"))
+        add_programs(build, bundle)
+        add_cases(bundle / "cases")
+        subprocess.run(["tar", "-C", scratch, "-I", "xz -2 -T0", "-cf", archive.resolve(), bundle.name], check=True)
+
+    megabytes = archive.stat().st_size / 1e6
+    print(f"{archive}: {megabytes:.1f} MB. Unpack it, and start nncv-gpu/run.")
+    if megabytes >= MOST_MEGABYTES:
+        sys.exit(f"It must stay under {MOST_MEGABYTES} MB.")
+
+
+if __name__ == "__main__":
+    main()
