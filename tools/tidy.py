@@ -10,6 +10,8 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,17 +27,36 @@ def clang_flags(command: str) -> list[str]:
             kept.append(word)
     toolchain = Path(compiler).parent.parent
     target = Path(compiler).name.removesuffix("-g++")
-    # clang-tools comes without the compiler's own headers. GCC's serve, as long as no library asks for its intrinsics.
-    own_headers = next(toolchain.glob(f"lib/gcc/{target}/*/include"))
     return [
         f"--target={target}",
         f"--gcc-toolchain={toolchain}",
         f"--sysroot={toolchain / target}/sysroot",
-        f"-idirafter{own_headers}",
-        "-U__SSE__",
-        "-U__SSE2__",
+        # For omp.h, which Clang comes without.
+        f"-idirafter{next(toolchain.glob(f'lib/gcc/{target}/*/include'))}",
+        # One vector width shows all that there is to find.
+        "-DHWY_COMPILE_ONLY_STATIC",
         *kept,
     ]
+
+
+class Precompiled:
+    """Clang's own copies of the build's precompiled headers, which save a third of each file's time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.lock = threading.Lock()
+
+    def flags(self, command: str) -> list[str]:
+        flags, words = clang_flags(command), shlex.split(command)
+        if "-include" not in words:
+            return flags
+        header = words[words.index("-include") + 1]
+        compiled = self.folder / hashlib.sha256(repr([header, flags]).encode()).hexdigest()
+        with self.lock:
+            if not compiled.exists():
+                compiler = ["clang-22", "--driver-mode=g++", "-fpch-instantiate-templates", "-xc++-header"]
+                subprocess.run([*compiler, header, "-o", compiled, *flags], check=True)
+        return [*flags, "-include-pch", str(compiled)]
 
 
 @functools.cache
@@ -45,12 +66,13 @@ def own_includes(file: Path) -> frozenset[Path]:
     return frozenset({file}).union(*(own_includes(header) for header in quoted if header.exists()))
 
 
-def check(source: Path, flags: list[str], cache: Path) -> str:
+def check(source: Path, command: str, precompiled: Precompiled, cache: Path) -> str:
     """Returns what clang-tidy objects to."""
     inputs = [*sorted(own_includes(source)), ROOT / ".clang-tidy", ROOT / "environment.yml"]
     passed = cache / hashlib.sha256(b"".join(file.read_bytes() for file in inputs)).hexdigest()
     if passed.exists():
         return ""
+    flags = precompiled.flags(command)
     done = subprocess.run(["clang-tidy", "--quiet", source, "--", *flags], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return done.stdout or done.stderr
@@ -67,11 +89,15 @@ def main() -> int:
     sources = [
         source
         for source in commands
-        if not source.is_relative_to(build) and any(source.is_relative_to(place) for place in wanted or [ROOT])
+        if source.suffix == ".cpp"
+        and not source.is_relative_to(build)
+        and any(source.is_relative_to(place) for place in wanted or [ROOT])
     ]
     failures = 0
-    with ThreadPoolExecutor(int(os.environ.get("NNCV_JOBS", len(os.sched_getaffinity(0))))) as pool:
-        for objection in pool.map(lambda source: check(source, clang_flags(commands[source]), cache), sources):
+    jobs = int(os.environ.get("NNCV_JOBS", len(os.sched_getaffinity(0))))
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
+        precompiled = Precompiled(Path(folder))
+        for objection in pool.map(lambda source: check(source, commands[source], precompiled, cache), sources):
             print(objection, end="", flush=True)
             failures += bool(objection)
     print(f"clang-tidy: {len(sources) - failures} of {len(sources)} files are clean")
