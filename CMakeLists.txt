@@ -80,6 +80,8 @@ target_compile_definitions(nncv_cli PRIVATE NNCV_VERSION="${PROJECT_VERSION}")
 
 add_executable(nncv cli/main.cpp)
 target_link_libraries(nncv PRIVATE nncv_cli)
+# Protocol Buffers names some eighty libraries, and each one that is loaded slows the start.
+target_link_options(nncv PRIVATE LINKER:--as-needed)
 install(TARGETS nncv)
 
 # Each plug-in looks for its own libraries, and is left out if they are missing.
