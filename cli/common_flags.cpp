@@ -29,8 +29,26 @@ Flag json_flag(bool& json) { return {"--json", &json, "", "Print JSON"}; }
 
 Flags input_flags(InputOptions& options) {
   return {
-      {"-i,--input", &options.files, "[NAME=]PATH", "Inputs: .npy, .npz, or a folder of ONNX input_K.pb files"},
+      {"-i,--input", &options.files, "[NAME=]SOURCE",
+       "Inputs: .npy, .npz, .safetensors, raw .bin, an image, values as in sr=16000, .csv, .jsonl, - for the standard "
+       "input, or a folder of images or of input_K.pb files"},
       {"--seed", &options.seed, "N", "The seed for random inputs"},
+      {"--pixel-range", &options.images.range, "X", "What white is for a float input, as in 255; 1 by default"},
+      {"--mean", &options.images.mean, "R,G,B", "Subtract this from an image's pixels"},
+      {"--std", &options.images.deviation, "R,G,B", "Then divide them by this"},
+      {"--bgr", &options.images.bgr, "", "Give an image's channels as blue, green, red; --mean and --std follow"},
+      {"--resample",
+       &options.images.resampling,
+       "",
+       "How to resize an image; bicubic by default",
+       {"bicubic", "bilinear"}},
+      {"--columns", &options.tables.columns, "COLUMNS", "The columns that feed the inputs, as in age,3-5 or x=score"},
+      {"--header", &options.tables.header, "LINE", "Which line of a CSV file names the columns; 0 for none"},
+      {"--decimal",
+       &options.tables.decimal,
+       "",
+       "A CSV file's decimal mark, if it leaves that open",
+       {"point", "comma"}},
   };
 }
 

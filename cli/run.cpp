@@ -1,71 +1,56 @@
 #include "cli/common_flags.h"
-#include "formats/tensors/tensor_files.h"
-#include "formats/text/listing.h"
-#include "validators/inputs.h"
+#include "cli/run_display.h"
 
 namespace nncv::cli {
 namespace {
 
-// A single row of scores is nearly always a classifier's answer, so its winner is named.
-std::string describe(const Datum& datum) {
-  if (!datum.is<Tensor>()) return std::string(datum.description());
-  constexpr int64_t most_shown = 16;
-  const Tensor& tensor = datum.tensor();
-  std::string text = fmt::format("{} = {}", type_of(tensor), preview(tensor, most_shown));
-  if (is_float(tensor.dtype()) && tensor.count() > 1 && std::ranges::contains(tensor.extents(), tensor.count())) {
-    const Reals scores = tensor.reals();
-    const auto best = std::ranges::max_element(scores);
-    text += fmt::format("\n  largest: {:.6g} at index {}", *best, best - scores.begin());
-  }
-  return text;
-}
-
 class Run : public Command {
   [[nodiscard]] Help help() const override {
     return {"run",
-            "Run a model, and print, save or compare its outputs",
-            {"nncv run lenet.nnp -i digit.npy", "nncv run model.onnx -i inputs.npz -o outputs.npz",
-             "nncv run model.onnx -i x=x.npy --expect y.npy"}};
+            "Run a model on tensors, images or records, and print, save or compare its outputs",
+            {"nncv run model.onnx -i inputs.npz -o outputs.npz",
+             "nncv run model.onnx -i x=x.npy -i sr=16000 --expect y.npy",
+             "nncv run resnet.onnx -i cat.jpg --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225 --labels classes.txt",
+             "nncv run titanic.nnp -i passengers.csv --keep id -o results.csv",
+             "nncv run lenet.nnp -i scans/ --top 1 --shard 0/4 -o part-0.jsonl"}};
   }
 
   Flags flags() override {
     const Flags own = {
-        {"--random", &inputs_.random, "", "Make up the inputs that are not given"},
-        {"-o,--out", &out_, "PATH", "Save the outputs: .npy, .npz, or output_K.pb files in a folder that ends in /"},
-        {"--expect", &expected_, "PATH", "Compare the outputs with these, and exit 4 if they differ"},
+        {"--random", &request_.inputs.random, "", "Make up the inputs that are not given"},
+        {"-o,--out", &request_.out, "PATH",
+         "Save the outputs: .npy, .npz, .safetensors, .bin, .csv, .jsonl, - to print, or FOLDER/ for output_K.pb "
+         "files"},
+        {"--format",
+         &request_.format,
+         "",
+         "Write a table; by default as the name says, or as the input is",
+         {"csv", "tsv", "jsonl"}},
+        {"--json", &request_.json, "", "Write JSON Lines, an object for each sample"},
+        {"--expect", &request_.expected, "PATH", "Compare the outputs with these, and exit 4 if they differ"},
+        {"--top", &request_.ranks.top, "K", "Give the K classes that score highest"},
+        {"--labels", &request_.ranks.labels, "FILE", "The classes' names, one on each line"},
+        {"--keep", &request_.selection.keep, "COLUMNS", "Copy these columns of each record to its result; '*' for all"},
+        {"--shard", &request_.selection.shard, "K/N",
+         "Take every Nth record, from the Kth; K counts from 0, and N is 0 too"},
+        {"--batch", &request_.selection.batch, "N", "How many records to run at once; by default, by their size"},
     };
     return joined({{model_argument(subject)},
-                   input_flags(inputs_),
+                   input_flags(request_.inputs),
                    own,
-                   tolerance_flags(tolerance_),
-                   device_flags(device_),
+                   tolerance_flags(request_.tolerance),
+                   device_flags(request_.device),
                    model_.flags()});
   }
 
   Status run(const Console& console) override {
-    const Model model = model_.load(subject);
-    const auto [graph, inputs] = prepare_run(model, inputs_);
-    if (!out_.empty()) check_tensor_target(out_, graph.outputs);
-    const Data expected = expected_.empty() ? Data() : read_expected(model, expected_);
-    const Data outputs = Session(graph, device_).run(inputs);
-
-    if (!out_.empty()) write_tensor_files(out_, graph.outputs, outputs);
-    if (!expected_.empty()) {
-      tolerance_.is_quantized = quantizes(graph);
-      console.print(fmt::format("the outputs match; the largest difference is {:.3g}\n",
-                                expect_same(graph.outputs, outputs, expected, tolerance_)));
-    } else if (out_.empty()) {
-      for (size_t k = 0; k < outputs.size(); ++k)
-        console.print(fmt::format("{}: {}\n", graph.outputs[k].name(), describe(outputs[k])));
-    }
+    const RunReport report = run_model(model_.load(subject), request_, console_listener(console));
+    print_report(console, subject, report);
     return Status::fine;
   }
 
   ModelFlags model_;
-  InputOptions inputs_;
-  RunOptions device_;
-  Tolerance tolerance_;
-  std::string out_, expected_;
+  RunRequest request_;
 };
 
 }  // namespace

@@ -15,17 +15,16 @@ std::vector<Type> types_of(const Model& model, const Data& inputs) {
   });
 }
 
-bool meets_assumptions(const Graph& graph, const Data& inputs) {
-  const auto sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()});
-  return sizes && std::ranges::none_of(*sizes, [](const auto& entry) { return entry.second == 0; }) &&
-         std::ranges::none_of(graph.constraints,
-                              [&](const Constraint& constraint) { return constraint.holds(*sizes) == Truth::no; });
+// Throws its errors, unless they may go away once the shapes are known.
+bool needs_shapes(const Translation& lowered) {
+  if (std::ranges::contains(lowered.diagnostics, code::needs_shape, &Diagnostic::code)) return true;
+  throw_errors(lowered.diagnostics);
+  return false;
 }
 
 Graph fitted(const Model& model, Translation lowered, const Data& inputs) {
-  const bool needs_shapes = std::ranges::contains(lowered.diagnostics, code::needs_shape, &Diagnostic::code);
-  if (!needs_shapes) throw_errors(lowered.diagnostics);
-  if (needs_shapes || !meets_assumptions(lowered.graph, inputs)) return lower_whole(model, types_of(model, inputs));
+  if (needs_shapes(lowered) || !meets_assumptions(lowered.graph, inputs))
+    return lower_whole(model, types_of(model, inputs));
   prune(lowered.graph, has_effect);
   return std::move(lowered.graph);
 }
@@ -35,10 +34,9 @@ Graph fitted(const Model& model, Translation lowered, const Data& inputs) {
 Runnable prepare_run(const Model& model, const InputOptions& options) {
   throw_errors(model.diagnostics);
   Translation lowered = lower(model);
-  if (!std::ranges::contains(lowered.diagnostics, code::needs_shape, &Diagnostic::code))
-    throw_errors(lowered.diagnostics);
+  needs_shapes(lowered);  // A fault of the model comes before any of its inputs.
 
-  const std::vector<std::optional<Datum>> given = read_inputs(model, options.files);
+  const std::vector<std::optional<Datum>> given = read_inputs(model, options);
   for (size_t k = 0; k < given.size() && !options.random; ++k)
     if (const Value& input = model.graph.inputs[k]; !given[k])
       fail(code::usage, "the input \"{}\", {}, is not given; pass -i FILE, or --random", input.name(), input.type());
@@ -50,5 +48,20 @@ Runnable prepare_run(const Model& model, const InputOptions& options) {
 }
 
 Graph lower_for(const Model& model, const Data& inputs) { return fitted(model, lower(model), inputs); }
+
+std::optional<Graph> lower_with_free_sizes(const Model& model) {
+  throw_errors(model.diagnostics);
+  Translation lowered = lower(model);
+  if (needs_shapes(lowered)) return std::nullopt;
+  prune(lowered.graph, has_effect);
+  return std::move(lowered.graph);
+}
+
+bool meets_assumptions(const Graph& graph, const Data& inputs) {
+  const auto sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()});
+  return sizes && std::ranges::none_of(*sizes, [](const auto& entry) { return entry.second == 0; }) &&
+         std::ranges::none_of(graph.constraints,
+                              [&](const Constraint& constraint) { return constraint.holds(*sizes) == Truth::no; });
+}
 
 }  // namespace nncv

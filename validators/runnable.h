@@ -2,16 +2,9 @@
 
 #include "graph/datum.h"
 #include "graph/model.h"
+#include "validators/input_options.h"
 
 namespace nncv {
-
-struct InputOptions {
-  /// As `-i` takes them.
-  Texts files = {};
-  /// Whether to make up the inputs that no file gives.
-  bool random = false;
-  uint64_t seed = 0;
-};
 
 /// A core graph, and inputs that it is right for.
 struct Runnable {
@@ -25,5 +18,11 @@ Runnable prepare_run(const Model& model, const InputOptions& options);
 /// what it assumes of them: then the model is lowered again for their very shapes, which either works or names the
 /// fault.
 Graph lower_for(const Model& model, const Data& inputs);
+
+/// The model as a core graph with its free sizes, or nothing if it cannot be lowered until they are known.
+std::optional<Graph> lower_with_free_sizes(const Model& model);
+
+/// Whether inputs have sizes that such a graph is right for.
+bool meets_assumptions(const Graph& graph, const Data& inputs);
 
 }  // namespace nncv

@@ -108,9 +108,11 @@ std::string serialize_strings(const Tensor& tensor) {
 
 }  // namespace
 
+bool is_npy(std::string_view bytes) { return bytes.starts_with(magic); }
+
 Tensor read_npy(const Bytes& bytes) {
   const std::string_view file = bytes.view;
-  if (!file.starts_with(magic)) fail(code::unknown_format, "the file is no NumPy array");
+  if (!is_npy(file)) fail(code::unknown_format, "the file is no NumPy array");
   const size_t start = file.size() > magic.size() && file[magic.size()] == 1 ? 10 : 12;
   if (file.size() < start) damaged();
   uint32_t length = 0;

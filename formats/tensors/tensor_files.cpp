@@ -1,7 +1,12 @@
 #include "formats/tensors/tensor_files.h"
 
+#include <array>
+
 #include "formats/onnx/onnx.h"
 #include "formats/tensors/npy.h"
+#include "formats/tensors/raw.h"
+#include "formats/tensors/safetensors.h"
+#include "formats/words.h"
 #include "formats/zip.h"
 #include "graph/names.h"
 
@@ -20,13 +25,31 @@ std::vector<NamedDatum> read_folder(const Path& folder, const Values& values, st
   return data;
 }
 
+std::vector<NamedTensor> with_names(const Values& values, const Data& data) {
+  UniqueNames names;
+  return mapped(iota(0, std::ssize(data)),
+                [&](int64_t k) { return NamedTensor{names.claim(values[k].name()), data[k].tensor()}; });
+}
+
 }  // namespace
+
+bool is_tensor_file_name(const Path& path) {
+  return std::ranges::contains(std::array{".npy", ".npz", ".safetensors", ".bin", ".pb"}, extension_of(path));
+}
 
 std::vector<NamedDatum> read_tensor_files(const Path& path, const Values& values, std::string_view role) try {
   if (fs::is_directory(path)) return read_folder(path, values, role);
   const Bytes bytes = map_file(path);
-  if (path.extension() == ".pb") return {{"", onnx::read_datum(bytes, values.size() == 1 ? values[0].type() : Type{})}};
-  if (!is_zip(bytes.view)) return {{"", read_npy(bytes)}};
+  if (extension_of(path) == ".pb")
+    return {{"", onnx::read_datum(bytes, values.size() == 1 ? values[0].type() : Type{})}};
+  if (is_safetensors(bytes.view))
+    return mapped(read_safetensors(bytes).tensors,
+                  [](const NamedTensor& item) { return NamedDatum{item.name, item.tensor}; });
+  if (is_npy(bytes.view)) return {{"", read_npy(bytes)}};
+  if (!is_zip(bytes.view))
+    fail(
+        code::unknown_format,
+        "the file is no NumPy, safetensors, PNG or JPEG file, and its name ends in none of .bin, .csv, .jsonl and .pb");
   return mapped(read_zip(bytes), [](const ZipMember& member) {
     return NamedDatum{member.name.substr(0, member.name.rfind(".npy")), read_npy(member.bytes)};
   });
@@ -37,17 +60,19 @@ std::vector<NamedDatum> read_tensor_files(const Path& path, const Values& values
 
 void check_tensor_target(const Path& path, const Values& values) {
   if (is_folder(path)) return;
-  if (path.extension() != ".npy" && path.extension() != ".npz")
-    fail(code::usage, "cannot tell how to write {}: give a .npy or .npz file, or a folder with a trailing slash",
+  const std::string extension = extension_of(path);
+  if (!is_tensor_file_name(path) || extension == ".pb")
+    fail(code::usage,
+         "cannot tell how to write {}: give a .npy, .npz, .safetensors, .bin, .csv or .jsonl file, or a folder with a "
+         "trailing slash",
          path.string());
-  if (path.extension() == ".npy" && values.size() != 1)
-    fail(code::usage, "a .npy file holds one array, but there are {} outputs; write a .npz, or pick one with --output",
-         values.size());
+  if ((extension == ".npy" || extension == ".bin") && values.size() != 1)
+    fail(code::usage, "a {} file holds one array, but there are {} outputs; write a .npz, or pick one with --output",
+         extension, values.size());
   for (const Value& value : values)
-    if (!value.type().is_tensor())
-      fail(code::usage,
-           "NumPy's files cannot hold \"{}\", which is {}; write to a folder, or pick others with --output",
-           value.name(), value.type().dtype_text());
+    if (!value.type().is_tensor() || (value.dtype() == DType::string && !extension.starts_with(".np")))
+      fail(code::usage, "a {} file cannot hold \"{}\", which is {}; write to a folder, or pick others with --output",
+           extension, value.name(), value.type().dtype_text());
 }
 
 void write_tensor_files(const Path& path, const Values& values, const Data& data) {
@@ -58,13 +83,15 @@ void write_tensor_files(const Path& path, const Values& values, const Data& data
     for (size_t k = 0; k < data.size(); ++k)
       write_file(staging.path().replace_filename(fmt::format("output_{}.pb", k)),
                  {onnx::serialize_datum({values[k].name(), data[k]}, values[k].type())});
-  } else if (path.extension() == ".npy") {
+  } else if (extension_of(path) == ".npy") {
     write_file(staging.path(), {serialize_npy(data[0].tensor())});
+  } else if (extension_of(path) == ".bin") {
+    write_file(staging.path(), {raw_data_of(data[0].tensor()).view});
+  } else if (extension_of(path) == ".safetensors") {
+    write_safetensors(staging.path(), {with_names(values, data)});
   } else {
-    UniqueNames names;
-    write_zip(staging.path(), mapped(iota(0, std::ssize(data)), [&](int64_t k) {
-                return ZipMember{names.claim(values[k].name()) + ".npy",
-                                 Bytes::owning(serialize_npy(data[k].tensor()))};
+    write_zip(staging.path(), mapped(with_names(values, data), [](const NamedTensor& item) {
+                return ZipMember{item.name + ".npy", Bytes::owning(serialize_npy(item.tensor))};
               }));
   }
   staging.commit();

@@ -1,4 +1,5 @@
-// The files that hold a model's inputs and outputs: `.npy`, `.npz`, and ONNX's `.pb`, alone or in a folder.
+// The files that hold a model's inputs and outputs: `.npy`, `.npz`, `.safetensors`, raw `.bin`, and ONNX's `.pb`,
+// alone or in a folder.
 #pragma once
 
 #include "formats/files.h"
@@ -7,8 +8,11 @@
 
 namespace nncv {
 
+/// Whether a path has the extension of one.
+bool is_tensor_file_name(const Path& path);
+
 /// `values` are what the data is meant for. A folder holds a file for each, named `<role>_<position>.pb`.
-/// The one array of a `.npy` or `.pb` file has no name.
+/// The one array of a `.npy` or `.pb` file has no name. A raw file says too little to be read here.
 std::vector<NamedDatum> read_tensor_files(const Path& path, const Values& values, std::string_view role);
 
 /// Refuses a path that `write_tensor_files` could not write these values to.

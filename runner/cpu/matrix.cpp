@@ -66,8 +66,10 @@ void add_attention(Compiler& compiler, const View& queries, const Multiplication
       float* weights = scratch[part].data();
       const int64_t item = block / blocks;
       const Share rows(scores.rows(), block % blocks, blocks);
-      scores.run_rows(queries.data() + starts[item], scoring.b[item], scoring.epilogue.target_in({weights, keys}, item, rows.begin), rows);
-      for (float* row = weights; row < weights + (rows.size() * keys); row += keys) vector::softmax(row, keys, false, row);
+      scores.run_rows(queries.data() + starts[item], scoring.b[item],
+                      scoring.epilogue.target_in({weights, keys}, item, rows.begin), rows);
+      for (float* row = weights; row < weights + (rows.size() * keys); row += keys)
+        vector::softmax(row, keys, false, row);
       mixture.run_rows(weights, mixing.b[item], mixing.epilogue.target(item).at(rows.begin, 0), Share(0, rows.size()));
     });
   });

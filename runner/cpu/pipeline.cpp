@@ -48,8 +48,7 @@ class Flow {
       const Share share(rows_, part, parts_);
       for (int64_t image = share.begin / height; image * height < share.end; ++image) {
         Bands bands{};
-        for (size_t k = 0; k < links_.size(); ++k)
-          bands[k].rows = scratch_[part].data() + links_[k].scratch_start;
+        for (size_t k = 0; k < links_.size(); ++k) bands[k].rows = scratch_[part].data() + links_[k].scratch_start;
         make(links_.size() - 1, image, std::max<int64_t>(share.begin - (image * height), 0),
              std::min(share.end - (image * height), height), bands);
       }

@@ -52,9 +52,11 @@ Product::Product(const View& a, int64_t row_axes, int64_t columns)
       row_axes_.emplace_back(a.extents[axis], a.strides[axis]);
   }
   if (row_axes_.empty()) row_axes_.emplace_back(1, 0);
-const int64_t depth = std::ssize(offsets_), block_rows = std::clamp(block_floats / depth, least_block_rows, most_block_rows);
-block_tiles_ = block_rows / vector::tile_rows;
-chunk_panels_ = std::clamp<int64_t>(chunk_multiply_adds / (std::min(rows_, block_rows) * depth * panels_.width), 1, most_chunk_panels);
+  const int64_t depth = std::ssize(offsets_),
+                block_rows = std::clamp(block_floats / depth, least_block_rows, most_block_rows);
+  block_tiles_ = block_rows / vector::tile_rows;
+  chunk_panels_ = std::clamp<int64_t>(chunk_multiply_adds / (std::min(rows_, block_rows) * depth * panels_.width), 1,
+                                      most_chunk_panels);
 }
 
 // A few rows take as long as four, since each waits for its own sums.
@@ -70,8 +72,10 @@ void Product::run_rows(const float* a, const float* b, const Target& target, con
 }
 
 // Each part is cut into blocks of rows, and each of those into chunks of panels.
-void Product::run_in_parts(const float* a, const float* b, const Target& target, const Share& rows, int64_t row_parts, int64_t column_parts) const {
-  const int64_t depth = std::ssize(offsets_), tiles = units_in(rows.size(), vector::tile_rows), parts = row_parts * column_parts;
+void Product::run_in_parts(const float* a, const float* b, const Target& target, const Share& rows, int64_t row_parts,
+                           int64_t column_parts) const {
+  const int64_t depth = std::ssize(offsets_), tiles = units_in(rows.size(), vector::tile_rows),
+                parts = row_parts * column_parts;
   const int64_t blocks = std::max<int64_t>(((tiles / row_parts) + (block_tiles_ / 2)) / block_tiles_, 1);
   const int64_t chunks = units_in(panels_.count, column_parts * chunk_panels_);
   for_each_of(parts * blocks * chunks, parts, [&](int64_t, int64_t item) {
@@ -79,7 +83,8 @@ void Product::run_in_parts(const float* a, const float* b, const Target& target,
     const Share block(tiles, (part / column_parts * blocks) + (item / chunks % blocks), row_parts * blocks);
     const Share chunk(panels_.count, (part % column_parts * chunks) + (item % chunks), column_parts * chunks);
     if (block.size() == 0 || chunk.size() == 0) return;
-    const int64_t row = block.begin * vector::tile_rows, height = std::min(block.end * vector::tile_rows, rows.size()) - row;
+    const int64_t row = block.begin * vector::tile_rows,
+                  height = std::min(block.end * vector::tile_rows, rows.size()) - row;
     const int64_t column = panels_.start(chunk.begin), width = panels_.start(chunk.end) - column;
 
     std::array<const float*, 2 * most_block_rows> starts;

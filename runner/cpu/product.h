@@ -31,7 +31,8 @@ class Product {
   [[nodiscard]] int64_t cost() const;
 
  private:
-  void run_in_parts(const float* a, const float* b, const Target& target, const Share& rows, int64_t row_parts, int64_t column_parts) const;
+  void run_in_parts(const float* a, const float* b, const Target& target, const Share& rows, int64_t row_parts,
+                    int64_t column_parts) const;
   void locate(const float* a, int64_t first_row, std::span<const float*> rows) const;
 
   struct Axis {
@@ -42,7 +43,7 @@ class Product {
   int64_t rows_;
   Ints offsets_;
   vector::Panels panels_;
- int64_t block_tiles_, chunk_panels_;
+  int64_t block_tiles_, chunk_panels_;
 };
 
 /// Whether a left operand is as quick to read where it lies as from a copy with this axis of its depth innermost.

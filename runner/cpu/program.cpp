@@ -28,7 +28,8 @@ std::vector<std::vector<Buffer*>> pools_of(const std::vector<Buffer*>& buffers) 
   for (const Buffer* buffer : buffers) ++counts[buffer->size];
   std::map<std::pair<int64_t, int64_t>, std::vector<Buffer*>> pools;
   for (Buffer* buffer : buffers)
-    pools[{buffer->owner, buffer->owner < 0 && counts[buffer->size] >= least_alike ? buffer->size : 0}].push_back(buffer);
+    pools[{buffer->owner, buffer->owner < 0 && counts[buffer->size] >= least_alike ? buffer->size : 0}].push_back(
+        buffer);
   return mapped(pools, [](const auto& entry) { return entry.second; });
 }
 

@@ -20,8 +20,8 @@ class Program {
     return allocate(DType::float32, extents, row_major(std::ssize(extents)));
   }
   /// Room in the arena for each part of a step's work.
- Views allocate_scratch(int64_t parts, const Ints& extents);
- /// A view of a tensor, which the program keeps alive.
+  Views allocate_scratch(int64_t parts, const Ints& extents);
+  /// A view of a tensor, which the program keeps alive.
   View hold(Tensor tensor);
   /// Zeros outside the arena, for what is worked out once.
   View reserve_floats(const Ints& extents);

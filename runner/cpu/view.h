@@ -14,8 +14,8 @@ struct Buffer {
   /// Whether its contents are known while compiling. Then it may be unaligned, until a step names it.
   bool is_constant = false;
   bool is_in_arena = false;
- /// The part of the work that has it to itself, or -1.
- int64_t owner = -1;
+  /// The part of the work that has it to itself, or -1.
+  int64_t owner = -1;
 };
 
 /// A tensor as it lies in a buffer. Strides cover every layout in use, channels-last too, so transposing, slicing and

@@ -114,16 +114,18 @@ class Winograd {
   [[nodiscard]] Views views() const { return concat(concat(epilogue_.views(), {x_}), concat(inputs_, outputs_)); }
 
   void operator()() const {
-    for_each_of(blocks_, parts_, [&](int64_t part, int64_t block) { run_block(part, Share(y_[0] * down_ * across_, block, blocks_)); });
+    for_each_of(blocks_, parts_,
+                [&](int64_t part, int64_t block) { run_block(part, Share(y_[0] * down_ * across_, block, blocks_)); });
   }
 
  private:
   /// As [position, tile, channel]. A spare cache line keeps the positions from meeting in one set of the cache.
   [[nodiscard]] Views scratch(int64_t tiles, int64_t channels) const {
     const int64_t width = rounded_up(channels, vector::lane_count()), line = cache_line / int64_t{sizeof(float)};
-    return mapped(program_->allocate_scratch(parts_, {size_ * size_, rounded_up(tiles * width, 2 * line) + line}), [&](const View& room) {
-      return View{room.buffer, room.dtype, {size_ * size_, tiles, channels}, {room.strides[0], width, 1}};
-    });
+    return mapped(program_->allocate_scratch(parts_, {size_ * size_, rounded_up(tiles * width, 2 * line) + line}),
+                  [&](const View& room) {
+                    return View{room.buffer, room.dtype, {size_ * size_, tiles, channels}, {room.strides[0], width, 1}};
+                  });
   }
 
   [[nodiscard]] vector::WinogradTile tile_in(const View& scratch, int64_t index) const {
@@ -169,7 +171,8 @@ class Winograd {
     std::array<const float*, most_block_tiles + 1> rows;
     for (int64_t k = 0; k < tiles; ++k) rows[k] = first_row + (k * inputs.strides[1]);
     const int64_t width = outputs.strides[1];
-    vector::multiply(std::span(rows).first(tiles), depth_, kernels_[position], width, {outputs.data() + (position * outputs.strides[0]), width});
+    vector::multiply(std::span(rows).first(tiles), depth_, kernels_[position], width,
+                     {outputs.data() + (position * outputs.strides[0]), width});
   }
 
   void transform_output(int64_t index, const vector::WinogradTile& tile) const {
@@ -190,7 +193,7 @@ class Winograd {
   Epilogue epilogue_;
   Packed kernels_;
   View zeros_;
- Views inputs_, outputs_;
+  Views inputs_, outputs_;
   int64_t parts_, blocks_;
 };
 

@@ -82,7 +82,8 @@ HWY_INLINE void multiply_tile(const float* const* rows, int64_t row, Panel& pane
 
 /// Covers the rows from `row` on with so many tiles, as even as can be: one of few rows would wait for its own sums.
 template <int height, int width>
-HWY_NOINLINE void multiply_tiles(std::span<const float* const> rows, int64_t row, int64_t tiles, Panel& panel, const Sink& sink) {
+HWY_NOINLINE void multiply_tiles(std::span<const float* const> rows, int64_t row, int64_t tiles, Panel& panel,
+                                 const Sink& sink) {
   for (; std::ssize(rows) - row > tiles * (height - 1); row += height, --tiles)
     multiply_tile<height, width>(rows.data(), row, panel, sink);
   if constexpr (height > 1)
@@ -90,11 +91,16 @@ HWY_NOINLINE void multiply_tiles(std::span<const float* const> rows, int64_t row
 }
 
 template <int tallest, int width>
-void multiply_panel(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t column, int64_t count, const Sink& sink) {
+void multiply_panel(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t column,
+                    int64_t count, const Sink& sink) {
   const int64_t tiles = (std::ssize(rows) + tallest - 1) / tallest, row_bytes = width * sizeof(Vector);
   const float* weights = panels + (column * std::ssize(offsets));
-  Panel panel{offsets, weights, column, count - ((width - 1) * lanes),
-              reinterpret_cast<const char*>(weights) + (std::ssize(offsets) * row_bytes), (row_bytes + tiles - 1) / tiles};
+  Panel panel{offsets,
+              weights,
+              column,
+              count - ((width - 1) * lanes),
+              reinterpret_cast<const char*>(weights) + (std::ssize(offsets) * row_bytes),
+              (row_bytes + tiles - 1) / tiles};
   multiply_tiles<tallest, width>(rows, 0, tiles, panel, sink);
 }
 

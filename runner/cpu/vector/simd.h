@@ -66,7 +66,7 @@ struct Tile {
     float* y = sink.y + (row * stride) + column;
     NNCV_UNROLL for (int r = 0; r < height; ++r, y += stride) {
       NNCV_UNROLL for (int v = 0; v < width; ++v)
-        store(clamped(sums[r][v], low, high), y + (v * lanes), v + 1 < width ? lanes : last_count);
+          store(clamped(sums[r][v], low, high), y + (v * lanes), v + 1 < width ? lanes : last_count);
     }
   }
 

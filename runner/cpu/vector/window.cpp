@@ -13,7 +13,8 @@ namespace nncv::cpu::vector::HWY_NAMESPACE {
 namespace {
 
 template <bool takes_maximum, int pixels, int width>
-HWY_INLINE void slide_tile(const Slide& slide, std::span<const Tap> taps, const Sink& sink, int64_t pixel, int64_t channel, int64_t last_count) {
+HWY_INLINE void slide_tile(const Slide& slide, std::span<const Tap> taps, const Sink& sink, int64_t pixel,
+                           int64_t channel, int64_t last_count) {
   Tile<pixels, width> tile(sink, channel, last_count);
   if constexpr (takes_maximum) {
     NNCV_UNROLL for (int k = 0; k < pixels * width; ++k) tile.sums[k / width][k % width] = all(-HUGE_VALF);
@@ -33,7 +34,8 @@ HWY_INLINE void slide_tile(const Slide& slide, std::span<const Tap> taps, const 
 }
 
 template <bool takes_maximum, int pixels>
-HWY_NOINLINE void slide_pixels(const Slide& slide, std::span<const Tap> taps, const Sink& sink, int64_t pixel, int64_t end) {
+HWY_NOINLINE void slide_pixels(const Slide& slide, std::span<const Tap> taps, const Sink& sink, int64_t pixel,
+                               int64_t end) {
   // As many as there are registers for, since each tap's weights serve all pixels and its address all vectors.
   constexpr int width = pixels > 2 ? 3 : 4;
   const int64_t channels = slide.channels;
@@ -71,13 +73,9 @@ namespace nncv::cpu::vector {
 HWY_EXPORT_T(weighted_sums, slide_row<false>);
 HWY_EXPORT_T(maxima, slide_row<true>);
 
-void slide_weighted_sum(const Slide& slide, const Sink& sink) {
-  HWY_DYNAMIC_DISPATCH_T(weighted_sums)(slide, sink);
-}
+void slide_weighted_sum(const Slide& slide, const Sink& sink) { HWY_DYNAMIC_DISPATCH_T(weighted_sums)(slide, sink); }
 
-void slide_maximum(const Slide& slide, const Sink& sink) {
-  HWY_DYNAMIC_DISPATCH_T(maxima)(slide, sink);
-}
+void slide_maximum(const Slide& slide, const Sink& sink) { HWY_DYNAMIC_DISPATCH_T(maxima)(slide, sink); }
 
 }  // namespace nncv::cpu::vector
 #endif

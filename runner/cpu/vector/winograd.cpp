@@ -90,8 +90,8 @@ bool collect_tile(const WinogradTile tile, int64_t height, int64_t width, int64_
         if (k >= width) break;
         faults = hn::Or(faults, line[k] * all(0));
         Tile<1, 1> pixel = bias;
-pixel.sums[0][0] += line[k];
-pixel.put(sink, (row * row_pitch) + k);
+        pixel.sums[0][0] += line[k];
+        pixel.put(sink, (row * row_pitch) + k);
       }
     }
   }

@@ -1,0 +1,29 @@
+// PNG and JPEG pictures. Decoding, converting and resizing give the very values that Pillow does.
+#pragma once
+
+#include <string_view>
+
+#include "formats/files.h"
+#include "graph/tensor.h"
+
+namespace nncv {
+
+// An image is a tensor [height, width, channels] of uint8, or of uint16 for a 16-bit PNG. Its 1 to 4 channels are grey,
+// grey and alpha, RGB, or RGBA.
+
+bool is_image(std::string_view bytes);
+/// Whether a file's name says that it is one.
+bool is_image_name(const Path& path);
+
+/// Turns the picture upright, as its EXIF orientation says.
+Tensor read_image(std::string_view bytes);
+
+/// Colour becomes grey by its luma. Alpha is dropped where it is not wanted, and opaque where it is missing.
+Tensor with_channels(const Tensor& image, int64_t count);
+
+enum class Resampling { bilinear, bicubic };
+
+/// Shrinking widens the filter, so that every pixel counts.
+Tensor resized(const Tensor& image, int64_t height, int64_t width, Resampling resampling);
+
+}  // namespace nncv

@@ -1,0 +1,61 @@
+#include <png.h>
+
+#include <cstring>
+
+#include "formats/images/codecs.h"
+
+namespace nncv {
+namespace {
+
+[[noreturn]] void on_error(png_structp /*png*/, const char* message) {
+  fail(code::damaged_file, "the PNG image is damaged: {}", message);
+}
+
+// Warnings are about colour profiles and comments, which play no part here.
+void on_warning(png_structp /*png*/, const char* /*message*/) {}
+
+void take_bytes(png_structp png, png_bytep to, size_t count) {
+  std::string_view& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
+  if (count > rest.size()) png_error(png, "it is cut off");
+  std::memcpy(to, rest.data(), count);
+  rest.remove_prefix(count);
+}
+
+struct Decoder {
+  Decoder() = default;
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  ~Decoder() { png_destroy_read_struct(&png, &info, nullptr); }
+
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning);
+  png_infop info = png_create_info_struct(png);
+};
+
+}  // namespace
+
+StoredImage decode_png(std::string_view bytes) {
+  const Decoder decoder;
+  const auto& [png, info] = decoder;
+  png_set_read_fn(png, &bytes, take_bytes);
+  png_read_info(png, info);
+  png_set_expand(png);  // Palettes, transparent colours, and greys of fewer than 8 bits.
+  png_set_swap(png);
+  png_set_interlace_handling(png);
+  png_read_update_info(png, info);
+
+  const int64_t height = png_get_image_height(png, info);
+  Tensor pixels = blank_image(png_get_bit_depth(png, info) == 16 ? DType::uint16 : DType::uint8, height,
+                              png_get_image_width(png, info), png_get_channels(png, info));
+  std::vector<png_bytep> rows = mapped(iota(0, height), [&](int64_t row) {
+    return pixels.mutable_data<png_byte>() + (row * png_get_rowbytes(png, info));
+  });
+  png_read_image(png, rows.data());
+  png_read_end(png, info);
+
+  png_uint_32 exif_size = 0;
+  png_bytep exif = nullptr;
+  png_get_eXIf_1(png, info, &exif_size, &exif);
+  return {pixels, {exif, exif + exif_size}};
+}
+
+}  // namespace nncv

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "formats/files.h"
+#include "graph/attribute.h"
+
+namespace nncv {
+
+/// The names of a model's classes: one on each line, or a JSON array of them. An empty line counts as a class only if
+/// that is what it takes to give one of `class_counts`. Any other number of names is an error.
+Texts read_labels(const Path& path, const Ints& class_counts);
+
+}  // namespace nncv

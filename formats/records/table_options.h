@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+namespace nncv {
+
+/// What a user can say about a file of records. The rest is found from the file.
+struct TableOptions {
+  /// The columns that feed the inputs: names, numbers from 1, ranges, or INPUT=COLUMN, with commas between.
+  std::string columns = {};
+  /// The line of a CSV file that names the columns, or 0 if none does.
+  int header = -1;
+  /// "point" or "comma".
+  std::string decimal = {};
+};
+
+}  // namespace nncv

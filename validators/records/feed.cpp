@@ -1,0 +1,92 @@
+#include "validators/records/feed.h"
+
+#include "formats/images/image.h"
+#include "formats/records/json_lines.h"
+#include "validators/arrangement.h"
+#include "validators/image_input.h"
+
+namespace nncv {
+
+Feed::Feed(const Values& inputs, Value input, Ints columns, const Schema& schema, const ImageOptions& images)
+    : input_(std::move(input)),
+      columns_(std::move(columns)),
+      schema_(schema),
+      images_(images),
+      parser_(input_.dtype(), schema.decimal) {
+  if (input_.type().container != Container::tensor)
+    fail(code::unsupported, "records cannot give \"{}\", which is {}", input_.name(), input_.type().dtype_text());
+  if (input_.has_shape()) sample_shape_ = sample_shape(inputs, input_);
+}
+
+Tensor Feed::read(const Record& record) {
+  // The column that is being read, unless it is all of several.
+  std::optional<int64_t> column;
+  try {
+    if (columns_.size() == 1) {
+      const Field& field = record.fields[column.emplace(columns_[0])];
+      if (names_image(field)) return image_for(input_, schema_.folder / field.text, images_);
+      return parser_.take(extents_for(add(field)));
+    }
+    // A column too many explains more than the text that stands in it.
+    const auto holds_array = [&](int64_t k) { return record.fields[k].text.starts_with('['); };
+    if (!given_ && std::ranges::none_of(columns_, holds_array)) extents_for({std::ssize(columns_)});
+
+    int64_t count = 0;
+    for (const int64_t k : columns_) {
+      const Ints extents = add(record.fields[column.emplace(k)]);
+      count += extents.empty() ? 1 : product(extents);
+    }
+    column.reset();
+    return parser_.take(extents_for({count}));
+  } catch (Error& error) {
+    locate(error, column ? place_of(record, *column) : schema_.place(record.line));
+    throw;
+  }
+}
+
+Ints Feed::add(const Field& field) {
+  if (field.form == Field::Form::absent) fail(code::bad_record, "the field is missing");
+  const bool takes_text = input_.dtype() == DType::string, is_json = field.form == Field::Form::json;
+  if (takes_text && is_json && field.text == "null") fail(code::bad_record, "null is not a text");
+  if (!field.text.starts_with('[') || (takes_text && !is_json)) {
+    parser_.add(field.text);
+    return {};
+  }
+  JsonArray array = parse_json_array(field.text);
+  for (const std::string& item : array.items) parser_.add(item);
+  return std::move(array.extents);
+}
+
+const Ints& Feed::extents_for(const Ints& given) {
+  if (given == given_) return extents_;
+  std::optional<Ints> extents = sample_shape_ ? arranged(*sample_shape_, given) : inserted(given, 0, 1);
+  // Some models have no batch. But a row that is twice too long is not two samples.
+  if (!extents && (is_fixed(input_.shape()) || std::ssize(given) == input_.rank()))
+    extents = arranged(input_.shape(), given);
+  if (!extents && given.size() > 1)
+    fail(code::bad_record, "\"{}\" has shape {}, but the array has shape {}", input_.name(), input_.shape(), given);
+  if (!extents)
+    fail(code::bad_record, "\"{}\" takes {} values from each record, but gets {}; --columns picks the right ones",
+         input_.name(), product(*sample_shape_), product(given));
+  given_ = given;
+  return extents_ = *extents;
+}
+
+bool Feed::names_image(const Field& field) const {
+  const bool ends_in_letter = !field.text.empty() && std::isalpha(static_cast<unsigned char>(field.text.back())) != 0;
+  return ends_in_letter && input_.dtype() != DType::string && is_image_name(field.text);
+}
+
+std::string Feed::place_of(const Record& record, int64_t column) const {
+  std::string place = schema_.place(record.line);
+  const std::string& name = schema_.names[column];
+  const int64_t number = record.fields[column].column;
+  if (number == 0) return place;
+  return fmt::format("{}, column {}{}", place, number, name.empty() ? "" : fmt::format(" ({})", name));
+}
+
+void locate(Error& error, const std::string& place) {
+  for (Diagnostic& diagnostic : error.diagnostics) diagnostic.message.insert(0, place + ": ");
+}
+
+}  // namespace nncv

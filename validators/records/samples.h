@@ -1,0 +1,77 @@
+// Turns records into a model's inputs.
+#pragma once
+
+#include "validators/records/columns.h"
+#include "validators/records/feed.h"
+
+namespace nncv {
+
+/// Records that follow each other and give inputs of the same shapes.
+struct Samples {
+  struct Source {
+    int64_t line;
+    std::optional<double> share_read;
+  };
+  std::vector<Source> sources = {};
+  /// For each fed input, what the records give, along a further axis in front.
+  std::vector<Tensor> inputs = {};
+  /// As in `Results`.
+  std::vector<Field> kept = {};
+
+  [[nodiscard]] int64_t count() const { return std::ssize(sources); }
+};
+
+/// Which records to read, and what to do with them besides feeding the model.
+struct Selection {
+  /// "K/N" for every Nth record, from the Kth. Records count from 0, and N stands for 0 too.
+  std::string shard = {};
+  /// The columns to copy into the results, or "*" for all that no output replaces.
+  std::string keep = {};
+  /// How many records to run at once; 0 to go by their size.
+  int batch = 0;
+};
+
+class SampleReader {
+ public:
+  /// The options must outlive this.
+  SampleReader(const Destination& destination, Path path, const InputOptions& options, const Selection& selection);
+
+  /// Delivers all records before the first bad one, and then throws. While a pipe has nothing to give, it delivers
+  /// what it has, even if that is nothing, so that `deliver` can stop it by throwing.
+  void read_all(const std::function<void(Samples)>& deliver);
+
+  [[nodiscard]] const Schema& schema() const { return reader_->schema; }
+  [[nodiscard]] Texts kept_names() const;
+  /// Whether the columns call the inputs by other names than the graph's, as those of an NNP's data set do.
+  [[nodiscard]] bool uses_aliases() const { return uses_aliases_; }
+  /// What reading all records found odd.
+  [[nodiscard]] Diagnostics warnings() const;
+
+ private:
+  void add(const Record& record);
+  void flush();
+
+  Path path_;
+  int64_t shard_ = 0, shard_count_ = 1, batch_;
+  std::unique_ptr<RecordReader> reader_;
+  std::vector<Feed> feeds_;
+  Ints kept_;
+  bool uses_aliases_ = false;
+  int64_t records_taken_ = 0;
+  /// The line of the last record, if that looks like a spreadsheet's sums.
+  std::optional<int64_t> totals_line_;
+
+  std::function<void(Samples)> deliver_;
+  Samples pending_;
+  /// For each feed, a tensor from each pending record.
+  std::vector<std::vector<Tensor>> parts_;
+  int64_t pending_bytes_ = 0;
+};
+
+/// All records as one batch, with a tensor for each fed value.
+std::vector<Tensor> read_batch(const Destination& destination, const Path& path, const InputOptions& options);
+
+/// Tensors one after another along their first axis. `name` is for the error if their other axes differ.
+Tensor concatenated(const std::vector<Tensor>& parts, const std::string& name);
+
+}  // namespace nncv
