@@ -14,7 +14,4 @@ Backend backend(int card, std::string_view precision, Backend host);
 /// The same on any device.
 Backend backend(std::shared_ptr<Device> device, std::string_view precision, Backend host);
 
-/// The ops that can run on the GPU.
-std::vector<std::string_view> accelerated_ops();
-
 }  // namespace nncv::cuda

@@ -231,7 +231,7 @@ TEST_P(Kernels, SayWhenMemoryRunsOut) {
               AllOf(HasSubstr("too little memory"), HasSubstr("[device-failure]")));
 }
 
-/// Published models, which are not in the repository: where `./dev bench` keeps them, and beside the checkout.
+/// Whole models, which are too large for the repository.
 class RealModel : public testing::TestWithParam<std::pair<const char*, const char*>> {};
 
 INSTANTIATE_TEST_SUITE_P(
