@@ -72,7 +72,7 @@ struct Description {
         preference(preference_of(product)) {}
 
   void set_bias(Address bias) const {
-    set<void*>(cublasLtMatmulDescSetAttribute, operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, pointer(bias));
+    set<Address>(cublasLtMatmulDescSetAttribute, operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
   }
 
   Owned<cublasLtMatmulDesc_t> operation;
