@@ -29,8 +29,12 @@ InputSetting::Kind kind_of_source(const std::string& source, bool is_for_text) {
     const bool is_file_name = is_tensor_file_name(source) || record_format_of(source) || extension_of(source) == ".txt";
     return !is_file_name && (is_for_text || looks_like_values(source)) ? values : tensors;
   }
-  if (holds_records(source)) return records;
-  return !std::filesystem::is_directory(source) && is_image(map_file(source).view) ? image : tensors;
+  if (holds_records(source) || extension_of(source) == ".txt") return records;
+  if (std::filesystem::is_directory(source) || is_tensor_file_name(source)) return tensors;
+  const Bytes bytes = map_file(source);
+  if (is_image(bytes.view)) return image;
+  // Text has no zero bytes, and a file of arrays has one in its header.
+  return bytes.view.substr(0, 256).contains('\0') ? tensors : records;
 }
 
 // A tensor's name, a path and a text may all hold an equals sign.

@@ -97,6 +97,16 @@ bool is_title(const Record& row, size_t width) {
        row.line);
 }
 
+// nncv quotes all text, even where nothing calls for it, but not the names above it.
+bool quotes_only_records(Rows rows) {
+  const auto is_quoted = [](const Record& row) { return row.fields[0].form == Field::Form::text; };
+  const auto needs_none = [](const Record& row) {
+    return row.fields[0].text.find_first_of(",;\t\"\r\n") == std::string::npos;
+  };
+  const Rows below = rows.subspan(1);
+  return !is_quoted(rows[0]) && std::ranges::all_of(below, is_quoted) && std::ranges::any_of(below, needs_none);
+}
+
 // Without a known name to go by, a header is a row of words above numbers.
 bool is_header(Rows rows, const RecordUse& use) {
   const std::vector<Field>& top = rows[0].fields;
@@ -107,7 +117,7 @@ bool is_header(Rows rows, const RecordUse& use) {
     counts_columns = counts_columns && top[k].text == std::to_string(k);  // As pandas calls them.
   }
   if (!has_values(rows[0])) {
-    if (use.takes_text && !has_word_above_number) ask_for_header(rows[0]);
+    if (use.takes_text && !has_word_above_number && !quotes_only_records(rows)) ask_for_header(rows[0]);
     return true;
   }
   if (has_word_above_number || counts_columns) ask_for_header(rows[0]);
@@ -133,7 +143,7 @@ Table find_table(Rows rows, const TableOptions& options, const RecordUse& use) {
   // Whatever stands above a name that is known is passed over, unless it could be a record.
   for (auto row = rows.begin(); row != rows.end(); ++row) {
     if (is_narrow(*row)) continue;
-    if (std::ranges::any_of(names_in(*row), use.knows_name)) return headed_by(row);
+    if (!has_values(*row) && std::ranges::any_of(names_in(*row), use.knows_name)) return headed_by(row);
     const bool is_mostly_filled = std::cmp_greater(2 * std::ranges::count_if(row->fields, is_filled), width);
     if (use.takes_text || (has_values(*row) && is_mostly_filled)) break;
   }

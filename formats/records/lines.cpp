@@ -26,7 +26,7 @@ Lines::Lines(const Path& path, std::function<void()> while_waiting) : while_wait
 
   read_more();
   if (buffer_.substr(0, buffer_.find('\n')).contains('\0'))
-    fail(code::unknown_format, "the file is not UTF-8 text, but UTF-16, a workbook or an archive; save it as UTF-8");
+    fail(code::unknown_format, "the file may be UTF-16, a workbook or an archive; save it as CSV or text in UTF-8");
 }
 
 bool Lines::read_more() {

@@ -95,8 +95,8 @@ std::optional<RecordFormat> record_format_of(const Path& path) {
 }
 
 bool holds_records(const Path& path) {
-  if (path == "-" || record_format_of(path) || extension_of(path) == ".txt" || extension_of(path) == ".json")
-    return true;
+  // A workbook is one too, if only to be refused with the right advice.
+  if (path == "-" || record_format_of(path) || extension_of(path) == ".xlsx") return true;
   if (fs::is_directory(path)) return !fs::exists(path / "input_0.pb") && !fs::exists(path / "output_0.pb");
   return fs::is_fifo(path);
 }
