@@ -13,7 +13,7 @@ Ints without_ones(Ints extents) {
 std::optional<Ints> filled_by(const Shape& shape, int64_t count) {
   Ints free_axes = iota(0, std::ssize(shape));
   std::erase_if(free_axes, [&](int64_t axis) { return shape[axis].is_constant(); });
-  const Ints least = mapped(shape, [](const Dim& size) { return size.is_constant() ? size.value() : 1; });
+  Ints least = mapped(shape, [](const Dim& size) { return size.is_constant() ? size.value() : 1; });
   const int64_t unit = product(least);
   if (count == unit) return least;
   const bool has_one_choice = free_axes.size() == 1 || (free_axes.size() == 2 && free_axes[0] == 0);

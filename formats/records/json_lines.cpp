@@ -132,13 +132,13 @@ class JsonLinesReader : public RecordReader {
     if (!knows_fields_) add_column("", record);
     if (position >= record.fields.size() || !positions_.empty())
       fail(code::bad_record, "line {}, column {}: the first record has no such field", record.line,
-           parser_.column_of(value.raw_json_token().data()));
+           parser_.column_of(value.raw_json_token().begin()));
     set(record, position, value);
   }
 
   void set(Record& record, size_t position, json::value value) {
     Field& field = record.fields[position];
-    field.column = parser_.column_of(value.raw_json_token().data());
+    field.column = parser_.column_of(value.raw_json_token().begin());
     if (field.form != Field::Form::absent)
       fail(code::bad_record, "line {}, column {}: the key \"{}\" stands twice", record.line, field.column, key_);
     field.form = has_type(value, json::json_type::string) ? Field::Form::text : Field::Form::json;

@@ -47,8 +47,7 @@ TEST(Records, ACsvGivesTheSameHoweverItWasSaved) {
   for (const std::string& records : Texts{
            "a,b\n1.5,-2\n1234.25,4\n",
            "1.5,-2\n1234.25,4",
-           "\xef\xbb\xbf"
-           "a,b\r\n1.5,-2\r\n1234.25,4\r\n",
+           "\ufeffa,b\r\n1.5,-2\r\n1234.25,4\r\n",
            "a,b\r1.5,-2\r1234.25,4\r",
            "a;b\n1,5;-2\n1234,25;4\n",
            "1,5;-2\n1.234,25;4\n",
