@@ -35,7 +35,8 @@ class Net(ABC, Generic[T]):
 
     def apply(self, network: "Network", x: T) -> T:
         self.asked = 0
-        return network.layers(self, x)
+        result: T = network.layers(self, x)
+        return result
 
     @abstractmethod
     def hold(self, weight: Array) -> T: ...
