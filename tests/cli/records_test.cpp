@@ -57,8 +57,7 @@ TEST(Records, ACsvGivesTheSameHoweverItWasSaved) {
            "a, b,\n\n 1.5 , -2,\n,,\n   \n1.23425e3, 4.0,\n,,\n",
            "Sales report,\n,\na,b\n1.5,-2\n1234.25,4\n",
            "# made in 2024\n# a,b\n1.5,-2\n1234.25,4\n",
-           "Exported,2024,,,\nid,X__1:b ,note,X__0:a,more\n7,-2,\"two\nlines; \"\"quoted\"\"\",1.5,\n8,4,5\" "
-           "disk,1234.25,\n",
+           "Exported,2024,,,\nid,X__1:b ,note,X__0:a,\n7,-2,\"a\nb; \"\"c\"\"\",1.5,\n8,4,5\" disk,1234.25,\n",
            "x\n\"[1.5, -2]\"\n\"[1234.25, 4]\"\n",
        })
     expect_results({{pair_model, records, "y__0,y__1\n1.5,-2\n1234.25,4\n"}});
