@@ -1,4 +1,5 @@
 #include "cli/common_flags.h"
+#include "cli/network.h"
 #include "cli/run_display.h"
 
 namespace nncv::cli {
@@ -40,17 +41,21 @@ class Run : public Command {
                    own,
                    tolerance_flags(request_.tolerance),
                    device_flags(request_.device),
+                   network_.flags(),
                    model_.flags()});
   }
 
   Status run(const Console& console) override {
-    const RunReport report = run_model(model_.load(subject), request_, console_listener(console));
+    const Model model = model_.load(subject);
+    RunReport report;
+    network_.around(model, subject, console, [&] { report = run_model(model, request_, console_listener(console)); });
     print_report(console, subject, report);
     return Status::fine;
   }
 
   ModelFlags model_;
   RunRequest request_;
+  NetworkFlags network_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "converters/paddle/exchange.h"
 #include "formats/caffe2/caffe2.h"
 #include "formats/paddle/pir.h"
 #include "graph/names.h"
@@ -96,7 +97,7 @@ void select_outputs(Model& model, const Texts& names) {
   if (model.format == caffe2::dialect) std::ranges::reverse(values);
   graph.outputs =
       mapped(names, [&](const std::string& name) { return values[position_of(model, values, name, "tensor")]; });
-  prune(graph, pir::works_in_place);
+  prune(graph, [](const Node& node) { return pir::works_in_place(node) || paddle::communicates(node); });
   const Values used = weights_of(graph);
   const ValueSet needed(used.begin(), used.end());
   std::erase_if(graph.weights, [&](const Value& weight) { return !needed.contains(weight); });

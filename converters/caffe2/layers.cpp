@@ -120,7 +120,10 @@ Value mean_colour(Lowering& op) { return op.reshape(weight(op, 1, {3}), {3, 1, 1
 // From BGRA pixels to three planes, less their means and with some noise.
 Value prepare_for_style(Lowering& op) {
   op.ignore({"noise_size"});
-  const Value colours = op.move_axis(op.slice(op.input(0), 3, 0, 3), 3, 1);
+  const Value pixels = op.input(0);
+  if (pixels.rank() != 4 || equal(pixels.dim(3), 4) == Truth::no)
+    fail(code::shape_mismatch, "the image is {}, but must be [N, H, W, 4]", pixels.shape());
+  const Value colours = op.move_axis(op.slice(pixels, 3, 0, 3), 3, 1);
   const Value y = op.sub(op.cast(colours, DType::float32), mean_colour(op));
   const double noise = op.real("noise_std", 10);
   return noise == 0 ? y : op.add(y, op.emit("RandomNormalLike", {y}, {{"scale", noise}}));

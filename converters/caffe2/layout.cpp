@@ -88,12 +88,17 @@ Value slice(Lowering& op) {
 
 Value tile(Lowering& op) {
   const Value x = op.input(0);
-  const auto number = [&](std::string_view argument, int64_t k, int64_t absent) {
-    const int64_t given = op.integer(argument, absent);
-    return op.optional_input(k) ? Tensor::list(known_list(op, argument, k)).integer() : given;
+  const auto number = [&](std::string_view argument, int64_t k) {
+    op.ignore({argument});
+    return Tensor::list(known_list(op, argument, k)).integer();
   };
-  const int64_t axis = normalize_axis(number("axis", 2, 0), x.rank());
-  return op.emit("Tile", {x, constant(replaced(Ints(x.rank(), 1), axis, number("tiles", 1, 1)))});
+  const int64_t axis = normalize_axis(number("axis", 2), x.rank());
+  return op.emit("Tile", {x, constant(replaced(Ints(x.rank(), 1), axis, number("tiles", 1)))});
+}
+
+// A size of -1 keeps the input's.
+Value expand(Lowering& op) {
+  return op.emit("Expand", {op.input(0), op.emit("Abs", {op.cast(op.input(1), DType::int64)})});
 }
 
 Value shape_of(Lowering& op) {
@@ -112,6 +117,7 @@ Rules layout() {
       {"Concat", result(any_number, concatenate)},
       {"DepthConcat", result(any_number, concatenate)},
       {"DepthSplit", result(2, split)},
+      {"Expand", result(2, expand)},
       {"ExpandDims", result(1, [](Lowering& op) { return op.unsqueeze(op.input(0), dims_of(op)); })},
       {"Flatten", result(1, flatten)},
       {"FlattenToVec", result(1, flatten_wholly)},

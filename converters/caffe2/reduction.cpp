@@ -36,7 +36,11 @@ Rule position_of_extremum(const std::string& name) {
 
 Value top_k(Lowering& op) {
   const Value count = op.reshape(listed_operand(op, "k", 1), {1});
-  const Values found = op.emit_many(2, "TopK", {op.input(0), count}, {{"axis", op.integer("axis", -1)}});
+  const Value x = op.input(0);
+  const int64_t axis = op.axis("axis", x, -1);
+  if (count.known() != nullptr && at_most(count.known()->integer(), x.dim(axis)) == Truth::no)
+    fail(code::unsupported, "padding the result, where k is more than the {} elements, is not supported", x.dim(axis));
+  const Values found = op.emit_many(2, "TopK", {x, count}, {{"axis", axis}});
   op.set_output(1, found[1]);
   return found[0];
 }

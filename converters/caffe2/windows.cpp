@@ -171,11 +171,21 @@ Value pad_image(Lowering& op) {
       {{"mode", mode}});
 }
 
+Value scales_of(const Lowering& op) {
+  return constant(Tensor::of(DType::float32, {4}, Reals{1, 1, op.real("height_scale", 1), op.real("width_scale", 1)}));
+}
+
 Value resize_nearest(Lowering& op) {
-  const Reals scales = {1, 1, op.real("height_scale", 1), op.real("width_scale", 1)};
-  const Values inputs = {to_channels_first(op, op.input(0)), {}, constant(Tensor::of(DType::float32, {4}, scales))};
-  return to_own_order(
-      op, op.emit("Resize", inputs, {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}}));
+  const Attributes attributes = {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}};
+  return to_own_order(op, op.emit("Resize", {to_channels_first(op, op.input(0)), {}, scales_of(op)}, attributes));
+}
+
+// The corners are those of the whole pixels, so the sizes are found first.
+Value resize_bilinear(Lowering& op) {
+  const Value x = op.input(0);
+  const Shape sizes = op.emit("Resize", {x, {}, scales_of(op)}).shape();
+  return op.emit("Resize", {x, {}, {}, op.sizes(sizes)},
+                 {{"mode", "linear"}, {"coordinate_transformation_mode", "align_corners"}});
 }
 
 }  // namespace
@@ -185,6 +195,7 @@ Rules windows() {
       {"ConvTranspose", result(3, convolve_transposed)},
       {"PadImage", result(1, pad_image)},
       {"ResizeNearest", result(1, resize_nearest)},
+      {"UpsampleBilinear", result(1, resize_bilinear)},
   };
   for (const std::string rank : {"", "1D", "2D", "3D"}) {
     rules.emplace_back("Conv" + rank, result(3, convolve));

@@ -1,7 +1,7 @@
 #include "converters/paddle/lower.h"
 
 #include "converters/paddle/blocks.h"
-#include "converters/paddle/families.h"
+#include "converters/paddle/exchange.h"
 #include "converters/paddle/pir_spelling.h"
 #include "formats/paddle/paddle.h"
 
@@ -12,9 +12,9 @@ const std::map<std::string, Definition>& definitions() {
   static const auto table = [] {
     std::map<std::string, Definition> by_op;
     for (const auto family :
-         {activations, arithmetic, arrays,    boxes,         control_flow, convolution,  creation, decoding,
-          indexing,    layout,     matrix,    normalization, pooling,      quantization, ranking,  recurrent,
-          reduction,   resampling, reshaping, sequences,     slicing,      suppression})
+         {activations, arithmetic, arrays,     boxes,     control_flow,  convolution, creation,     decoding,
+          exchange,    indexing,   layout,     matrix,    normalization, pooling,     quantization, ranking,
+          recurrent,   reduction,  resampling, reshaping, sequences,     slicing,     suppression})
       for (const Definition& definition : family()) by_op[definition.op] = definition;
     return by_op;
   }();
@@ -85,7 +85,9 @@ Texts lowered_ops() {
 }
 
 Texts lowered_pir_ops() {
-  return pir_names(mapped(definitions(), [](const auto& entry) { return entry.first; }));
+  Texts names = mapped(definitions(), [](const auto& entry) { return entry.first; });
+  for (const Definition& definition : exchange()) std::erase(names, definition.op);
+  return pir_names(names);
 }
 
 }  // namespace nncv::paddle

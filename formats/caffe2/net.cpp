@@ -40,7 +40,8 @@ const std::map<std::string, DType> listing_fills = {
     {"GivenTensorFill", DType::float32},      {"GivenTensorDoubleFill", DType::float64},
     {"GivenTensorBoolFill", DType::boolean},  {"GivenTensorInt16Fill", DType::int16},
     {"GivenTensorIntFill", DType::int32},     {"GivenTensorInt64Fill", DType::int64},
-    {"GivenTensorStringFill", DType::string},
+    {"GivenTensorStringFill", DType::string}, {"GivenTensorByteStringToUInt8Fill", DType::uint8},
+    {"Int8GivenTensorFill", DType::uint8},    {"Int8GivenIntTensorFill", DType::int32},
 };
 
 // There is no magic number. A net begins with its name, if it has one, and then an op with its first blob or its type.
@@ -132,6 +133,8 @@ Tensor given_tensor(const Op& op, const Bytes& values, const std::string& file) 
       if (std::ssize(list) != product(extents)) refuse();
       return Tensor::of(dtype, extents, list);
     };
+    const std::string& packed = stored.strings().empty() ? stored.s() : stored.strings(0);
+    if (dtype == DType::uint8 && stored.ints().empty()) return tensor(listed<int64_t>(packed));
     if (dtype == DType::string) return tensor(listed<std::string>(stored.strings()));
     return is_float(dtype) ? tensor(listed<float>(stored.floats())) : tensor(listed<int64_t>(stored.ints()));
   };

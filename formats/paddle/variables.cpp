@@ -22,22 +22,22 @@ bool fits(const Type& declared, const Tensor& stored) {
 /// Tensors that lie back to back. They have no names, so only their types can show that they are the wrong ones.
 class WeightsFile {
  public:
-  explicit WeightsFile(const Path& path) : name_(path.filename()), rest_(map_file(path)) {
+  WeightsFile(std::string name, Bytes bytes) : name_(std::move(name)), rest_(std::move(bytes)) {
     if (rest_.view.starts_with('\x80'))
       fail(code::wrong_weights, "{} is a Python pickle of training state; export the model with paddle.jit.save",
            name_);
   }
 
-  Tensor next(const std::string& variable, const Type& declared) {
+  Tensor next(const std::string& variable, const std::optional<Type>& declared) {
     variable_ = variable;
     const proto::TensorDescription description = header();
     const DType dtype = element_type_numbered(description.element_type());
     if (dtype == DType::undefined) foreign();
     const Ints extents(description.dims().begin(), description.dims().end());
     const Tensor outline = Tensor::deferred(dtype, extents, {});
-    if (!fits(declared, outline))
+    if (declared && !fits(*declared, outline))
       fail(code::wrong_weights, "{} holds {} where \"{}\" is {}; these may be another model's weights", name_,
-           type_of(outline), variable, declared);
+           type_of(outline), variable, *declared);
     return Tensor::view(dtype, extents, take(outline.byte_count()), rest_.owner);
   }
 
@@ -83,7 +83,7 @@ class WeightsFile {
 
 // A combined file is sorted by name, as the map is.
 Values read_combined(const Parameters& parameters, const Path& path) {
-  WeightsFile file(path);
+  WeightsFile file(path.filename(), map_file(path));
   Values weights;
   for (const auto& [name, type] : parameters) weights.push_back(Value::weight(name, file.next(name, type)));
   file.expect_end();
@@ -158,6 +158,15 @@ void name_free_axes(const Values& inputs) {
         shape[axis] = symbols.unnamed(input.name(), axis, axis == 0 && input == inputs[0]);
     if (input.has_shape()) input.set_type(input.type().with_shape(shape));
   }
+}
+
+std::optional<Tensor> read_only_tensor(const Bytes& bytes) try {
+  WeightsFile file("", bytes);
+  Tensor tensor = file.next("", std::nullopt);
+  file.expect_end();
+  return tensor;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 std::map<std::string, Value> load_weights(Model& model, const Parameters& parameters, const Path& program,

@@ -16,6 +16,9 @@ void write(const Model& model, const Path& path);
 /// Writes a model's weights into the `.pdiparams` beside its program, unless it has none.
 void write_weights(const Model& model, const Path& program);
 
+/// What comes before a tensor's bytes in a file of weights.
+std::string header_of(const Tensor& tensor);
+
 /// A type that Paddle lacks is refused.
 const ElementType& element_type_of(DType dtype);
 /// A free size is -1, and an open rank counts as one free axis.

@@ -4,7 +4,6 @@
 #include "formats/paddle/write.h"
 
 namespace nncv::paddle {
-namespace {
 
 // Two versions and a count of LoD levels, all zero, come before the description's length.
 std::string header_of(const Tensor& tensor) {
@@ -14,8 +13,6 @@ std::string header_of(const Tensor& tensor) {
   const auto length = std::bit_cast<std::array<char, 4>>(static_cast<int32_t>(description.ByteSizeLong()));
   return std::string(16, '\0') + std::string(length.begin(), length.end()) + description.SerializeAsString();
 }
-
-}  // namespace
 
 const ElementType& element_type_of(DType dtype) {
   const auto found = std::ranges::find(element_types(), dtype, &ElementType::dtype);

@@ -13,6 +13,7 @@ Ops convolution();
 Ops creation();
 Ops elementwise();
 Ops estimators();
+Ops exchange();
 Ops indexing();
 Ops layout();
 Ops lookup();
@@ -32,9 +33,9 @@ Ops text();
 Ops unfolding();
 
 inline constexpr std::array families{
-    containers, control_flow, convolution,   creation,  elementwise,  estimators, indexing,  layout,
-    lookup,     matrix,       normalization, pooling,   quantization, random,     recurrent, reduction,
-    resampling, reshaping,    sampling,      selection, signal,       text,       unfolding,
+    containers, control_flow, convolution, creation,      elementwise, estimators,   exchange, indexing,
+    layout,     lookup,       matrix,      normalization, pooling,     quantization, random,   recurrent,
+    reduction,  resampling,   reshaping,   sampling,      selection,   signal,       text,     unfolding,
 };
 
 }  // namespace nncv::ops

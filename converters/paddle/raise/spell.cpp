@@ -105,7 +105,7 @@ void check_type(const Value& value) {
 }
 
 Nodes spell(const Node& node) {
-  if (std::ranges::all_of(node.outputs, is_known)) return {};
+  if (!node.outputs.empty() && std::ranges::all_of(node.outputs, is_known)) return {};
   for (const Value& value : concat(node.inputs, node.outputs))
     if (value) check_type(value);
   Builder builder(reference::evaluate);

@@ -36,7 +36,7 @@ void add_attribute(const Attribute& attribute, proto::Op::Attribute& stored) {
   using enum paddle::AttributeType;
   const auto mark = [&](paddle::AttributeType type) { stored.set_type(std::to_underlying(type)); };
   stored.set_name(attribute.name);
-  if (attribute.name == "sub_block") {
+  if (attribute.name == "sub_block" || attribute.name == "optimize_blocks") {
     mark(block);
     stored.set_block(attribute.as<int64_t>());
   } else if (std::holds_alternative<std::string>(attribute.content)) {

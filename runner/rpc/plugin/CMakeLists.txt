@@ -1,0 +1,5 @@
+find_package(gRPC CONFIG QUIET)
+if(gRPC_FOUND)
+  nncv_plugin(rpc grpc.cpp)
+  target_link_libraries(nncv_plugin_rpc PRIVATE gRPC::grpc++)
+endif()
