@@ -4,6 +4,7 @@
 #include "converters/convert.h"
 #include "converters/dialect.h"
 #include "runner/cpu/cpu.h"
+#include "runner/cuda/cuda.h"
 
 namespace nncv::cli {
 namespace {
@@ -38,7 +39,8 @@ class Ops : public Command {
     }
     if (format_.empty() || format_ == "c") all["c"] = {{"kernels", c::written_ops()}, {"written", true}};
     if (format_.empty() || format_ == "core")
-      all["core"] = {{"run", core_op_names()}, {"cpu_kernels", cpu::accelerated_ops()}};
+      all["core"] = {
+          {"run", core_op_names()}, {"cpu_kernels", cpu::accelerated_ops()}, {"gpu_kernels", cuda::accelerated_ops()}};
     json_ ? print_json(console, all) : console.print(as_text(all));
     return Status::fine;
   }
@@ -55,6 +57,7 @@ class Ops : public Command {
       list("kernels", "have kernels, in which others are rewritten; the format is not read");
       list("run", "run on every device");
       list("cpu_kernels", "have fast float32 kernels on the CPU");
+      list("gpu_kernels", "run on the GPU");
     }
     return text;
   }

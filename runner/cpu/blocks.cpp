@@ -23,19 +23,12 @@ void copy_floats(const Blocks::Block& block) {
 }  // namespace
 
 Blocks::Blocks(Views views) : views_(std::move(views)) {
-  std::vector<Axis> axes;
-  for (const int64_t axis : views_[0].order()) {
-    Axis next{views_[0].extents[axis]};
-    if (next.extent == 1) continue;
-    for (size_t k = 0; k < views_.size(); ++k) next.strides[k] = views_[k].strides[axis];
-    const auto continues = [&](int64_t outer, int64_t inner) { return outer == inner * next.extent; };
-    if (!axes.empty() && std::ranges::equal(axes[0].strides, next.strides, continues)) {
-      next.extent *= axes[0].extent;
-      axes[0] = next;
-    } else {
-      axes.insert(axes.begin(), next);
-    }
-  }
+  const Ints order = views_[0].order();
+  std::vector<Axis> axes = mapped(Layout::runs({views_.begin(), views_.end()}, order), [&](const Layout::Run& run) {
+    Axis axis{run.length};
+    for (size_t k = 0; k < views_.size(); ++k) axis.strides[k] = views_[k].strides[run.innermost_axis];
+    return axis;
+  });
   axes.resize(std::max<size_t>(axes.size(), 2));
 
   // A source that lies crosswise is read in whole cache lines if its own innermost axis makes the rows.

@@ -91,7 +91,7 @@ View Compiler::dense(const Value& value, const Ints& order) {
   Views& copies = views_.at(value);
   for (const View& copy : copies)
     if (copy.count() == 0 || copy.is_dense(order))
-      return {copy.buffer, copy.dtype, copy.extents, strides_in(order, copy.extents), copy.start};
+      return copy.with({copy.extents, Layout::dense(copy.extents, order).strides, copy.start});
   add_copy(first_view, copies.emplace_back(program_->allocate(value.dtype(), value.extents(), order)));
   return copies.back();
 }

@@ -20,7 +20,7 @@ void add_direct(Compiler& compiler, const Convolution& convolution) {
   else if (!stays)
     x = compiler.dense(convolution.x, order);
 
-  View windows{x.buffer, x.dtype, erased(convolution.y.extents(), 1), erased(x.strides, 1)};
+  View windows = x.with({erased(convolution.y.extents(), 1), erased(x.strides, 1), x.start});
   for (int64_t axis = 0; axis < window.rank(); ++axis) {
     windows.strides[axis + 1] *= window.strides[axis];
     windows.extents.push_back(window.kernel[axis]);
@@ -41,7 +41,7 @@ void add_direct(Compiler& compiler, const Convolution& convolution) {
     });
   };
   // Larger weights would not stay in the cache from one band of rows to the next.
-  constexpr int64_t most_weights = 16 * 1024;
+  constexpr int64_t most_weights = 16 << 10;
   if (x.rank() == 4 && groups == 1 && weights.view.count() <= most_weights)
     stage.run_rows = [each, weights, width = convolution.y.dim(3).value()](const float* image, int64_t begin,
                                                                            int64_t end, const Target& target) {

@@ -7,7 +7,7 @@ namespace nncv::cpu {
 /// No threads means all the cores that the process may use. See `RunOptions::repeats`.
 Backend backend(int threads, bool repeats = false);
 
-/// The ops that have kernels here. The rest, and other types than float32, use the reference's.
+/// The ops that have kernels here. The rest use the reference's, as do most on other types than floats.
 std::vector<std::string_view> accelerated_ops();
 
 }  // namespace nncv::cpu

@@ -109,7 +109,7 @@ std::optional<Matrices> Epilogue::in_rows(const View& view) const {
 
 void Epilogue::allocate(Compiler& compiler, const Ints& order) {
   const auto can_write = [&](const View& view) { return in_rows(view).has_value(); };
-  const View wished{nullptr, DType::float32, result_.extents(), strides_in(order, result_.extents())};
+  const View wished{Layout::dense(result_.extents(), order)};
   y_ = in_rows(compiler.output(result_, can_write(wished) ? order : grid_.axes, can_write));
 }
 

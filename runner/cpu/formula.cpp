@@ -1,6 +1,7 @@
 #include "runner/cpu/formula.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace nncv::cpu {
 namespace {
@@ -27,10 +28,10 @@ Instructions Formula::instructions() const {
     holders.at(index) = term;
     return index;
   };
-  for (auto instruction = result.rbegin(); instruction != result.rend(); ++instruction) {
-    instruction->target = register_of(instruction->target);
-    holders[instruction->target] = 0;
-    for (vector::Source* source : {&instruction->a, &instruction->b})
+  for (vector::Instruction& instruction : result | std::views::reverse) {
+    instruction.target = register_of(instruction.target);
+    holders[instruction.target] = 0;
+    for (vector::Source* source : {&instruction.a, &instruction.b})
       if (source->index >= most_operands) source->index = register_of(source->index);
   }
   return result;

@@ -36,7 +36,7 @@ View sliced(Compiler& compiler, const Node& node) {
   const Data operands = mapped(
       node.inputs, [](const Value& input) { return input.known() != nullptr ? Datum(*input.known()) : Datum(); });
   const auto [strides, start] = ops::slice_view(x.extents, x.strides, operands);
-  return {x.buffer, x.dtype, node.outputs[0].extents(), strides, x.start + start};
+  return x.with({node.outputs[0].extents(), strides, x.start + start});
 }
 
 bool split(Compiler& compiler, const Node& node) {

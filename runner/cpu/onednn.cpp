@@ -64,7 +64,9 @@ bool convolve(Compiler& compiler, const Node& node) {
   if (transposed) std::ranges::transform(after, attributes.integers("output_padding"), after.begin(), std::minus{});
 
   const Ints order = channels_last(x.rank());
-  const auto image = [&](const Value& value) { return describe(value.extents(), strides_in(order, value.extents())); };
+  const auto image = [&](const Value& value) {
+    return describe(value.extents(), Layout::dense(value.extents(), order).strides);
+  };
   const Description stored = describe_weight(weight.extents(), attributes.integer("group"), transposed);
   const Description any_layout(stored.get_dims(), dnnl::memory::data_type::f32, dnnl::memory::format_tag::any);
   const typename Primitive::primitive_desc primitive(

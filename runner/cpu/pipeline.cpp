@@ -18,7 +18,7 @@ class Flow {
  public:
   Flow(Program& program, const std::vector<Stage>& stages) {
     // Enough pixels at a time for a product to repay its start, and few enough for the second cache.
-    constexpr int64_t batch_floats = 12 * 1024, least_batch_pixels = 48;
+    constexpr int64_t batch_floats = 12 << 10, least_batch_pixels = 48;
     int64_t scratch_floats = 0, cost = 0;
     for (const Stage& stage : stages) {
       const Ints y = stage.epilogue.result().extents();
@@ -106,7 +106,7 @@ class Flow {
 
 bool Pipeline::can_take(const Stage& next) const {
   // A smaller image stays in the cache anyway.
-  constexpr int64_t least_floats = 16 * 1024;
+  constexpr int64_t least_floats = 16 << 10;
   const Stage& last = stages_.back();
   const bool follows = next.input == last.epilogue.result() && next.x.buffer == last.epilogue.output().buffer;
   if (!follows || !last.run_rows || !next.run_rows || stages_.size() == most_stages) return false;

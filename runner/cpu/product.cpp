@@ -4,7 +4,7 @@ namespace nncv::cpu {
 namespace {
 
 // A block of rows stays in the second cache while all panels pass over it, and is long enough to repay fetching each.
-constexpr int64_t block_floats = 48 * 1024, least_block_rows = 48, most_block_rows = 144;
+constexpr int64_t block_floats = 48 << 10, least_block_rows = 48, most_block_rows = 144;
 // A chunk of panels is what a thread claims at a time, and what an epilogue then finds in the cache.
 constexpr int64_t chunk_multiply_adds = 1 << 20, most_chunk_panels = 8;
 
@@ -23,8 +23,11 @@ Packed pack(Compiler& compiler, const View& b, int64_t item_axes, const std::vec
   const Ints extents = {std::ssize(starts), std::ssize(offsets) * panels.padded};
   // For a single run, fresh memory would cost more than the packing does.
   const bool is_kept = b.buffer->is_constant && compiler.use() == Use::often;
-  const View packed =
-      is_kept ? compiler.program().reserve_floats(extents) : compiler.program().allocate_floats(extents);
+  Program& program = compiler.program();
+  const std::pair key(b.buffer, concat(concat({item_axes, b.start}, b.extents), b.strides));
+  if (scales.empty() && program.laid_out.contains(key)) return {program.laid_out.at(key)};
+  const View packed = is_kept ? program.reserve_floats(extents) : program.allocate_floats(extents);
+  if (is_kept && scales.empty()) program.laid_out.emplace(key, packed);
 
   const auto work = [=] {
     const int64_t depth = std::ssize(offsets), stride = b.strides.back();
@@ -44,13 +47,8 @@ Packed pack(Compiler& compiler, const View& b, int64_t item_axes, const std::vec
 
 Product::Product(const View& a, int64_t row_axes, int64_t columns)
     : rows_(product(first(a.extents, row_axes))), offsets_(a.offsets(iota(row_axes, a.rank()))), panels_(columns) {
-  for (int64_t axis = row_axes - 1; axis >= 0; --axis) {
-    if (a.extents[axis] == 1) continue;
-    if (!row_axes_.empty() && a.strides[axis] == row_axes_.back().extent * row_axes_.back().stride)
-      row_axes_.back().extent *= a.extents[axis];
-    else
-      row_axes_.emplace_back(a.extents[axis], a.strides[axis]);
-  }
+  for (const auto [axis, length] : Layout::runs({a}, iota(0, row_axes)))
+    row_axes_.emplace_back(length, a.strides[axis]);
   if (row_axes_.empty()) row_axes_.emplace_back(1, 0);
   const int64_t depth = std::ssize(offsets_),
                 block_rows = std::clamp(block_floats / depth, least_block_rows, most_block_rows);

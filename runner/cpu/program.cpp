@@ -1,25 +1,10 @@
 #include "runner/cpu/program.h"
 
 #include "graph/unaligned.h"
+#include "runner/arena.h"
 
 namespace nncv::cpu {
 namespace {
-
-// Each buffer takes the lowest gap that fits between those alive with it, which keeps the arena small and warm.
-std::vector<std::pair<Buffer*, int64_t>> place(std::vector<Buffer*> buffers) {
-  std::ranges::stable_sort(buffers, {}, &Buffer::first_step);
-  std::map<int64_t, const Buffer*> alive;
-  return mapped(buffers, [&](Buffer* buffer) {
-    std::erase_if(alive, [&](const auto& entry) { return entry.second->last_step < buffer->first_step; });
-    int64_t offset = 0;
-    for (const auto& [start, other] : alive) {
-      if (offset + buffer->size <= start) break;
-      offset = start + other->size;
-    }
-    alive[offset] = buffer;
-    return std::pair(buffer, offset);
-  });
-}
 
 // Threads split buffers of one size at the same place.
 std::vector<std::vector<Buffer*>> pools_of(const std::vector<Buffer*>& buffers) {
@@ -42,7 +27,7 @@ int64_t bytes_for(DType dtype, const Ints& extents) {
 }  // namespace
 
 View Program::add_buffer(Buffer buffer, DType dtype, const Ints& extents) {
-  return {&buffers_.emplace_back(buffer), dtype, extents, strides_of(extents)};
+  return {{extents, strides_of(extents)}, &buffers_.emplace_back(buffer), dtype};
 }
 
 View Program::add_input(DType dtype, const Ints& extents) {
@@ -50,9 +35,8 @@ View Program::add_input(DType dtype, const Ints& extents) {
 }
 
 View Program::allocate(DType dtype, const Ints& extents, const Ints& order) {
-  View view = add_buffer({.size = bytes_for(dtype, extents), .is_in_arena = true}, dtype, extents);
-  view.strides = strides_in(order, extents);
-  return view;
+  return add_buffer({.size = bytes_for(dtype, extents), .is_in_arena = true}, dtype, extents)
+      .with(Layout::dense(extents, order));
 }
 
 Views Program::allocate_scratch(int64_t parts, const Ints& extents) {
@@ -95,11 +79,10 @@ void Program::finish(Views outputs, bool with_pools) {
 
   std::vector<std::pair<Buffer*, int64_t>> offsets;
   for (const auto& pool : with_pools ? pools_of(in_arena) : std::vector<std::vector<Buffer*>>{in_arena}) {
-    const int64_t start = arena_bytes_;
-    for (const auto& [buffer, offset] : place(pool)) {
-      offsets.emplace_back(buffer, start + offset);
-      arena_bytes_ = std::max(arena_bytes_, start + offset + buffer->size);
-    }
+    const Arena arena(
+        mapped(pool, [](const Buffer* buffer) { return Lease{buffer->size, buffer->first_step, buffer->last_step}; }));
+    for (size_t k = 0; k < pool.size(); ++k) offsets.emplace_back(pool[k], arena_bytes_ + arena.offsets[k]);
+    arena_bytes_ += arena.bytes;
   }
   char* base = memory_.take(arena_bytes_);
   for (const auto& [buffer, offset] : offsets) buffer->address = base + offset;

@@ -26,6 +26,10 @@ class Program {
   /// Zeros outside the arena, for what is worked out once.
   View reserve_floats(const Ints& extents);
 
+  /// Constants that have been laid out anew, by their buffer and by a kernel's own description, for unrolled layers to
+  /// share.
+  std::map<std::pair<const Buffer*, Ints>, View> laid_out;
+
   /// `views` are all that the step reads or writes as whole elements.
   void add_step(const Origin& origin, std::string engine, const Views& views, std::function<void()> run);
   /// Lays out the arena. The views must be dense and row-major. With pools it takes more memory, but each thread

@@ -18,6 +18,10 @@ void blend_rows(const View& x, const View& y, int64_t axis, const std::vector<Bl
     for (int64_t row = begin; row < end; ++row) {
       const Blend& blend = blends[row % length];
       float* to = target + (row * width);
+      if (blend.weights.size() == 1 && blend.weights[0] == 1) {
+        std::copy_n(source + (((row / length * source_length) + blend.indices[0]) * width), width, to);
+        continue;
+      }
       for (size_t tap = 0; tap < blend.indices.size(); ++tap) {
         const float* from = source + (((row / length * source_length) + blend.indices[tap]) * width);
         const auto weight = static_cast<float>(blend.weights[tap]);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "graph/emitter.h"
+#include "runner/cpu/compiler.h"
 #include "runner/reference/reference.h"
 
 namespace nncv::cpu {
@@ -119,13 +120,38 @@ std::vector<Node> parts_of(const Node& node) {
   return parts;
 }
 
+bool computes_on_floats(const std::string& op) {
+  const auto found = kernels().find(op);
+  return spellings.contains(op) || (found != kernels().end() && !found->second[0].takes_any_type);
+}
+
+/// A float16 node computes in float32, and its results are rounded as its own would be.
+std::vector<Node> widened(const Node& node) {
+  const auto is_half = [](const Value& value) { return value && value.dtype() == DType::float16; };
+  if (!is_half(node.input(0)) || !std::ranges::all_of(node.outputs, is_half) || !computes_on_floats(node.op)) return {};
+  Builder builder(reference::evaluate);
+  Emitter op(builder, node.origin);
+  const Values inputs = mapped(node.inputs, [&](const Value& input) {
+    if (!is_half(input)) return input;
+    return input.is_weight() ? constant(input.known()->cast(DType::float32)) : op.cast(input, DType::float32);
+  });
+  for (const Value& result : op.emit_many(std::ssize(node.outputs), node.op, inputs, node.attributes))
+    op.cast(result, DType::float16);
+  std::vector<Node> parts = builder.finish({}).nodes;
+  for (size_t k = 0; k < node.outputs.size(); ++k)
+    parts[parts.size() - node.outputs.size() + k].outputs = {node.outputs[k]};
+  return parts;
+}
+
 }  // namespace
 
 Graph spelled_out(Graph segment) {
-  for (Node& node : std::exchange(segment.nodes, {})) {
-    std::vector<Node> parts = parts_of(node);
-    if (parts.empty()) segment.nodes.push_back(std::move(node));
-    std::ranges::move(parts, std::back_inserter(segment.nodes));
+  for (const auto replacement : {widened, parts_of}) {
+    for (Node& node : std::exchange(segment.nodes, {})) {
+      std::vector<Node> parts = replacement(node);
+      if (parts.empty()) segment.nodes.push_back(std::move(node));
+      std::ranges::move(parts, std::back_inserter(segment.nodes));
+    }
   }
   return segment;
 }

@@ -4,7 +4,7 @@
 
 namespace nncv::cpu {
 
-/// Writes the coarse ops that have no kernel here in finer ones, which fuse with their neighbours like any others.
+/// Writes coarse ops and float16 ones, which have no kernels here, in those that do.
 Graph spelled_out(Graph segment);
 
 std::vector<std::string_view> spelled_ops();

@@ -11,7 +11,7 @@ namespace nncv::cpu {
 
 int64_t threads_for(int64_t cost) {
   constexpr int64_t least_share = 49152;
-  if (cost < 2 * least_share || omp_in_parallel() != 0) return 1;
+  if (cost < 2 * least_share || omp_get_level() > 0) return 1;
   return std::min<int64_t>(cost / least_share, omp_get_max_threads());
 }
 

@@ -1,6 +1,7 @@
-// Element-wise ops on masks and indices, as plain loops.
+// Element-wise ops on other types than float32, such as masks and indices.
 #include "runner/cpu/blocks.h"
 #include "runner/cpu/compiler.h"
+#include "runner/cpu/vector/halves.h"
 
 namespace nncv::cpu {
 namespace {
@@ -65,14 +66,31 @@ bool on_indices(Compiler& compiler, const Node& node) {
 constexpr auto itself = [](auto x, auto) { return x; };
 constexpr auto is_set = [](auto x, auto) { return x != 0; };
 
+template <class X, class Y, void (*convert)(const X*, int64_t, Y*)>
+bool cast_halves(Compiler& compiler, const Node& node) {
+  const Ints order = compiler.view(node.inputs[0]).order();
+  const View x = compiler.dense(node.inputs[0], order), y = compiler.output(node.outputs[0], order);
+  compiler.add_step("loop", {x, y}, [x, y, count = x.count()] {
+    parallel_for(count, 1,
+                 [&](int64_t begin, int64_t end) { convert(x.data<X>() + begin, end - begin, y.data<Y>() + begin); });
+  });
+  return true;
+}
+
 // Only conversions in which C++ and the reference agree on every value.
 bool cast(Compiler& compiler, const Node& node) {
   using enum DType;
   static const std::map<std::pair<DType, DType>, bool (*)(Compiler&, const Node&)> conversions = {
-      {{boolean, float32}, combine<float, Flag, is_set>},   {{boolean, int64}, combine<int64_t, Flag, is_set>},
-      {{uint8, float32}, combine<float, uint8_t, itself>},  {{int32, float32}, combine<float, int32_t, itself>},
-      {{int32, int64}, combine<int64_t, int32_t, itself>},  {{int64, float32}, combine<float, int64_t, itself>},
-      {{int64, int32}, combine<int32_t, int64_t, itself>},  {{int64, boolean}, combine<Flag, int64_t, is_set>},
+      {{boolean, float32}, combine<float, Flag, is_set>},
+      {{boolean, int64}, combine<int64_t, Flag, is_set>},
+      {{uint8, float32}, combine<float, uint8_t, itself>},
+      {{int32, float32}, combine<float, int32_t, itself>},
+      {{int32, int64}, combine<int64_t, int32_t, itself>},
+      {{int64, float32}, combine<float, int64_t, itself>},
+      {{int64, int32}, combine<int32_t, int64_t, itself>},
+      {{int64, boolean}, combine<Flag, int64_t, is_set>},
+      {{float16, float32}, cast_halves<uint16_t, float, vector::widen>},
+      {{float32, float16}, cast_halves<float, uint16_t, vector::narrow>},
       {{float64, float32}, combine<float, double, itself>},
   };
   const Value &x = node.inputs[0], &y = node.outputs[0];

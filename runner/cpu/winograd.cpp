@@ -100,7 +100,7 @@ class Winograd {
         zeros_(program_->reserve_floats({x_.extents[1]})) {
     // Threads take blocks of their own, which stay in their caches, if each can have enough tiles to repay fetching the
     // kernels. Else they share each stage of one block.
-    constexpr int64_t least_block_tiles = 24, block_floats = 64 * 1024;
+    constexpr int64_t least_block_tiles = 24, block_floats = 64 << 10;
     const int64_t tiles = y_[0] * down_ * across_, positions = size_ * size_,
                   threads = threads_for(tiles * positions * x_.extents[1] * y_[1]);
     const int64_t wished =
@@ -122,10 +122,9 @@ class Winograd {
   /// As [position, tile, channel]. A spare cache line keeps the positions from meeting in one set of the cache.
   [[nodiscard]] Views scratch(int64_t tiles, int64_t channels) const {
     const int64_t width = rounded_up(channels, vector::lane_count()), line = cache_line / int64_t{sizeof(float)};
-    return mapped(program_->allocate_scratch(parts_, {size_ * size_, rounded_up(tiles * width, 2 * line) + line}),
-                  [&](const View& room) {
-                    return View{room.buffer, room.dtype, {size_ * size_, tiles, channels}, {room.strides[0], width, 1}};
-                  });
+    return mapped(
+        program_->allocate_scratch(parts_, {size_ * size_, rounded_up(tiles * width, 2 * line) + line}),
+        [&](const View& room) { return room.with({{size_ * size_, tiles, channels}, {room.strides[0], width, 1}}); });
   }
 
   [[nodiscard]] vector::WinogradTile tile_in(const View& scratch, int64_t index) const {

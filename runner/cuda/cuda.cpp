@@ -43,4 +43,8 @@ Backend backend(std::shared_ptr<Device> device, std::string_view precision, Back
   return made;
 }
 
+std::vector<std::string_view> accelerated_ops() {
+  return mapped(op_rules(), [](const auto& entry) { return entry.first; });
+}
+
 }  // namespace nncv::cuda

@@ -14,4 +14,7 @@ Backend backend(int card, std::string_view precision, Backend host);
 /// The same on any device.
 Backend backend(std::shared_ptr<Device> device, std::string_view precision, Backend host);
 
+/// The ops that the GPU takes, at least in their usual forms.
+std::vector<std::string_view> accelerated_ops();
+
 }  // namespace nncv::cuda

@@ -1,5 +1,7 @@
 #include "runner/cuda/program.h"
 
+#include "runner/arena.h"
+
 namespace nncv::cuda {
 namespace {
 
@@ -10,21 +12,12 @@ void use(Buffer& buffer, int64_t time) {
   buffer.last_use = std::max(buffer.last_use, time);
 }
 
-/// Puts each buffer into the first gap between those that are in use when it begins. Returns the bytes that they need.
-int64_t place(std::vector<Buffer*> buffers) {
-  std::ranges::stable_sort(buffers, {}, &Buffer::first_use);
-  std::map<Address, const Buffer*> in_use;
-  Address end = 0;
-  for (Buffer* buffer : buffers) {
-    std::erase_if(in_use, [&](const auto& entry) { return entry.second->last_use < buffer->first_use; });
-    for (const auto& [address, other] : in_use) {
-      if (buffer->address + buffer->bytes <= address) break;
-      buffer->address = address + other->bytes;
-    }
-    in_use.emplace(buffer->address, buffer);
-    end = std::max(end, buffer->address + buffer->bytes);
-  }
-  return static_cast<int64_t>(end);
+/// Gives each buffer its offset in the arena, and returns the arena's size.
+int64_t place(const std::vector<Buffer*>& buffers) {
+  const Arena arena(
+      mapped(buffers, [](const Buffer* buffer) { return Lease{buffer->bytes, buffer->first_use, buffer->last_use}; }));
+  for (size_t k = 0; k < buffers.size(); ++k) buffers[k]->address = arena.offsets[k];
+  return arena.bytes;
 }
 
 void timed(Profile* profile, const void* step, const Origin& origin, std::string_view engine, Device& device,

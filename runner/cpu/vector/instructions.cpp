@@ -68,46 +68,64 @@ HWY_INLINE void perform(const Instruction& instruction, Stream left, Stream righ
   }
 }
 
-HWY_FLATTEN void execute_block(std::span<const Instruction> instructions, std::span<const Matrix> operands,
-                               const Matrix& y, int64_t row, int64_t column, int64_t rows, int64_t columns) {
-  alignas(Vector) float registers[register_count][block], constants[2][lanes];
-  const float* contents[register_count];
-  const int64_t count = rows * columns;
-  const auto is_whole_vectors = [&](const Matrix& matrix) {
-    return count % lanes == 0 && matrix.column_stride == 1 && (rows == 1 || matrix.row_stride == columns);
-  };
-  for (size_t k = 0; k < operands.size(); ++k) {
-    const Matrix operand = operands[k].at(row, column);
-    contents[k] = is_whole_vectors(operand) ? operand.data : registers[k];
-    if (is_whole_vectors(operand)) continue;
+class Machine {
+ public:
+  HWY_INLINE void start_block(int64_t rows, int64_t columns) {
+    rows_ = rows;
+    columns_ = columns;
+  }
+
+  HWY_INLINE void take_operand(size_t index, const Matrix& operand) {
+    contents_[index] = is_whole_vectors(operand) ? operand.data : registers_[index];
+    if (is_whole_vectors(operand)) return;
     // Whatever the spare lanes held might be subnormal, and so slow.
-    store(all(1), registers[k] + ((count - 1) / lanes * lanes));
-    copy(operand, {registers[k], columns}, rows, columns);
+    store(all(1), registers_[index] + (((rows_ * columns_) - 1) / lanes * lanes));
+    copy(operand, {registers_[index], columns_}, rows_, columns_);
   }
 
-  const auto stream = [&](const Source& source, float* spare) {
-    if (source.index >= 0) return Stream{contents[source.index], lanes};
+  HWY_INLINE void run(std::span<const Instruction> instructions, const Matrix& y) {
+    for (const Instruction& instruction : instructions) {
+      const bool is_last = &instruction == &instructions.back();
+      float* to = is_last && is_whole_vectors(y) ? y.data : registers_[instruction.target];
+      perform(instruction, stream(instruction.a, constants_[0]), stream(instruction.b, constants_[1]), to,
+              rows_ * columns_);
+      contents_[instruction.target] = to;
+      if (is_last && to != y.data) copy({to, columns_}, y, rows_, columns_);
+    }
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE bool is_whole_vectors(const Matrix& matrix) const {
+    return rows_ * columns_ % lanes == 0 && matrix.column_stride == 1 && (rows_ == 1 || matrix.row_stride == columns_);
+  }
+
+  HWY_INLINE Stream stream(const Source& source, float* spare) const {
+    if (source.index >= 0) return {contents_[source.index], lanes};
     store(all(source.constant), spare);
-    return Stream{spare, 0};
-  };
-  const Matrix target = y.at(row, column);
-  for (const Instruction& instruction : instructions) {
-    const bool is_last = &instruction == &instructions.back();
-    float* to = is_last && is_whole_vectors(target) ? target.data : registers[instruction.target];
-    perform(instruction, stream(instruction.a, constants[0]), stream(instruction.b, constants[1]), to, count);
-    contents[instruction.target] = to;
-    if (is_last && to != target.data) copy({to, columns}, target, rows, columns);
+    return {spare, 0};
   }
-}
 
-void execute(std::span<const Instruction> instructions, std::span<const Matrix> operands, const Matrix& y, int64_t rows,
-             int64_t columns) {
+  alignas(Vector) float registers_[register_count][block], constants_[2][lanes];
+  /// A register, or an operand that can be read where it lies.
+  const float* contents_[register_count];
+  int64_t rows_, columns_;
+};
+
+HWY_FLATTEN void execute(std::span<const Instruction> instructions, std::span<const Matrix> operands, const Matrix& y,
+                         int64_t rows, int64_t columns) {
   if (instructions.empty()) return copy(operands[0], y, rows, columns);
-  const int64_t block_rows = std::max<int64_t>(block / columns, 1);
-  for (int64_t row = 0; row < rows; row += block_rows)
-    for (int64_t column = 0; column < columns; column += block)
-      execute_block(instructions, operands, y, row, column, std::min(block_rows, rows - row),
-                    std::min(block, columns - column));
+  Machine machine;
+  const int64_t block_rows = rows == 1 || columns > block / 2 ? 1 : block / columns;
+  for (int64_t row = 0; row < rows; row += block_rows) {
+    for (int64_t column = 0; column < columns; column += block) {
+      machine.start_block(std::min(block_rows, rows - row), std::min(block, columns - column));
+      for (size_t k = 0; k < operands.size(); ++k) {
+        const bool is_there = row > 0 && operands[k].row_stride == 0 && columns <= block;
+        if (!is_there) machine.take_operand(k, operands[k].at(row, column));
+      }
+      machine.run(instructions, y.at(row, column));
+    }
+  }
 }
 
 }  // namespace

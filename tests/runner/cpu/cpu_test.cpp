@@ -3,6 +3,7 @@
 
 #include "converters/lower.h"
 #include "runner/cpu/compiler.h"
+#include "runner/cpu/pace.h"
 #include "runner/reference/reference.h"
 #include "runner/session.h"
 #include "tests/runner/cpu/random_cases.h"
@@ -105,6 +106,44 @@ TEST(Cpu, HasFunctionsThatAreRightToAFewUnitsInTheLastPlace) {
             << op << "(" << point << ") = " << value;
       }
     });
+}
+
+TEST(Cpu, ConvertsEveryFloat16BothWays) {
+  Tensor halves(DType::float16, {1 << 16});
+  std::iota(halves.mutable_data<uint16_t>(), halves.mutable_data<uint16_t>() + halves.count(), 0);
+  // A little more than each, so that most must be rounded and the largest overflow.
+  const Tensor between = floats(halves.extents(), mapped(halves.reals(), [](double x) { return x * 1.0005; }));
+  const Graph graph =
+      lower_whole(onnx_model("(float16[N] a, float[N] b) => (c, d) { c = Cast<to = 1>(a) d = Cast<to = 10>(b) }"));
+  const auto is_same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  on_every_vector_width([&] {
+    const Data got = Session(graph, RunOptions{}).run({halves, between});
+    EXPECT_TRUE(std::ranges::equal(got[0].tensor().reals(), halves.reals(), is_same));
+    EXPECT_TRUE(std::ranges::equal(got[1].tensor().reals(), between.cast(DType::float16).reals(), is_same));
+  });
+}
+
+TEST(Cpu, RoundsAfterEachFloat16Op) {
+  const std::string text = "(float16[2] x) => (y) { square = Mul(x, x) y = Div(square, x) }";
+  EXPECT_THAT(engines_of(text), Not(HasSubstr("reference")));
+  const Graph graph = lower_whole(onnx_model(text));
+  const Data got = Session(graph, RunOptions{}).run({floats({2}, {3, 300}).cast(DType::float16)});
+  EXPECT_EQ(got[0].tensor().reals(), (Reals{3, HUGE_VAL}));
+}
+
+TEST(Cpu, KeepsToOneThreadWhereThatIsQuicker) {
+  const auto runs_alone = [](double together, double alone) {
+    cpu::Pace pace;
+    int count = 0;
+    for (int run = 0; run < 100; ++run) {
+      count += pace.goes_alone() ? 1 : 0;
+      pace.record(pace.goes_alone() ? alone : together);
+    }
+    return count;
+  };
+  EXPECT_GT(runs_alone(2e-4, 1e-4), 90);
+  EXPECT_LT(runs_alone(1e-4, 2e-4), 10);
+  EXPECT_EQ(runs_alone(1, 2), 0);
 }
 
 TEST(Cpu, KeepsAnAddendThatIsStillInUse) {
