@@ -8,6 +8,8 @@ target_link_libraries(nncv_tests PRIVATE nncv_cli nncv_schemas GTest::gmock_main
                                          nlohmann_json::nlohmann_json)
 target_precompile_headers(nncv_tests PRIVATE ${precompiled_headers} <gmock/gmock.h>)
 target_compile_options(nncv_tests PRIVATE -O0)
+# RapidCheck finds the running property through a static that it must share with its library.
+set_target_properties(nncv_tests PROPERTIES CXX_VISIBILITY_PRESET default)
 add_test(NAME nncv_tests COMMAND nncv_tests)
 
 # Kernels run on the host in the test device, which is worth optimizing.
