@@ -1,39 +1,19 @@
 """Times a million CSV rows through a Titanic classifier: nncv beside pandas with ONNX Runtime, from file to file."""
 
-import argparse
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pandas as pd
+from models import PUBLISHED
 from onnx import helper, numpy_helper
+from processes import Command, best_costs
 
 FEATURES = ["Pclass", "Sex", "Age", "SibSp", "Parch", "Fare", "Embarked"]
-PUBLISHED = Path(__file__).parents[2] / "shared/models/nnp/titanic-bn-onnx/results.nnp"
-
-# A child starts with its parent's peak memory, so a process that holds nothing starts the one that is measured.
-LAUNCHER = """
-import os, sys, time
-start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
-
-
-@dataclass(frozen=True, order=True)
-class Cost:
-    seconds: float
-    peak_mb: float
-
-
-def cost_of(*command: object) -> Cost:
-    launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
-    return Cost(*map(float, subprocess.run(launch, check=True, stdout=subprocess.PIPE).stdout.split()))
+TITANIC = PUBLISHED / "nnp/titanic-bn-onnx/results.nnp"
 
 
 def like_model(path: Path) -> Path:
@@ -69,34 +49,24 @@ def write_passengers(path: Path, count: int) -> None:
     pd.DataFrame({"y:Survived": generator.integers(0, 2, count), **features}).to_csv(path, index=False)
 
 
-def compare_records(nncv: Path | str, threads: int = 2, rounds: int = 3, count: int = 1_000_000) -> None:
+def compare_records(nncv: Path, threads: int, rounds: int, count: int = 1_000_000) -> None:
     """Prints a table of each side's fastest round, after checking that their results match."""
     with tempfile.TemporaryDirectory() as folder:
         rows, ours, theirs, exported = (Path(folder, name) for name in ("in.csv", "a.csv", "b.csv", "model.onnx"))
         write_passengers(rows, count)
-        if PUBLISHED.exists():
-            model, name = PUBLISHED, "the published Titanic model"
+        if TITANIC.exists():
+            model, name = TITANIC, "the published Titanic model"
             subprocess.run([nncv, "convert", model, exported], check=True, stdout=subprocess.DEVNULL)
         else:
             model, name = like_model(exported), "a model like Titanic's"
 
-        commands: list[list[object]] = [
-            [Path(nncv).absolute(), "run", model, "-i", rows, "-o", ours, "--threads", threads],
+        commands: list[Command] = [
+            [nncv, "run", model, "-i", rows, "-o", ours, "--threads", threads],
             [sys.executable, Path(__file__).with_name("run_pandas.py"), exported, rows, theirs, threads],
         ]
-        costs = [[cost_of(*command) for command in commands] for _ in range(rounds)]
+        own, peer = best_costs(commands, rounds)
         np.testing.assert_allclose(pd.read_csv(ours), pd.read_csv(theirs), rtol=1e-3, atol=1e-5)
 
-    own, peer = (min(side) for side in zip(*costs, strict=True))
     print(f"| {count:,} rows, {name} | nncv | pandas with ONNX Runtime | Ratio |\n|---|--:|--:|--:|")
     print(f"| Seconds | {own.seconds:.2f} | {peer.seconds:.2f} | {own.seconds / peer.seconds:.2f} |")
     print(f"| Peak MB | {own.peak_mb:.0f} | {peer.peak_mb:.0f} | {own.peak_mb / peer.peak_mb:.2f} |", flush=True)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("nncv", type=Path)
-    parser.add_argument("--threads", default=2, type=int)
-    parser.add_argument("--rounds", default=3, type=int)
-    parser.add_argument("--count", default=1_000_000, type=int)
-    compare_records(**vars(parser.parse_args()))

@@ -1,5 +1,6 @@
 #include "cli/common_flags.h"
 #include "cli/json.h"
+#include "validators/inputs.h"
 #include "validators/latency.h"
 
 namespace nncv::cli {
@@ -37,14 +38,26 @@ class Bench : public Command {
         model_argument(subject),
         {"--runs", &runs_, "N", "Timed runs; by default, about two seconds' worth"},
         {"--profile", &with_profile_, "", "Show the time of each step, and what ran it"},
+        {"--expect", &expected_, "PATH", "Compare the outputs with these, and exit 4 if they differ"},
         json_flag(json_),
     };
-    return joined({own, input_flags(inputs_), device_flags(device_), model_.flags()});
+    return joined({own, input_flags(inputs_), tolerance_flags(tolerance_), device_flags(device_), model_.flags()});
   }
 
   Status run(const Console& console) override {
-    const Latency latency =
-        measure_latency([&] { return prepare_run(model_.load(subject), inputs_); }, device_, runs_, with_profile_);
+    Model model;
+    Runnable runnable;
+    const auto load = [&] {
+      model = model_.load(subject);
+      runnable = prepare_run(model, inputs_);
+      return runnable;
+    };
+    const Latency latency = measure_latency(load, device_, runs_, with_profile_);
+    if (!expected_.empty()) {
+      const Values& outputs = runnable.graph.outputs;
+      tolerance_.is_quantized = quantizes(runnable.graph);
+      expect_same(outputs, latency.outputs, read_expected(model, outputs, expected_), tolerance_);
+    }
     json_ ? print_json(console, as_json(latency)) : console.print(as_text(latency));
     return Status::fine;
   }
@@ -52,6 +65,8 @@ class Bench : public Command {
   ModelFlags model_;
   InputOptions inputs_{.random = true};
   RunOptions device_;
+  Tolerance tolerance_;
+  std::string expected_;
   int runs_ = 0;
   bool with_profile_ = false, json_ = false;
 };

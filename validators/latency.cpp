@@ -21,10 +21,11 @@ double peak_rss_mb() {
 
 }  // namespace
 
-Latency measure_latency(const std::function<Runnable()>& load, const RunOptions& device, int runs, bool with_profile) {
+Latency measure_latency(const std::function<Runnable()>& load, RunOptions device, int runs, bool with_profile) {
   Latency latency{};
   Runnable runnable;
   latency.load_ms = milliseconds_of([&] { runnable = load(); });
+  device.repeats = true;
   Session session(runnable.graph, device);
   const auto run_once = [&] { session.run(runnable.inputs); };
   latency.first_run_ms = milliseconds_of(run_once);
@@ -37,6 +38,8 @@ Latency measure_latency(const std::function<Runnable()>& load, const RunOptions&
   latency.median_ms = times[times.size() / 2];
   latency.p90_ms = times[times.size() * 9 / 10];
   latency.peak_rss_mb = peak_rss_mb();
+
+  latency.outputs = session.run(runnable.inputs);
 
   Profile profile;
   for (int run = 0; with_profile && run < latency.runs; ++run) session.run(runnable.inputs, &profile);

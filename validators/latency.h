@@ -14,9 +14,11 @@ struct Latency {
   int runs;
   /// The mean time of each step, slowest first, from runs of their own.
   std::vector<Profile::Entry> steps;
+  /// Those of the plan that was timed.
+  Data outputs;
 };
 
 /// With no number of runs, takes as many as fit into about two seconds.
-Latency measure_latency(const std::function<Runnable()>& load, const RunOptions& device, int runs, bool with_profile);
+Latency measure_latency(const std::function<Runnable()>& load, RunOptions device, int runs, bool with_profile);
 
 }  // namespace nncv

@@ -70,6 +70,7 @@ std::vector<Tensor> batch_of(const Samples& samples, int64_t from, int64_t count
 RecordRunner::RecordRunner(const Model& model, std::optional<Graph> graph, std::vector<std::optional<Datum>> given,
                            RunOptions device)
     : model_(model), given_(std::move(given)), fed_(open_inputs(given_)), device_(std::move(device)) {
+  device_.repeats = true;
   pinned_size_ = least_batch(graph ? *graph : model.graph);
   if (!graph) return;
   if (auto freed = with_free_batch(*graph, fed_)) batched_.emplace(std::move(*freed), device_);

@@ -1,0 +1,51 @@
+"""Times a loaded model in nncv, ONNX Runtime and OpenVINO. A ratio is nncv's best median over the quicker peer's."""
+
+import json
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from models import Benchmark
+from processes import Command, output_of
+
+
+def median_ms(command: Command) -> float:
+    return float(json.loads(output_of(command))["median_ms"])
+
+
+def takes(peer: Command) -> bool:
+    return subprocess.run([str(word) for word in peer], capture_output=True, check=False).returncode == 0
+
+
+def measure(nncv: Path, benchmark: Benchmark, threads: int, rounds: int, folder: Path) -> tuple[list[float], int]:
+    """Gives the best medians of nncv and of the peers that take the model, and its multiply-adds."""
+    model, inputs = benchmark.files(folder)
+    onnxruntime, openvino = (
+        [sys.executable, Path(__file__).with_name("time_peer.py"), peer, model, inputs, folder / f"{peer}.npz", threads]
+        for peer in ("onnxruntime", "openvino")
+    )
+    output_of([*onnxruntime, 1])
+    ours = [nncv, "bench", model, "-i", inputs, "--expect", folder / "onnxruntime.npz", "--threads", threads, "--json"]
+    sides = [[*ours, "--runs"], onnxruntime, *([openvino] if takes([*openvino, 1]) else [])]
+    medians = [[median_ms([*side, benchmark.runs]) for side in sides] for _ in range(rounds)]
+
+    shapes = [
+        f"--shape={name}={'x'.join(map(str, array.shape))}" for name, array in np.load(inputs).items() if array.ndim
+    ]
+    macs = json.loads(output_of([nncv, "info", model, "--json", *shapes]))["macs"]
+    return [min(side) for side in zip(*medians, strict=True)], int(macs or 0)
+
+
+def compare_latency(nncv: Path, benchmarks: list[Benchmark], threads: int, rounds: int, folder: Path) -> None:
+    print("| Model | nncv ms | ONNX Runtime ms | OpenVINO ms | Ratio | nncv GFLOP/s |\n|---|--:|--:|--:|--:|--:|")
+    ratios = []
+    for benchmark in benchmarks:
+        times, macs = measure(nncv, benchmark, threads, rounds, folder)
+        ratios.append(times[0] / min(times[1:]))
+        cells = [*(f"{time:.3g}" for time in times), "refuses it"][:3]
+        print(
+            f"| {benchmark.name} | {' | '.join(cells)} | {ratios[-1]:.2f} | {2e-6 * macs / times[0]:.0f} |", flush=True
+        )
+    print(f"| Geometric mean | | | | {statistics.geometric_mean(ratios):.2f} | |\n")
