@@ -23,8 +23,10 @@ class Flow {
     for (const Stage& stage : stages) {
       const Ints y = stage.epilogue.result().extents();
       const int64_t row_floats = y[3] * y[1];
+      // The rows that two batches both need are moved each time.
+      const int64_t least_batch = std::clamp<int64_t>(2 * (stage.span - stage.stride), 2, 4);
       const int64_t batch = std::max({batch_floats / std::max(row_floats, stage.x.strides[2] * stage.stride),
-                                      units_in(least_batch_pixels, y[3]), int64_t{2}});
+                                      units_in(least_batch_pixels, y[3]), least_batch});
       if (!links_.empty())
         scratch_floats +=
             rounded_up((((batch - 1) * stage.stride) + stage.span) * links_.back().row_floats, cache_line);

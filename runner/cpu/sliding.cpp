@@ -43,7 +43,8 @@ Sliding::Sliding(const View& x, const Ints& y_extents, const ops::Window& window
     std::vector<vector::Stretch> stretches;
     for (int64_t pixel = 0; pixel < width_; ++pixel) {
       if (pixel == 0 || across[pixel] != across[pixel - 1]) {
-        stretches.emplace_back(pixel, 0);
+        stretches.emplace_back(pixel, 0,
+                               window.strides.back() == window.dilations.back() ? std::ssize(across[pixel]) : 1);
         for (const auto [row, column] : std::views::cartesian_product(down, across[pixel])) {
           const int64_t tap = (row * window.kernel.back()) + column;
           stretches.back().taps.emplace_back(tap_offsets[tap],

@@ -32,12 +32,10 @@ HWY_INLINE Vector with_nan_of(Vector a, Vector b, Vector result) {
 HWY_INLINE Vector larger(Vector a, Vector b) { return with_nan_of(a, b, hn::Max(a, b)); }
 HWY_INLINE Vector smaller(Vector a, Vector b) { return with_nan_of(a, b, hn::Min(a, b)); }
 
-/// The bounds must be numbers.
-HWY_INLINE Vector clamped(Vector x, Vector low, Vector high) {
-  // x86's instructions give their second operand if it is NaN.
-  if constexpr (HWY_ARCH_X86) return hn::Min(high, hn::Max(low, x));
-  return smaller(high, larger(low, x));
-}
+/// The bound must be a number. x86's instructions give their second operand if it is NaN.
+HWY_INLINE Vector at_least(Vector x, Vector low) { return HWY_ARCH_X86 ? hn::Max(low, x) : larger(low, x); }
+HWY_INLINE Vector at_most(Vector x, Vector high) { return HWY_ARCH_X86 ? hn::Min(high, x) : smaller(high, x); }
+HWY_INLINE Vector clamped(Vector x, Vector low, Vector high) { return at_most(at_least(x, low), high); }
 
 /// Sums that stay in registers. The last vector of each row holds `last_count` of them.
 template <int height, int width>
@@ -54,6 +52,11 @@ struct Tile {
     return load(row + (v * lanes), v + 1 < width ? lanes : last_count);
   }
 
+  HWY_INLINE void change(auto function) {
+    NNCV_UNROLL for (int k = 0; k < height * width; ++k) sums[k / width][k % width] =
+        function(sums[k / width][k % width]);
+  }
+
   HWY_INLINE void put(const Sink& sink, int64_t row) {
     if (sink.addend != nullptr) {
       const float* addend = sink.addend + (row * sink.addend_stride) + column;
@@ -61,12 +64,14 @@ struct Tile {
         NNCV_UNROLL for (int v = 0; v < width; ++v) sums[r][v] += load_part(addend, v);
       }
     }
-    const Vector low = all(sink.low), high = all(sink.high);
+    // A bound takes the place of a multiply-add, so an absent one is worth a branch.
+    if (sink.low != -HUGE_VALF) change([low = all(sink.low)](Vector sum) { return at_least(sum, low); });
+    if (sink.high != HUGE_VALF) change([high = all(sink.high)](Vector sum) { return at_most(sum, high); });
     const int64_t stride = sink.stride;
     float* y = sink.y + (row * stride) + column;
     NNCV_UNROLL for (int r = 0; r < height; ++r, y += stride) {
       NNCV_UNROLL for (int v = 0; v < width; ++v)
-          store(clamped(sums[r][v], low, high), y + (v * lanes), v + 1 < width ? lanes : last_count);
+          store(sums[r][v], y + (v * lanes), v + 1 < width ? lanes : last_count);
     }
   }
 

@@ -17,7 +17,9 @@ struct Tap {
 /// Neighbouring output pixels for which the same taps lie inside the image.
 struct Stretch {
   int64_t first, count;
-  std::vector<Tap> taps;
+  /// The taps come in groups of this many, of which each meets the pixel that the one before meets a step later.
+  int64_t overlap = 1;
+  std::vector<Tap> taps = {};
 };
 
 /// An output row. The window of its pixel p begins at x + p * step.
