@@ -1,59 +1,141 @@
 #include "validators/check.h"
 
+#include <atomic>
+#include <future>
+#include <mutex>
+#include <thread>
+
 #include "cli/common_flags.h"
-#include "cli/json.h"
+#include "cli/reports.h"
+#include "formats/find_models.h"
+#include "validators/checks/checks.h"
 
 namespace nncv::cli {
 namespace {
 
-Json to_json(const Diagnostic& diagnostic) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  return {{"severity", name_of(diagnostic.severity)},
-          {"code", diagnostic.code.name},
-          {"node", or_null(diagnostic.origin.node)},
-          {"op", or_null(diagnostic.origin.op)},
-          {"message", diagnostic.message}};
+const std::map<std::string, void (*)(const Console&, const Reports&)> printers = {
+    {"json", print_as_json}, {"junit", print_as_junit}, {"github", print_for_github}, {"sarif", print_as_sarif}};
+
+/// Does `count` pieces of work on several threads, and calls `finish` for each on this one, in order.
+void in_parallel(size_t count, size_t jobs, const std::function<void(size_t)>& work,
+                 const std::function<void(size_t)>& finish) {
+  std::vector<std::promise<void>> done(count);
+  std::atomic<size_t> next = 0;
+  std::vector<std::jthread> threads;
+  while (threads.size() < std::min(jobs, count))
+    threads.emplace_back([&] {
+      for (size_t k = next++; k < count; k = next++) {
+        work(k);
+        done[k].set_value();
+      }
+    });
+  for (size_t k = 0; k < count; ++k) {
+    done[k].get_future().wait();
+    finish(k);
+  }
+}
+
+// A directory that cannot be searched gets a report of its own.
+Reports models_in(const Texts& paths) {
+  Reports reports;
+  std::set<Path> seen;
+  for (const std::string& path : paths) {
+    const Diagnostics errors = errors_of([&] {
+      for (const Path& model : find_models(path))
+        if (seen.insert(model.lexically_normal()).second) reports.emplace_back(model);
+    });
+    if (!errors.empty()) reports.emplace_back(path, errors);
+  }
+  return reports;
+}
+
+void print_as_text(const Console& console, const Report& report) {
+  console.print(report.path, report.diagnostics);
+  if (status_of(report.diagnostics) != Status::fine) return;
+  console.print(one_line(report.path.string()) + ": ");
+  console.print("ok", Tint::green);
+  console.print("\n");
 }
 
 class Check : public Command {
   [[nodiscard]] Help help() const override {
     return {"check",
-            "Find every fault in models' structure, types and shapes",
-            {"nncv check model.onnx", "nncv check --strict --json models/*.nnp"}};
+            "Find every fault that would keep models from running",
+            {"nncv check model.onnx", "nncv check models/ --strict --run",
+             "nncv check model.nnp --require-dynamic-batch --target onnx:13",
+             "nncv check models/ --format junit > report.xml"}};
   }
 
   Flags flags() override {
     const Flags own = {
-        {"MODEL", &paths_, "", "Files, directories or Paddle prefixes"},
+        {"MODEL", &paths_, "", "Files, Paddle prefixes, or directories to search"},
         {"--strict", &options_.strict, "", "Fail on warnings too"},
+        {"--ignore", &options_.ignored, "CODE", "Drop the findings with this code"},
         {"--require-dynamic-batch", &options_.require_dynamic_batch, "",
          "Fail if a node pins the batch or mixes samples"},
+        {"--target", &options_.targets, "FORMAT", "List all that blocks converting to this format, as nnp or onnx:13"},
+        {"--run", &runs_, "", "Read the weights, and run seeded inputs on the device and on the reference"},
+        {"--format", &format_, "", "How to report; text by default", {"text", "json", "junit", "github", "sarif"}},
         json_flag(json_),
+        {"-j,--jobs", &jobs_, "N", "How many models to check at once; by default, one for each core"},
     };
-    return joined({own, model_.flags()});
+    return joined(
+        {own, input_flags(trial_.inputs), tolerance_flags(trial_.tolerance), device_flags(device_), model_.flags()});
   }
 
   Status run(const Console& console) override {
+    settle_options();
+    Reports reports = models_in(paths_);
+    in_parallel(
+        reports.size(), jobs_ > 0 ? jobs_ : std::max(std::thread::hardware_concurrency(), 1U),
+        [&](size_t k) { examine(reports[k]); },
+        [&](size_t k) {
+          if (format_ == "text") print_as_text(console, reports[k]);
+          console.out.flush();
+        });
+
     Diagnostics all;
-    Json models = Json::array();
-    for (const std::string& path : paths_) {
-      Diagnostics found;
-      const Diagnostics unreadable = errors_of([&] { found = check(model_.load(path), options_); });
-      found = concat(found, unreadable);
-      all = concat(all, found);
-      models.push_back({{"path", path}, {"diagnostics", mapped(found, to_json)}});
-      if (json_) continue;
-      console.print(path, found);
-      if (status_of(found) == Status::fine) console.print(path + ": ok\n");
+    size_t failed = 0;
+    for (const Report& report : reports) {
+      std::ranges::copy(report.diagnostics, std::back_inserter(all));
+      failed += status_of(report.diagnostics) == Status::fine ? 0 : 1;
     }
-    if (json_) print_json(console, {{"ok", status_of(all) == Status::fine}, {"models", models}});
+    if (format_ != "text")
+      printers.at(format_)(console, reports);
+    else if (reports.size() > 1)
+      console.print(fmt::format("{} models: {} ok, {} failed\n", reports.size(), reports.size() - failed, failed));
     return status_of(all);
+  }
+
+  void settle_options() {
+    if (json_) format_ = "json";
+    for (const std::string& target : options_.targets) check_target_name(target);
+    for (const std::string& name : options_.ignored)
+      if (!std::ranges::contains(ignorable_codes(), name))
+        fail(code::usage, "--ignore knows no code \"{}\"; it takes {}", name, fmt::join(ignorable_codes(), ", "));
+    // One run takes all the cores, or the whole GPU, so runs take turns.
+    trial_.runner = [this](const Graph& graph, const Data& inputs) {
+      const std::scoped_lock turn(device_lock_);
+      return Session(graph, device_).run(inputs);
+    };
+    if (runs_ || !trial_.inputs.files.empty()) options_.trial = trial_;
+  }
+
+  void examine(Report& report) const {
+    Diagnostics errors = std::exchange(report.diagnostics, {});
+    if (errors.empty()) errors = errors_of([&] { report.diagnostics = check(model_.load(report.path), options_); });
+    report.diagnostics = concat(report.diagnostics, weighed(errors, options_));
   }
 
   Texts paths_;
   ModelFlags model_;
   CheckOptions options_;
-  bool json_ = false;
+  TrialOptions trial_;
+  RunOptions device_;
+  std::mutex device_lock_;
+  std::string format_ = "text";
+  bool json_ = false, runs_ = false;
+  int jobs_ = 0;
 };
 
 }  // namespace

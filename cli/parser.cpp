@@ -37,8 +37,8 @@ Status main(Texts arguments, const Console& console) {
   app.get_formatter()->enable_footer_formatting(false);
 
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
-  for (const auto make :
-       {info_command, check_command, dump_command, convert_command, run_command, bench_command, ops_command}) {
+  for (const auto make : {info_command, check_command, dump_command, convert_command, run_command, diff_command,
+                          bench_command, ops_command}) {
     std::unique_ptr<Command> command = make();
     const Command::Help help = command->help();
     CLI::App& sub = *app.add_subcommand(help.name, help.summary);

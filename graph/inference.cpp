@@ -13,8 +13,12 @@ struct RankIsOpen {};
 Attributes with_defaults(const Op& op, const Attributes& given) {
   Attributes all = op.attributes;
   for (const Attribute& attribute : given) {
-    if (find_attribute(op.attributes, attribute.name) == nullptr)
-      fail(code::unsupported, "the attribute \"{}\" is unknown", attribute.name);
+    const Attribute* usual = find_attribute(op.attributes, attribute.name);
+    if (usual == nullptr) fail(code::unsupported, "the attribute \"{}\" is unknown", attribute.name);
+    // Many a number is read only by the kernel, which would be late to find that it is none.
+    const bool takes_number =
+        std::holds_alternative<int64_t>(usual->content) || std::holds_alternative<double>(usual->content);
+    if (takes_number && attribute.is_set()) std::ignore = attribute.as<double>();
     set_attribute(all, {attribute.name, attribute.content});  // How one format stored it means nothing to another.
   }
   std::erase_if(all, [](const Attribute& attribute) { return !attribute.is_set(); });

@@ -1,55 +1,81 @@
 #include "validators/check.h"
 
-#include <ranges>
-
 #include "converters/declarations.h"
 #include "converters/lower.h"
-#include "converters/passes/batch_trace.h"
+#include "graph/walk.h"
+#include "validators/checks/checks.h"
 
 namespace nncv {
+namespace {
 
-Diagnostics constraint_notes(const Graph& graph) {
-  // Each strided layer raises the least size of an input a little, and only the last word on it counts.
-  const auto is_minimum = [](const Constraint& constraint) {
-    return constraint.relation == Constraint::Relation::at_least && constraint.symbols().size() == 1;
+// Shape rules speak of operands by their role, and the user knows them by name.
+void name_operands(const Model& model, const Translation& lowered, Diagnostics& found) {
+  constexpr int64_t most_named = 6;
+  const auto described = [&](const Value& value) {
+    const bool is_typed = value.is_weight() || lowered.values.contains(value);
+    return fmt::format("\"{}\"{}", value.name(), is_typed ? " " + inferred_type(lowered, value).text() : "");
   };
-  const auto least_size = [](const Constraint& constraint) -> std::optional<int64_t> {
-    const auto fails = [&](int64_t size) {
-      return constraint.holds({{*constraint.symbols().begin(), size}}) == Truth::no;
-    };
-    constexpr int64_t limit = 1 << 24;
-    if (!fails(1) || fails(limit)) return std::nullopt;
-    return *std::ranges::partition_point(std::views::iota(int64_t{1}, limit), fails);
-  };
-
-  std::map<std::string, Constraint> minimums;
-  std::vector<Constraint> shown;
-  for (const Constraint& constraint : graph.constraints) {
-    const auto least = is_minimum(constraint) ? least_size(constraint) : std::nullopt;
-    if (!least) {
-      shown.push_back(constraint);
-      continue;
-    }
-    const std::string symbol = *constraint.symbols().begin();
-    if (!minimums.contains(symbol) || minimums.at(symbol).right.value() < *least)
-      minimums.insert_or_assign(symbol,
-                                Constraint{Dim::symbol(symbol), constraint.relation, *least, constraint.origin});
+  for (Diagnostic& fault : found) {
+    if ((fault.code != code::shape_mismatch && fault.code != code::bad_value) || !fault.note.empty()) continue;
+    for_each_node(model.graph, [&](const Node& node) {
+      if (node.origin == fault.origin && node.subgraphs.empty() && !node.reads().empty())
+        fault.note = fmt::format("it reads {}", fmt::join(mapped(first(node.reads(), most_named), described), ", "));
+    });
   }
-  shown = concat(mapped(minimums, [](const auto& entry) { return entry.second; }), shown);
-  return mapped(shown, [](const Constraint& constraint) {
-    return Diagnostic{Severity::note, code::constraint, "needs " + constraint.text(), constraint.origin};
-  });
 }
 
+Diagnostics faults_of(const Model& model, Translation& lowered, const CheckOptions& options) {
+  Diagnostics found = concat(lowered.diagnostics, operand_faults(lowered.graph));
+  name_operands(model, lowered, found);
+  for (const Diagnostics& more : {ambiguous_symbols(model, lowered), opset_breaches(model, lowered),
+                                  training_ops(model, lowered.graph), constraint_notes(lowered.graph)})
+    found = concat(found, more);
+
+  // Running can do with the sizes of its inputs, but a free batch and a conversion cannot.
+  const bool stays_free = options.require_dynamic_batch || !options.targets.empty();
+  if (stays_free && std::ranges::contains(found, code::needs_shape, &Diagnostic::code)) return found;
+  return try_example_sizes(model, lowered, found);
+}
+
+}  // namespace
+
 Diagnostics check(const Model& model, const CheckOptions& options) {
-  const Translation lowered = lower(model);
-  Diagnostics found =
-      concat(concat(lowered.diagnostics, ambiguous_symbols(model, lowered)), constraint_notes(lowered.graph));
-  if (options.require_dynamic_batch && status_of(found) == Status::fine)
-    found = concat(found, batch_faults(lowered.graph));
+  Translation lowered = lower(model);
+  Diagnostics found = faults_of(model, lowered, options);
+  if (options.trial) found = concat(found, weight_faults(lowered.graph));
+  if (options.trial && status_of(found) == Status::fine)
+    found = concat(found, trial_run(model, lowered.graph, *options.trial));
+
+  if (options.require_dynamic_batch) {
+    const Diagnostics pins = dynamic_batch_faults(lowered.graph);
+    std::erase_if(found, [&](const Diagnostic& note) {
+      return note.code == code::constraint &&
+             std::ranges::any_of(pins, [&](const Diagnostic& pin) { return pin.message.ends_with(note.message); });
+    });
+    found = concat(found, pins);
+  }
+  for (const std::string& target : options.targets)
+    for (const Diagnostic& blocker : blockers_for(target, model, lowered))
+      if (!std::ranges::contains(found, blocker)) found.push_back(blocker);
+  return weighed(found, options);
+}
+
+Diagnostics weighed(Diagnostics found, const CheckOptions& options) {
+  std::erase_if(found, [&](const Diagnostic& one) { return std::ranges::contains(options.ignored, one.code.name); });
   for (Diagnostic& diagnostic : found)
     if (options.strict && diagnostic.severity == Severity::warning) diagnostic.severity = Severity::error;
   return found;
+}
+
+Texts ignorable_codes() {
+  using namespace code;
+  constexpr std::array codes{unknown_format,     damaged_file,    syntax,          missing_weights, wrong_weights,
+                             non_finite_weights, undefined_value, redefined_value, cycle,           unsorted_nodes,
+                             wrong_arity,        bad_attribute,   type_mismatch,   shape_mismatch,  bad_value,
+                             stale_declaration,  training_mode,   constraint,      pinned_batch,    mixed_samples,
+                             nan_appears,        backends_differ, not_verified,    unsupported_op,  unsupported,
+                             needs_shape,        too_large};
+  return mapped(codes, [](const Code& one) { return std::string(one.name); });
 }
 
 }  // namespace nncv

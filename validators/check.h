@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/model.h"
+#include "validators/checks/size_rules.h"
+#include "validators/checks/trial_run.h"
 
 namespace nncv {
 
@@ -9,12 +10,22 @@ struct CheckOptions {
   bool strict = false;
   /// Whether the batch must be free, with each sample computed by itself.
   bool require_dynamic_batch = false;
+  /// Formats that the model must convert to, as in "nnp" or "onnx:13".
+  Texts targets = {};
+  /// The names of codes whose findings are dropped.
+  Texts ignored = {};
+  /// How to run the model, if its weights are to be read and it is to be run.
+  std::optional<TrialOptions> trial = {};
 };
 
 /// Every independent fault of a model, its warnings, and notes on what its free sizes must satisfy.
+/// Several threads may each check a model of their own.
 Diagnostics check(const Model& model, const CheckOptions& options);
 
-/// What a core graph needs of its free sizes, as notes.
-Diagnostics constraint_notes(const Graph& graph);
+/// Applies `strict` and `ignored`.
+Diagnostics weighed(Diagnostics found, const CheckOptions& options);
+
+/// The names of the codes that can be ignored.
+Texts ignorable_codes();
 
 }  // namespace nncv

@@ -25,12 +25,18 @@ std::pair<double, double> bounds_for(const Tolerance& tolerance, DType dtype, co
           tolerance.atol.value_or((is_coarse ? 2e-2 : 1e-4) * largest)};
 }
 
-std::string describe(const Tensor& got, const Tensor& expected, const Ints& misses) {
+std::string contrasted(std::string_view contrast, const auto& got, const auto& expected) {
+  return "it is " + fmt::format(fmt::runtime(contrast), got, expected);
+}
+
+std::string describe(const Tensor& got, const Tensor& expected, const Ints& misses, std::string_view contrast) {
+  std::string values =
+      contrasted(contrast, preview(got.take({}, {misses[0]}), 1), preview(expected.take({}, {misses[0]}), 1));
+  if (got.rank() == 0) return values;
   const Ints strides = strides_of(got.extents());
   const Ints index =
       mapped(iota(0, got.rank()), [&](int64_t axis) { return misses[0] / strides[axis] % got.extents()[axis]; });
-  return fmt::format("{} of {} values differ; at {} it is {} where {} is expected", misses.size(), got.count(), index,
-                     preview(got.take({}, {misses[0]}), 1), preview(expected.take({}, {misses[0]}), 1));
+  return fmt::format("{} of {} values differ; at {} {}", misses.size(), got.count(), index, values);
 }
 
 template <class T>
@@ -41,9 +47,10 @@ Ints unequal_positions(const Tensor& a, const Tensor& b) {
   return positions;
 }
 
-Comparison compare_tensors(const Tensor& got, const Tensor& expected, const Tolerance& tolerance) {
+Comparison compare_tensors(const Tensor& got, const Tensor& expected, const Tolerance& tolerance,
+                           std::string_view contrast) {
   if (got.extents() != expected.extents() || (got.dtype() == DType::string) != (expected.dtype() == DType::string))
-    return {fmt::format("it is {} where {} is expected", type_of(got), type_of(expected))};
+    return {contrasted(contrast, type_of(got), type_of(expected))};
 
   Comparison result;
   Ints misses;
@@ -61,7 +68,7 @@ Comparison compare_tensors(const Tensor& got, const Tensor& expected, const Tole
       result.largest_error = std::max(result.largest_error, error);
     }
   }
-  if (!misses.empty()) result.difference = describe(got, expected, misses);
+  if (!misses.empty()) result.difference = describe(got, expected, misses, contrast);
   return result;
 }
 
@@ -85,15 +92,16 @@ bool quantizes(const Graph& graph) {
   return found;
 }
 
-Comparison compare(const Datum& got, const Datum& expected, const Tolerance& tolerance) {
+Comparison compare(const Datum& got, const Datum& expected, const Tolerance& tolerance, std::string_view contrast) {
   const std::vector<Tensor> have = tensors_in(got), want = tensors_in(expected);
   if (got.description() != expected.description())
-    return {fmt::format("it is {} where {} is expected", got.description(), expected.description())};
+    return {contrasted(contrast, got.description(), expected.description())};
   if (have.size() != want.size())
-    return {fmt::format("it holds {} tensors where {} are expected", have.size(), want.size())};
+    return {
+        contrasted(contrast, fmt::format("a list of {} tensors", have.size()), fmt::format("one of {}", want.size()))};
   Comparison worst;
   for (size_t k = 0; k < have.size() && !worst.difference; ++k) {
-    const Comparison one = compare_tensors(have[k], want[k], tolerance);
+    const Comparison one = compare_tensors(have[k], want[k], tolerance, contrast);
     worst = {one.difference, std::max(worst.largest_error, one.largest_error)};
   }
   return worst;

@@ -21,7 +21,9 @@ struct Comparison {
   double largest_error = 0;
 };
 
-Comparison compare(const Datum& got, const Datum& expected, const Tolerance& tolerance);
+/// `contrast` sets what was got beside what is expected, in the text of the difference.
+Comparison compare(const Datum& got, const Datum& expected, const Tolerance& tolerance,
+                   std::string_view contrast = "{} where {} is expected");
 
 /// Compares outputs in order, and returns the largest error. Throws an error for each that differs.
 double expect_same(const Values& outputs, const Data& got, const Data& expected, const Tolerance& tolerance);

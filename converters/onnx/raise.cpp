@@ -8,7 +8,7 @@
 namespace nncv::onnx {
 namespace {
 
-constexpr int64_t oldest_written_opset = 7, usual_opset = 17;
+constexpr int64_t usual_opset = 17;
 
 /// Spells out a graph in which the opset objects to no node.
 class Speller {

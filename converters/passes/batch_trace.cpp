@@ -1,5 +1,6 @@
 #include "converters/passes/batch_trace.h"
 
+#include "graph/size_set.h"
 #include "graph/walk.h"
 
 namespace nncv {
@@ -129,7 +130,7 @@ Diagnostics batch_faults(const Graph& graph) {
     const auto fails_at = [&](int64_t size) { return constraint.holds({{batch->text(), size}}) == Truth::no; };
     if (std::ranges::any_of(Ints{1, 2, 3, 1 << 20}, fails_at))
       faults.emplace_back(Severity::error, code::pinned_batch,
-                          fmt::format("it pins the batch: it needs {}", constraint.text()), constraint.origin);
+                          fmt::format("it pins the batch: {}", sentence_for(constraint)), constraint.origin);
   }
   BatchTrace trace(*batch);
   for (auto node = graph.nodes.begin(); node != graph.nodes.end() && faults.empty(); ++node)

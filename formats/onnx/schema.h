@@ -9,6 +9,7 @@ namespace nncv::onnx {
 inline constexpr std::string_view preview_dialect = "ai.onnx.preview";
 inline constexpr std::string_view subgraph_dialect = "nncv.subgraph";
 
+inline constexpr int64_t oldest_written_opset = 7;
 inline constexpr int64_t newest_opset = 27;
 inline constexpr int64_t newest_ml_opset = 5;
 

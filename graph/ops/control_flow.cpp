@@ -62,8 +62,15 @@ Dim rounds_of(Inference& in) {
   };
   const bool stays =
       is_true(body.outputs[0]) || body.outputs[0] == body.inputs[1] || std::ranges::any_of(body.nodes, hands_on);
-  if (!in.input(0) || !stays || (in.input(1) && !is_true(in.input(1)))) return Dim::unknown();
+  if (!stays || (in.input(1) && !is_true(in.input(1)))) return Dim::unknown();
+  if (!in.input(0))
+    fail(code::bad_value, "the loop never ends: it has no number of rounds, and its condition stays true");
   return in.element(0).depends_on_data() ? Dim::unknown() : max(in.element(0), 0);
+}
+
+void check_next_condition(const Value& next) {
+  if (!next.type().is_tensor() || (next.has_shape() && equal(product(next.shape()), 1) == Truth::no))
+    fail(code::shape_mismatch, "its body gives {} as the condition, which must be one element", next.type());
 }
 
 void loop(Inference& in) {
@@ -73,6 +80,9 @@ void loop(Inference& in) {
   const Type condition = in.input(1) ? in.input(1).type() : Type{DType::boolean, Shape{}};
   const std::vector<Type> outputs =
       build_until_stable(in, concat({{DType::int64, Shape{}}, condition}, mapped(carried, &Value::type)), 2, 1, count);
+  for (const int64_t k : {0, 1})
+    if (in.input(k)) std::ignore = in.element(k);
+  check_next_condition(in.node().subgraph("body").outputs[0]);
   const Dim rounds = rounds_of(in);
   for (int64_t k = 0; k < in.output_count(); ++k)
     in.set_type(k, k < count ? outputs[k] : stacked(outputs[k], 0, rounds));

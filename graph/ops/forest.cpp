@@ -17,6 +17,23 @@ Forest::Test test_named(const std::string& name) {
   return static_cast<Forest::Test>(found - Forest::test_names.begin());
 }
 
+// Takes away the nodes that none leads to, until only cycles are left.
+void refuse_cycles(const std::vector<Forest::Branch>& branches, const Ints& trees) {
+  const auto children = [&](int64_t k) {
+    return branches[k].test == Forest::Test::leaf ? Ints{} : Ints{branches[k].if_true, branches[k].if_false};
+  };
+  Ints parents(branches.size()), loose = iota(0, std::ssize(branches));
+  for (const int64_t k : loose)
+    for (const int64_t child : children(k)) ++parents[child];
+  std::erase_if(loose, [&](int64_t k) { return parents[k] > 0; });
+  for (size_t next = 0; next < loose.size(); ++next)
+    for (const int64_t child : children(loose[next]))
+      if (--parents[child] == 0) loose.push_back(child);
+  if (loose.size() < branches.size())
+    fail(code::cycle, "a path through tree {} never reaches a leaf",
+         trees[std::ranges::max_element(parents) - parents.begin()]);
+}
+
 }  // namespace
 
 Reals forest_numbers(const AttributeReader& attributes, const std::string& name) {
@@ -57,6 +74,7 @@ Forest::Forest(const AttributeReader& attributes) : base_values(forest_numbers(a
     branch.if_true = position(trees[k], if_true[k]);
     branch.if_false = position(trees[k], if_false[k]);
   }
+  refuse_cycles(branches, trees);
 
   const Ints voting_trees = list("target_treeids"), leaves = list("target_nodeids"), voted = list("target_ids");
   const Reals weights = forest_numbers(attributes, "target_weights");

@@ -17,8 +17,8 @@ std::string reshaped(const std::string& input, const std::string& target) {
 TEST(Builder, ResolvesMinusOneAndZeroExactly) {
   EXPECT_EQ(reshaped("N,16,4,4", "-1,256"), "float32[N, 256]");
   EXPECT_EQ(reshaped("N,H,6", "0,-1,3"), "float32[N, 2*H, 3]");
-  EXPECT_THAT(reshaped("N,3", "-1,2"), AllOf(HasSubstr("float32[N+N//2, 2]"), HasSubstr("needs 3*N divisible by 2")));
-  EXPECT_THAT(reshaped("N,4", "1,4"), HasSubstr("needs N == 1"));
+  EXPECT_THAT(reshaped("N,3", "-1,2"), AllOf(HasSubstr("float32[N+N//2, 2]"), HasSubstr("N must be divisible by 2")));
+  EXPECT_THAT(reshaped("N,4", "1,4"), HasSubstr("N must be 1"));
   EXPECT_THAT(reshaped("2,15", "-1,4"),
               HasSubstr("has 30 elements, which leaves no whole number for the -1 in [-1, 4]"));
   EXPECT_THAT(reshaped("N,4", "-1,-1"), HasSubstr("more than one -1"));
@@ -58,6 +58,7 @@ TEST(Builder, ReportsEachIndependentFaultAndNoFollowOnes) {
   })"));
   EXPECT_EQ(found,
             "error: MatMul \"product\": [2, 3] gives 3 features, but [4, 5] expects 4 [shape-mismatch]\n"
+            "  note: it reads \"x\" float32[2, 3], \"w\" float32[4, 5]\n"
             "error: Add \"z\": \"x\" is float32 and \"i\" is int64, but both must have one type [type-mismatch]");
 }
 

@@ -53,7 +53,7 @@ TEST(RandomInputs, StayWithinTheTablesThatTheyIndex) {
 TEST(Check, GivesOneLeastSizeForAStackOfWindows) {
   EXPECT_EQ(findings(onnx_model("(float[N,1,L] x) => (y) { a = MaxPool<kernel_shape = [2], strides = [2]>(x) y = "
                                 "MaxPool<kernel_shape = [3]>(a) }")),
-            "note: MaxPool \"y\": needs L >= 6 [constraint]");
+            "note: MaxPool \"y\": L must be at least 6 [constraint]");
 }
 
 TEST(Check, NamesCyclesUndefinedValuesAndEveryUnsupportedOp) {

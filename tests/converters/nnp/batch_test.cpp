@@ -72,7 +72,7 @@ TEST(NnpBatch, AConstantThatHoldsTheSavedBatchIsReportedAndMended) {
     NetworkText net(2);
     net.input("x", {-1, 1}).call("Constant", {}, {"c"}, "val: 5 shape { dim: [2, 1] }");
     net.call(function, {"x", "c"}, {"joined"}, arguments).call("Sum", {"joined"}, {"y"}, "axes: 1").output("y");
-    EXPECT_THAT(findings(net.model()), HasSubstr("N == 2"));
+    EXPECT_THAT(findings(net.model()), testing::ContainsRegex("N must be (1 or )?2"));
     EXPECT_TRUE(
         is_close(run(converted(net, "out.nnp", {"--batch", "dynamic"}), {ramp({3, 1})})[0], floats({3}, {5, 6, 7})));
   }

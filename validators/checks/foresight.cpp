@@ -1,0 +1,97 @@
+#include "validators/checks/foresight.h"
+
+#include "graph/op.h"
+#include "graph/walk.h"
+#include "runner/reference/reference.h"
+
+namespace nncv {
+namespace {
+
+constexpr int deepest = 64;
+constexpr int64_t most_computed = 1 << 20;
+
+std::optional<Dim> only_element(const Value& value) {
+  const auto elements = value ? value.elements() : std::nullopt;
+  if (!elements || elements->size() != 1 || elements->front().depends_on_data()) return std::nullopt;
+  return elements->front();
+}
+
+bool keeps_every_element(const Node& node) {
+  static const std::set<std::string_view> ops = {"Expand",  "Flatten", "Identity",  "Reshape",
+                                                 "Squeeze", "Tile",    "Transpose", "Unsqueeze"};
+  return ops.contains(node.op) || (node.op == "Cast" && bits_of(node.outputs[0].dtype()) >= 32);
+}
+
+}  // namespace
+
+Foresight::Foresight(const Graph& graph) {
+  for_each_node(graph, [&](const Node& node) {
+    for (const Value& output : node.outputs) writers_[output] = &node;
+    const bool reads_no_data = std::ranges::all_of(node.reads(), [&](const Value& read) { return ignores_data(read); });
+    if (node.op == "Shape" || node.op == "Size" || (reads_no_data && !has_effect(node)))
+      ignore_data_.insert(node.outputs.begin(), node.outputs.end());
+  });
+}
+
+const Node* Foresight::writer(const Value& value) const {
+  return writers_.contains(value) ? writers_.at(value) : nullptr;
+}
+
+std::optional<Tensor> Foresight::contents(const Value& value, int depth) {
+  if (value && value.known() != nullptr) return *value.known();
+  if (!value || !ignores_data(value) || depth > deepest) return std::nullopt;
+  if (!computed_.contains(value)) computed_[value] = compute(value, depth);
+  return computed_.at(value);
+}
+
+std::optional<Tensor> Foresight::compute(const Value& value, int depth) try {
+  const Node& node = *writer(value);
+  if (!node.subgraphs.empty() || !value.type().is_fixed() || product(value.extents()) > most_computed)
+    return std::nullopt;
+  Data inputs;
+  for (const Value& input : node.inputs) {
+    const auto tensor = contents(input, depth + 1);
+    if (input && !tensor) return std::nullopt;
+    inputs.push_back(tensor ? Datum(*tensor) : Datum());
+  }
+  return reference::interpret(node, inputs)[std::ranges::find(node.outputs, value) - node.outputs.begin()].tensor();
+} catch (const Error&) {
+  return std::nullopt;  // The fault is that node's, and not its reader's.
+}
+
+std::optional<Span> Foresight::span(const Value& value, int depth) {
+  if (const auto tensor = contents(value); tensor && tensor->count() > 0) {
+    const auto [least, most] = std::ranges::minmax(tensor->integers());
+    return Span{least, most};
+  }
+  if (const auto element = only_element(value)) return Span{*element, *element};
+  const Node* node = writer(value);
+  if (node == nullptr || depth > deepest) return std::nullopt;
+  if (keeps_every_element(*node)) return span(node->inputs[0], depth + 1);
+  if (node->op == "Range" && only_element(node->inputs[2]) == 1) {
+    const auto start = only_element(node->inputs[0]), end = only_element(node->inputs[1]);
+    if (start && end && at_most(*end, *start) != Truth::yes) return Span{*start, *end - 1};
+  }
+  const auto shift = node->op == "Add" ? only_element(node->inputs[1]) : std::nullopt;
+  const auto before = shift ? span(node->inputs[0], depth + 1) : std::nullopt;
+  return before.transform([&](const Span& ends) { return Span{ends.least + *shift, ends.most + *shift}; });
+}
+
+Dim Foresight::length(const Value& sequence) const {
+  int64_t added = 0;
+  const Node* node = writer(sequence);
+  while (node != nullptr && (node->op == "SequenceInsert" || node->op == "SequenceErase")) {
+    added += node->op == "SequenceInsert" ? 1 : -1;
+    node = writer(node->inputs[0]);
+  }
+  if (node == nullptr) return Dim::unknown();
+  if (node->op == "SequenceEmpty" || node->op == "SequenceConstruct") return std::ssize(node->inputs) + added;
+  if (node->op != "SplitToSequence" || !node->inputs[0].has_shape()) return Dim::unknown();
+
+  const Value parts = node->input(1);
+  if (parts && parts.has_shape() && parts.rank() == 1) return parts.dim(0) + added;
+  const Dim each = parts ? only_element(parts).value_or(Dim::unknown()) : 1;
+  return ceil_div(node->inputs[0].dim(AttributeReader(node->attributes).integer("axis")), each) + added;
+}
+
+}  // namespace nncv

@@ -1,0 +1,81 @@
+#include "validators/trace.h"
+
+#include "graph/op.h"
+#include "graph/walk.h"
+#include "runner/reference/reference.h"
+
+namespace nncv {
+namespace {
+
+class Tracer {
+ public:
+  explicit Tracer(const Visit& visit) : visit_(visit) {}
+
+  Data run(const Graph& graph, const Data& inputs) {
+    if (++rounds_ > most_rounds) fail(code::not_verified, "its loops have not ended after {} rounds", most_rounds);
+    store(graph.inputs, inputs);
+    const Uses uses(graph);
+    ValueMap<int64_t> reads;
+    for (const Node& node : graph.nodes) {
+      run_node(node);
+      for (const Value& value : node.reads())
+        if (uses.writer(value) != nullptr && ++reads[value] == uses.count(value)) results_.erase(value);
+    }
+    return fetch(graph.outputs);
+  }
+
+ private:
+  static constexpr int64_t most_rounds = 200'000;
+
+  void run_node(const Node& node) try {
+    const Data inputs = fetch(node.inputs);
+    const Data results = reference::interpret(node, inputs, std::bind_front(&Tracer::run, this));
+    visit_(node, inputs, results);
+    store(node.outputs, results);
+  } catch (Error& error) {
+    error.blame(node.origin);
+    throw;
+  }
+
+  void store(const Values& values, const Data& data) {
+    for (size_t k = 0; k < values.size(); ++k) results_[values[k]] = data[k];
+  }
+  [[nodiscard]] Data fetch(const Values& values) const {
+    return mapped(values, [&](const Value& value) { return datum_of(value, results_); });
+  }
+
+  const Visit& visit_;
+  ValueMap<Datum> results_;
+  int64_t rounds_ = 0;
+};
+
+}  // namespace
+
+Data trace(const Graph& graph, const Data& inputs, const Visit& visit) { return Tracer(visit).run(graph, inputs); }
+
+ValueMap<Datum> all_results(Graph graph, const Data& inputs, const Runner& runner) {
+  graph.outputs.clear();
+  for (const Node& node : graph.nodes) std::ranges::copy(node.outputs, std::back_inserter(graph.outputs));
+  const Values values = concat(graph.inputs, graph.outputs);
+  const Data data = concat(inputs, runner(graph, inputs));
+  ValueMap<Datum> results;
+  for (size_t k = 0; k < values.size(); ++k) results[values[k]] = data[k];
+  return results;
+}
+
+Datum datum_of(const Value& value, const ValueMap<Datum>& results) {
+  if (!value) return {};
+  return value.is_weight() ? Datum(*value.known()) : results.at(value);
+}
+
+bool reaches_out(const Graph& graph) {
+  bool found = false;
+  for_each_node(graph, [&](const Node& node) {
+    const bool draws =
+        node.op.starts_with("Random") || node.op == "Bernoulli" || node.op == "Multinomial" || node.op == "Dropout";
+    found |= find_op(node.op)->trait == Trait::has_effect && !draws;
+  });
+  return found;
+}
+
+}  // namespace nncv
