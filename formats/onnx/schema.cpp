@@ -60,7 +60,7 @@ std::string schema_spelling(const Type& type) {
     return std::string(name_of(dtype));
   };
   std::string text = "tensor(" + name(type.dtype) + ")";
-  if (type.key != DType::undefined) text = fmt::format("map({}, {})", name(type.key), name(type.dtype));
+  if (type.key != DType::undefined) text = fmt::format("map({},{})", name(type.key), text);
   if (type.container == Container::sequence || type.container == Container::sequence_of_maps)
     text = "seq(" + text + ")";
   return type.optional ? "optional(" + text + ")" : text;

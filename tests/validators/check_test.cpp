@@ -147,6 +147,7 @@ TEST(Check, WarnsOfTrainingModeAndOfOpsThatTheOpsetLacks) {
   const PaddleOp norm{"batch_norm", "X=x Scale=p Bias=p Mean=p Variance=p", "Y=y", {{"is_test", false}}};
   EXPECT_THAT(findings(PaddleProgram{{{"x", Ints{2, 2}}, {"p", Ints{2}}}, {{norm}}}.model()),
               HasSubstr("[training-mode]"));
+  expect_findings({{"(float[1,2] x) => (y) { y = ai.onnx.ml.ZipMap<classlabels_int64s = [4, 5]>(x) }", ""}});
   EXPECT_THAT(findings(onnx_model("(float[2] x) => (y) { y = Gelu(x) }", 13)),
               HasSubstr("warning: Gelu \"y\": the file declares opset 13, but it has no Gelu"));
 }

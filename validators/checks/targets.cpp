@@ -52,11 +52,13 @@ Diagnostics blockers_for(const std::string& target, const Model& model, const Tr
   if (is_copied || core.outputs.empty()) return {};
 
   Diagnostics blockers = raise_copy(core, {}, model, options);
-  // A target that wants fixed sizes says so before it looks at the ops.
-  if (std::ranges::contains(blockers, code::needs_shape, &Diagnostic::code))
-    if (const auto sizes = SizeRules(core.constraints).example(wanted_sizes(core.inputs, 1, 32)))
-      for (const Diagnostic& more : raise_copy(core, *sizes, model, options))
-        if (!std::ranges::contains(blockers, more)) blockers.push_back(more);
+  if (!std::ranges::contains(blockers, code::needs_shape, &Diagnostic::code)) return blockers;
+  // Only with fixed sizes does it show which ops would still block.
+  const auto sizes = SizeRules(core.constraints).example(wanted_sizes(core.inputs, 1, 32));
+  if (!sizes) return blockers;
+  std::erase_if(blockers, [](const Diagnostic& blocker) { return blocker.code != code::needs_shape; });
+  for (const Diagnostic& more : raise_copy(core, *sizes, model, options))
+    if (!std::ranges::contains(blockers, more)) blockers.push_back(more);
   return blockers;
 }
 
