@@ -177,7 +177,8 @@ Diagnostics operand_faults(Graph& core) {
       error.blame(node.origin);
       if (!std::ranges::contains(faults, node.origin, &Diagnostic::origin)) faults = concat(faults, error.diagnostics);
     }
-    if (outermost.writer(node.outputs[0]) != nullptr) core.constraints = concat(core.constraints, op.constraints);
+    if (!op.constraints.empty() && outermost.writer(node.outputs[0]) != nullptr)
+      core.constraints = concat(core.constraints, op.constraints);
   });
   return faults;
 }

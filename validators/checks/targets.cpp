@@ -26,7 +26,8 @@ Graph convertible_part(Graph core) {
   if (core.outputs.empty()) {
     const Uses uses(core);
     for (const Node& node : core.nodes)
-      if (uses.count(node.outputs[0]) == 0 && !node.outputs[0].name().empty()) core.outputs.push_back(node.outputs[0]);
+      for (const Value& result : first(node.outputs, 1))
+        if (uses.count(result) == 0 && !result.name().empty()) core.outputs.push_back(result);
   }
   prune(core, has_effect);
   return core;
