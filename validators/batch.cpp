@@ -30,7 +30,7 @@ Data part_of(const Values& values, const Data& data, const BatchTrace& trace, co
 std::optional<std::string> verify_batch(const Graph& original, const Rebatched& freed, uint64_t seed,
                                         const Tolerance& tolerance) {
   const Graph& graph = freed.graph;
-  if (std::ranges::any_of(graph.nodes, has_effect)) return "the model draws random numbers";
+  if (std::ranges::any_of(graph.nodes, has_effect)) return "the model draws random numbers or talks to another process";
   BatchTrace trace(batch_symbol(graph).value());
   for (const Node& node : graph.nodes) trace.follow(node);
 

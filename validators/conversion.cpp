@@ -125,7 +125,8 @@ class Converter {
     try {
       source = original();
       if (std::ranges::any_of(source.graph.nodes, has_effect))
-        return warn(code::not_verified, "the result is not verified, because the model draws random numbers");
+        return warn(code::not_verified,
+                    "the result is not verified, because the model draws random numbers or talks to another process");
       expected = Session(source.graph, RunOptions{}).run(source.inputs);
     } catch (const Error& error) {
       if (!verify_.inputs.files.empty()) throw;
