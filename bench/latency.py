@@ -15,8 +15,8 @@ def median_ms(command: Command) -> float:
     return float(json.loads(output_of(command))["median_ms"])
 
 
-def takes(peer: Command) -> bool:
-    return subprocess.run([str(word) for word in peer], capture_output=True, check=False).returncode == 0
+def succeeds(command: Command) -> bool:
+    return subprocess.run([str(word) for word in command], capture_output=True, check=False).returncode == 0
 
 
 def measure(nncv: Path, benchmark: Benchmark, threads: int, rounds: int, folder: Path) -> tuple[list[float], int]:
@@ -28,13 +28,14 @@ def measure(nncv: Path, benchmark: Benchmark, threads: int, rounds: int, folder:
     )
     output_of([*onnxruntime, 1])
     ours = [nncv, "bench", model, "-i", inputs, "--expect", folder / "onnxruntime.npz", "--threads", threads, "--json"]
-    sides = [[*ours, "--runs"], onnxruntime, *([openvino] if takes([*openvino, 1]) else [])]
+    sides = [[*ours, "--runs"], onnxruntime, *([openvino] if succeeds([*openvino, 1]) else [])]
     medians = [[median_ms([*side, benchmark.runs]) for side in sides] for _ in range(rounds)]
 
     shapes = [
         f"--shape={name}={'x'.join(map(str, array.shape))}" for name, array in np.load(inputs).items() if array.ndim
     ]
-    macs = json.loads(output_of([nncv, "info", model, "--json", *shapes]))["macs"]
+    info: Command = [nncv, "info", model, "--json", *shapes]
+    macs = json.loads(output_of(info))["macs"] if succeeds(info) else None
     return [min(side) for side in zip(*medians, strict=True)], int(macs or 0)
 
 
@@ -44,8 +45,7 @@ def compare_latency(nncv: Path, benchmarks: list[Benchmark], threads: int, round
     for benchmark in benchmarks:
         times, macs = measure(nncv, benchmark, threads, rounds, folder)
         ratios.append(times[0] / min(times[1:]))
+        rate = f"{2e-6 * macs / times[0]:.0f}" if macs else ""
         cells = [*(f"{time:.3g}" for time in times), "refuses it"][:3]
-        print(
-            f"| {benchmark.name} | {' | '.join(cells)} | {ratios[-1]:.2f} | {2e-6 * macs / times[0]:.0f} |", flush=True
-        )
+        print(f"| {benchmark.name} | {' | '.join(cells)} | {ratios[-1]:.2f} | {rate} |", flush=True)
     print(f"| Geometric mean | | | | {statistics.geometric_mean(ratios):.2f} | |\n")

@@ -48,6 +48,12 @@ void copy_resolved(Lowering& op, Growth growth) {
   }
 }
 
+Graph with_constants_folded(const Graph& core) {
+  return rewrite(core, [](Lowering& op) {
+    if (!fold_weights(op, Growth::forbidden)) copy_resolved(op, Growth::forbidden);
+  });
+}
+
 Graph specialize(const Graph& graph, const Data& inputs) {
   std::vector<Type> types;
   for (size_t k = 0; k < inputs.size(); ++k) {

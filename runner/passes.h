@@ -17,6 +17,9 @@ bool fold_weights(Lowering& op, Growth growth);
 /// Copies a node, but drops an Identity, and makes weights of outputs whose contents follow from shapes.
 void copy_resolved(Lowering& op, Growth growth);
 
+/// Computes what follows from weights and shapes alone, where that makes the weights no larger.
+Graph with_constants_folded(const Graph& core);
+
 /// The graph for these inputs' shapes, with all computed that does not depend on their contents.
 Graph specialize(const Graph& graph, const Data& inputs);
 

@@ -18,7 +18,7 @@ Value sum_bags(Lowering& op, const Value& rows, const Value& lengths) {
     return op.emit("ScatterND", {op.full(shape, terms.dtype(), 0), op.unsqueeze(positions, {1}), terms},
                    {{"reduction", "add"}});
   };
-  const Dim count = rows.dim(0);
+  const Dim& count = rows.dim(0);
   const Value ends = running_sum(op.cast(lengths, DType::int64));
   const Value endings = added_up({count + 1}, ends, op.full(lengths.shape(), DType::int64, 1));
   return added_up(replaced(rows.shape(), 0, lengths.dim(0)), op.slice(running_sum(endings), 0, 0, count), rows);

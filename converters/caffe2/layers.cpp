@@ -14,7 +14,7 @@ Value fully_connected(Lowering& op) {
   const Value w = weight(op, 1, inserted(Shape{rows.dim(1)}, has_outputs_first ? 0 : 1, Dim::unknown()));
   op.ignore({"axis_w"});
   const Value matrix = is_missing ? w : as_matrix(op, w, op.axis("axis_w", w, 1));
-  const Dim outputs = matrix.dim(has_outputs_first ? 0 : 1);
+  const Dim& outputs = matrix.dim(has_outputs_first ? 0 : 1);
   const Value bias = op.reshape(weight(op, 2, {outputs}), {outputs});
   const Value y = op.emit("Gemm", {rows, matrix, bias}, {{"transB", has_outputs_first}});
   return op.reshape(y, concat(first(x.shape(), axis), {y.dim(1)}));

@@ -29,13 +29,6 @@ void require_fixed_axes(const Graph& core, const std::optional<Dim>& batch) {
   throw_errors(faults);
 }
 
-// nnabla's shapes are arguments, and its coarse functions want their weights ready.
-Graph with_constants_folded(const Graph& core) {
-  return rewrite(core, [](Lowering& op) {
-    if (!fold_weights(op, Growth::forbidden)) copy_resolved(op, Growth::forbidden);
-  });
-}
-
 // An Add2 of a weight with one value for each channel becomes the bias of the layer before it.
 void fuse_biases(Graph& graph) {
   const Uses uses(graph);
@@ -121,6 +114,7 @@ Batch batch_in(const Graph& graph, const std::optional<Dim>& batch) {
 Model raise(const Graph& core, const Model& source, const ConvertOptions&) {
   const std::optional<Dim> batch = batch_symbol(core);
   require_fixed_axes(core, batch);
+  // nnabla's shapes are arguments, and its coarse functions want their weights ready.
   const Graph plain =
       decompose_for(with_constants_folded(core), [&](const Node& node) { return objection(node, batch); }, "NNP");
 

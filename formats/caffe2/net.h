@@ -9,7 +9,7 @@ struct Op;
 
 struct Net {
   std::string name;
-  std::vector<Op> ops = {};
+  std::vector<Op> ops;
   Texts external_inputs = {}, external_outputs = {};
 };
 

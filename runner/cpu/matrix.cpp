@@ -13,11 +13,15 @@ struct Multiplication {
         extents(node.outputs[0].extents()),
         epilogue(compiler, node.outputs[0], {row_major(std::ssize(extents)), item_axes},
                  item_axes == 0 ? Epilogue::Ability::scaled_weights : Epilogue::Ability::sink),
-        b(pack(compiler, for_items(compiler.view(node.inputs[1])), item_axes, epilogue.scales())) {}
+        b(pack(compiler, right_operand(compiler.view(node.inputs[1])), item_axes, epilogue.scales())) {}
 
   /// An operand with a matrix for each item.
   [[nodiscard]] View for_items(const View& operand) const {
     return item_axes == 0 ? operand : operand.broadcast(concat(first(extents, item_axes), last(operand.extents, 2)));
+  }
+
+  [[nodiscard]] View right_operand(const View& stored) const {
+    return item_axes == 0 ? stored.transposed(iota(stored.rank() - 2, stored.rank())) : for_items(stored);
   }
 
   /// One item's product, for a left operand that has them all.
@@ -38,10 +42,9 @@ const Node* reader_of_softmax(const Compiler& compiler, const Value& scores) {
   if (softmax == nullptr || AttributeReader(softmax->attributes).integer("axis") != scores.rank() - 1) return nullptr;
   const Node* next = compiler.only_reader(softmax->outputs[0], "MatMul");
   if (next == nullptr || !compiler.is_ready(next->inputs[1]) || next->inputs[1].rank() < 2) return nullptr;
-  const Ints extents = next->outputs[0].extents();
-  return product(extents) > 0 && first(extents, std::ssize(extents) - 1) == first(scores.extents(), scores.rank() - 1)
-             ? next
-             : nullptr;
+  const Value& y = next->outputs[0];
+  const bool has_same_rows = first(y.extents(), y.rank() - 1) == first(scores.extents(), scores.rank() - 1);
+  return has_same_rows && product(y.extents()) > 0 ? next : nullptr;
 }
 
 void add_attention(Compiler& compiler, const View& queries, const Multiplication& scoring, const Node& second) {
@@ -79,10 +82,12 @@ bool matmul(Compiler& compiler, const Node& node) {
   const Value &left = node.inputs[0], &right = node.inputs[1], &y = node.outputs[0];
   if (right.rank() < 2 || (left.rank() < 2 && right.rank() > 2)) return false;
   const View stored = compiler.view(left);
-  Multiplication multiplication(compiler, node, right.rank() == 2 ? 0 : y.rank() - 2);
+  const bool has_one_matrix =
+      right.rank() == 2 || (right.is_weight() && all_equal(first(right.extents(), right.rank() - 2), 1));
+  Multiplication multiplication(compiler, node, has_one_matrix ? 0 : y.rank() - 2);
   const View a = multiplication.for_items(reads_well(stored, stored.rank() - 1) ? stored : compiler.dense(left));
   if (const Node* second = reader_of_softmax(compiler, multiplication.epilogue.result());
-      second != nullptr && right.rank() > 2) {
+      second != nullptr && !has_one_matrix) {
     add_attention(compiler, a, multiplication, *second);
     return true;
   }

@@ -14,6 +14,12 @@ struct Band {
 };
 using Bands = std::array<Band, most_stages>;
 
+struct alignas(cache_line) Worker {
+  Bands bands;
+  /// The batch of the last stage's rows that its bands are ready for.
+  int64_t next_batch;
+};
+
 class Flow {
  public:
   Flow(Program& program, const std::vector<Stage>& stages) {
@@ -33,9 +39,8 @@ class Flow {
       links_.emplace_back(stage, y[2], y[3], row_floats, batch, scratch_floats);
       cost += 8 * product(y);
     }
-    rows_ = stages[0].x.extents[0] * links_.back().height;
-    parts_ = std::min(rows_, threads_for(cost));
-    scratch_ = program.allocate_scratch(parts_, {scratch_floats});
+    workers_.resize(threads_for(cost));
+    scratch_ = program.allocate_scratch(std::ssize(workers_), {scratch_floats});
   }
 
   [[nodiscard]] Views views() const {
@@ -44,16 +49,17 @@ class Flow {
     return views;
   }
 
-  void operator()() const {
-    const int64_t height = links_.back().height;
-    in_parts(parts_, [&](int64_t part) {
-      const Share share(rows_, part, parts_);
-      for (int64_t image = share.begin / height; image * height < share.end; ++image) {
-        Bands bands{};
-        for (size_t k = 0; k < links_.size(); ++k) bands[k].rows = scratch_[part].data() + links_[k].scratch_start;
-        make(links_.size() - 1, image, std::max<int64_t>(share.begin - (image * height), 0),
-             std::min(share.end - (image * height), height), bands);
-      }
+  void operator()() {
+    const Link& last = links_.back();
+    const int64_t batches = units_in(last.height, last.batch);
+    for (Worker& worker : workers_) worker.next_batch = -1;
+    for_each_of(links_[0].stage.x.extents[0] * batches, std::ssize(workers_), [&](int64_t part, int64_t batch) {
+      Worker& worker = workers_[part];
+      const int64_t row = batch % batches * last.batch;
+      const bool goes_on = std::exchange(worker.next_batch, batch + 1) == batch && row > 0;
+      for (size_t k = 0; k < links_.size() && !goes_on; ++k)
+        worker.bands[k] = {scratch_[part].data() + links_[k].scratch_start, 0, 0};
+      make(links_.size() - 1, batch / batches, row, std::min(row + last.batch, last.height), worker.bands);
     });
   }
 
@@ -100,7 +106,7 @@ class Flow {
   }
 
   std::vector<Link> links_;
-  int64_t rows_, parts_;
+  std::vector<Worker> workers_;
   Views scratch_;
 };
 

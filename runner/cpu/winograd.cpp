@@ -157,11 +157,12 @@ class Winograd {
                   column_stride = x_.strides[3];
     std::array<const float*, largest_size * largest_size> pixels;
     auto* next = pixels.begin();
-    for (int64_t row = top - pads_[0], bottom = row + size_; row < bottom; ++row)
-      for (int64_t column = left - pads_[1], right = column + size_; column < right; ++column)
-        *next++ = row >= 0 && row < height && column >= 0 && column < width
-                      ? start + (row * row_stride) + (column * column_stride)
-                      : zeros;
+    for (int64_t row = top - pads_[0], bottom = row + size_; row < bottom; ++row) {
+      for (int64_t column = left - pads_[1], right = column + size_; column < right; ++column) {
+        const bool is_inside = row >= 0 && row < height && column >= 0 && column < width;
+        *next++ = is_inside ? start + (row * row_stride) + (column * column_stride) : zeros;
+      }
+    }
     vector::transform_input(pixels.data(), tile);
   }
 

@@ -1,5 +1,8 @@
 // Programs that send, receive and serve, over real gRPC. Each client calls only a server that its test has started.
+#include <fcntl.h>
+#include <spawn.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -45,25 +48,37 @@ const Path programs = std::filesystem::canonical("/proc/self/exe").parent_path()
 class ServerProcess {
  public:
   ServerProcess(const std::string& model, const std::string& protocol) {
-    const std::string command = fmt::format("echo $$; exec '{}' run '{}' --endpoint 127.0.0.1:0 --rpc {} 2>/dev/null",
-                                            (programs / "nncv").string(), model, protocol);
-    output_ = popen(command.c_str(), "r");
-    int port = 0;
-    if (std::fscanf(output_, "%d listening on 127.0.0.1:%d", &process_, &port) == 2)
-      endpoint = fmt::format("127.0.0.1:{}", port);
+    std::array<int, 2> ends{};
+    EXPECT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    const std::string program = programs / "nncv";
+    const std::array<const char*, 8> words = {program.c_str(), "run",   model.c_str(),   "--endpoint",
+                                              "127.0.0.1:0",   "--rpc", protocol.c_str()};
+    EXPECT_EQ(posix_spawn(&process_, words[0], &actions, nullptr, const_cast<char**>(words.data()), environ), 0);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+
+    output_ = fdopen(ends[0], "r");
+    std::array<char, 32> address{};
+    if (std::fscanf(output_, "listening on %31s", address.data()) == 1) endpoint = address.data();
   }
   ServerProcess(const ServerProcess&) = delete;
   ServerProcess& operator=(const ServerProcess&) = delete;
   ~ServerProcess() {
-    if (process_ > 0) kill(process_, SIGTERM);
-    EXPECT_EQ(pclose(output_), 0);
+    int status = -1;
+    if (process_ > 0 && kill(process_, SIGTERM) == 0) waitpid(process_, &status, 0);
+    EXPECT_EQ(status, 0);
+    std::fclose(output_);
   }
 
   std::string endpoint;
 
  private:
   FILE* output_;
-  int process_ = 0;
+  pid_t process_ = 0;
 };
 
 class Rpc : public testing::Test {

@@ -25,13 +25,6 @@ struct Subject {
   Translation lowered;
 };
 
-// Formats differ in what they store ready and what they leave to be worked out from weights and shapes.
-Graph with_constants_folded(const Graph& core) {
-  return rewrite(core, [](Lowering& op) {
-    if (!fold_weights(op, Growth::forbidden)) copy_resolved(op, Growth::forbidden);
-  });
-}
-
 class Differ {
  public:
   Differ(const Model& a, const Model& b, const DiffOptions& options)
@@ -69,6 +62,7 @@ class Differ {
 
   [[nodiscard]] Graph graph_of(const Subject& subject) const {
     if (!a_.is_lowered() || !b_.is_lowered()) return subject.model.graph;
+    // Formats differ in what they store ready and what they leave to be worked out from weights and shapes.
     return a_.model.format == b_.model.format ? subject.lowered.graph : with_constants_folded(subject.lowered.graph);
   }
 

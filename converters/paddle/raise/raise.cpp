@@ -42,10 +42,7 @@ Graph spell_graph(const Graph& core) {
 Graph raised(const Graph& core, const ConvertOptions& options) {
   if (options.opset != 0) fail(code::usage, "--opset is for ONNX");
   for (const Value& value : concat(core.inputs, core.outputs)) check_type(value);
-  const Graph folded = rewrite(core, [](Lowering& op) {
-    if (!fold_weights(op, Growth::forbidden)) copy_resolved(op, Growth::forbidden);
-  });
-  return spell_graph(decompose_for(folded, objection, "Paddle"));
+  return spell_graph(decompose_for(with_constants_folded(core), objection, "Paddle"));
 }
 
 Model named_model(std::string format, Graph graph) {

@@ -124,6 +124,7 @@ TEST(RpcServer, AWaitEndsWithTheTimeoutOrItsCallerAndNamesThePhase) {
               HasSubstr("gave up"));
   auto other = std::async(std::launch::async, [&] { return patient.round("second", "b", 2); });
   EXPECT_EQ(patient.round("first", "a", 1), "3");
+  EXPECT_EQ(other.get(), "3");
 }
 
 }  // namespace
