@@ -25,7 +25,7 @@ class Network:
 
     def weight(self, values: ArrayLike, dtype: type = np.float32) -> str:
         self.weights.append(numpy_helper.from_array(np.asarray(values, dtype), f"weight_{len(self.weights)}"))
-        return self.weights[-1].name
+        return str(self.weights[-1].name)
 
     def normal(self, shape: tuple[int, ...], deviation: float) -> str:
         return self.weight(self.random.standard_normal(shape, np.float32) * deviation)

@@ -13,12 +13,16 @@ struct Net {
   Texts external_inputs = {}, external_outputs = {};
 };
 
+struct NetArgument {
+  std::string name;
+  Net net;
+};
+
 struct Op {
   std::string type, name;
   Texts inputs, outputs;
   Attributes arguments = {};
-  /// The arguments that are nets.
-  std::vector<std::pair<std::string, Net>> nets = {};
+  std::vector<NetArgument> nets = {};
   /// What a fill lists. Large ones are decoded when they are first used.
   std::optional<Tensor> given = {};
 };

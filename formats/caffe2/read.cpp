@@ -101,7 +101,7 @@ class Workspace {
     for (size_t k = 0; k < nets.size(); ++k) {
       for (const std::string& blob : outputs)
         graphs[k].outputs.push_back(afterwards[k].contains(blob) ? afterwards[k].at(blob) : read(blob));
-      node.subgraphs.emplace_back(nets[k].first, std::make_shared<Graph>(std::move(graphs[k])));
+      node.subgraphs.emplace_back(nets[k].name, std::make_shared<Graph>(std::move(graphs[k])));
     }
     node.captures = captures_of(node.subgraphs);
     return outputs;
