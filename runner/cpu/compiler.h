@@ -90,6 +90,7 @@ Kernels indexing();
 Kernels layout();
 Kernels matrix();
 Kernels normalization();
+Kernels one_hot();
 Kernels onednn();
 Kernels pooling();
 Kernels recurrent();

@@ -61,6 +61,19 @@ TEST(Cpu, RunsCommonPatternsAsOneStepEach) {
             "formula, formula");
 }
 
+TEST(Cpu, LooksUpTheRowsThatAOneHotProductPicks) {
+  const auto text = [](const std::string& last) {
+    return "(int32[4,1] i) => (y) <int32[1,3] classes = {0, 1, 2}, float[3,2] table = {1, 2, 3, 4, 5, " + last + R"(}> {
+      mask = Equal(i, classes)  rows = Cast<to = 1>(mask)  picked = MatMul(rows, table)  y = Neg(picked)
+    })";
+  };
+  const Data indices = {integers({4, 1}, {2, 0, 3, -1}, DType::int32)};
+  EXPECT_EQ(engines_of(text("6")), "look-up");
+  EXPECT_EQ(run(onnx_model(text("6")), indices)[0].tensor().reals(), (Reals{-5, -6, -1, -2, 0, 0, 0, 0}));
+  // Zero times infinity is NaN in every other row, which a look-up would miss.
+  EXPECT_TRUE(std::isnan(run(onnx_model(text("inf")), indices)[0].tensor().reals()[3]));
+}
+
 TEST(Cpu, ReusesTheArena) {
   const Graph graph =
       lower_whole(onnx_model("(float[1024] x) => (y) { a = Softmax(x) b = Softmax(a) c = Softmax(b) y = Softmax(c) }"));
