@@ -211,5 +211,12 @@ TEST(Check, RunsAndNamesTheFirstNodeAtFault) {
               AllOf(HasSubstr("error: Tanh \"b\""), HasSubstr("[backends-differ]")));
 }
 
+TEST(Check, OnlyWarnsOfNodesThatWaitForAnInputsRank) {
+  const Model model = onnx_model("(float[] x) => (y) { y = Transpose(x) }");
+  EXPECT_EQ(run(model, {ramp({2, 3})})[0].tensor().extents(), (Ints{3, 2}));
+  EXPECT_THAT(found_in(model, {}),
+              AllOf(HasSubstr("warning: the input \"x\" has no declared shape"), Not(HasSubstr("error"))));
+}
+
 }  // namespace
 }  // namespace nncv::test

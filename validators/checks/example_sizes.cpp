@@ -74,12 +74,15 @@ std::vector<Type> types_with(const Values& inputs, const Bindings& sizes) {
 
 Diagnostics try_example_sizes(const Model& model, const Translation& lowered, Diagnostics found) {
   const Values& inputs = model.graph.inputs;
-  if (const auto open = std::ranges::find_if(inputs, has_open_rank); open != inputs.end())
+  if (const auto open = std::ranges::find_if(inputs, has_open_rank); open != inputs.end()) {
+    // A run learns the rank from its inputs, so the nodes that wait for it are not at fault.
+    std::erase_if(found, [](const Diagnostic& fault) { return fault.code == code::needs_shape; });
     return concat(found,
                   {{Severity::warning, code::needs_shape,
                     fmt::format("the input \"{}\" has no declared shape, so what follows from it is not checked; "
                                 "give one with --shape",
                                 open->name())}});
+  }
   const bool needs_shapes = std::ranges::contains(found, code::needs_shape, &Diagnostic::code);
   if (wanted_sizes(inputs, 1, 1).empty() || (!needs_shapes && status_of(found) != Status::fine)) return found;
 
