@@ -54,7 +54,7 @@ class Precompiled:
         compiled = self.folder / hashlib.sha256(repr([header, flags]).encode()).hexdigest()
         with self.lock:
             if not compiled.exists():
-                compiler = ["clang-22", "--driver-mode=g++", "-fpch-instantiate-templates", "-xc++-header"]
+                compiler = ["clang-22", "--driver-mode=g++", "-w", "-fpch-instantiate-templates", "-xc++-header"]
                 subprocess.run([*compiler, header, "-o", compiled, *flags], check=True)
         return [*flags, "-include-pch", str(compiled)]
 
