@@ -1,6 +1,7 @@
+// These kernels compute nothing, but hand their operands to an `rpc::Exchange`.
 #include "runner/rpc/exchange.h"
 
-#include "runner/reference/exchange.h"
+#include "runner/reference/families.h"
 
 namespace nncv::reference {
 namespace {

@@ -14,6 +14,7 @@ Kernels convolution();
 Kernels creation();
 Kernels elementwise();
 Kernels estimators();
+Kernels exchange();
 Kernels indexing();
 Kernels layout();
 Kernels lookup();
@@ -33,9 +34,9 @@ Kernels text();
 Kernels unfolding();
 
 inline constexpr std::array families{
-    casting,   containers, control_flow, convolution,   creation,  elementwise,  estimators, indexing,
-    layout,    lookup,     matrix,       normalization, pooling,   quantization, random,     recurrent,
-    reduction, resampling, reshaping,    sampling,      selection, signal,       text,       unfolding,
+    casting,    containers, control_flow, convolution,   creation, elementwise,  estimators, exchange,  indexing,
+    layout,     lookup,     matrix,       normalization, pooling,  quantization, random,     recurrent, reduction,
+    resampling, reshaping,  sampling,     selection,     signal,   text,         unfolding,
 };
 
 }  // namespace nncv::reference

@@ -1,7 +1,6 @@
 #include "runner/reference/reference.h"
 
 #include "graph/inference.h"
-#include "runner/reference/exchange.h"
 #include "runner/reference/families.h"
 
 namespace nncv::reference {
@@ -12,7 +11,6 @@ const auto& kernels() {
     std::unordered_map<std::string_view, void (*)(Call&)> by_op;
     for (const auto family : families)
       for (const Kernel& kernel : family()) by_op[kernel.op] = kernel.run;
-    for (const Kernel& kernel : exchange()) by_op[kernel.op] = kernel.run;
     return by_op;
   }();
   return table;
