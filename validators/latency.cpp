@@ -30,7 +30,7 @@ Latency measure_latency(const std::function<Runnable()>& load, RunOptions device
   const auto run_once = [&] { session.run(runnable.inputs); };
   latency.first_run_ms = milliseconds_of(run_once);
 
-  const double warm_ms = milliseconds_of(run_once);
+  const double warm_ms = milliseconds_of([&] { latency.outputs = session.run(runnable.inputs); });
   latency.runs = runs > 0 ? runs : static_cast<int>(std::clamp(2000 / warm_ms, 5.0, 10'000.0));
   Reals times(latency.runs);
   for (double& time : times) time = milliseconds_of(run_once);
@@ -38,8 +38,6 @@ Latency measure_latency(const std::function<Runnable()>& load, RunOptions device
   latency.median_ms = times[times.size() / 2];
   latency.p90_ms = times[times.size() * 9 / 10];
   latency.peak_rss_mb = peak_rss_mb();
-
-  latency.outputs = session.run(runnable.inputs);
 
   Profile profile;
   for (int run = 0; with_profile && run < latency.runs; ++run) session.run(runnable.inputs, &profile);
