@@ -18,6 +18,8 @@ struct Flag {
   std::string help;
   Texts choices = {};
   bool optional = false;
+  /// Whether the value is a number of bytes, which may have a unit, as in 512M.
+  bool is_size = false;
 };
 using Flags = std::vector<Flag>;
 

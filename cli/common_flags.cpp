@@ -1,5 +1,6 @@
 #include "cli/common_flags.h"
 
+#include "cli/endings.h"
 #include "converters/interface.h"
 
 namespace nncv::cli {
@@ -13,10 +14,16 @@ Flags ModelFlags::flags() {
       {"--shape", &shapes, "[NAME=]1,3,H,W", "Override an input's shape; -1 or ? leaves an axis free"},
       {"--dim", &dims, "N=4", "Fix a free axis"},
       {"--output", &outputs, "NAME", "Make this tensor an output, in place of the model's own"},
+      {.names = "--max-memory",
+       .target = &max_memory,
+       .value_name = "SIZE",
+       .help = "Refuse a job that needs more, as in 512M or 4G; by default, what the machine has free",
+       .is_size = true},
   };
 }
 
 Model ModelFlags::load(const Path& path) const {
+  watch_memory(max_memory);
   Model model = read_model(path, reading);
   for (const std::string& shape : shapes) override_shape(model, shape);
   for (const std::string& dim : dims) fix_symbol(model, dim);

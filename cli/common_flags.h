@@ -11,6 +11,7 @@ namespace nncv::cli {
 struct ModelFlags {
   ReadOptions reading;
   Texts shapes, dims, outputs;
+  std::optional<double> max_memory;
 
   Flags flags();
   [[nodiscard]] Model load(const Path& path) const;

@@ -2,8 +2,10 @@
 #include <iostream>
 
 #include "cli/command.h"
+#include "cli/endings.h"
 
 int main(int argc, char** argv) {
+  nncv::cli::prepare_endings();
   const nncv::Status status = nncv::cli::main({argv + 1, argv + argc}, nncv::cli::Console::standard());
   // The libraries would spend as long on freeing their tables as a small model takes to run.
   std::cout.flush();

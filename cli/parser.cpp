@@ -9,6 +9,16 @@ constexpr auto exit_statuses =
     "Exit status: 0 fine; 1 the model or data is invalid; 2 wrong usage, or a file cannot be opened or written;\n"
     "3 valid but not supported; 4 values differ.";
 
+CLI::Validator size_in_bytes() {
+  std::map<std::string, double> units = {{"b", 1}};
+  double bytes = 1;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    bytes *= 1024;
+    for (const char* ending : {"", "b", "ib"}) units[prefix + ending] = bytes;
+  }
+  return CLI::AsNumberWithUnit(units).description("");
+}
+
 void declare(CLI::App& app, const Flag& flag) {
   const auto add = [&]<class T>(T* target) {
     if constexpr (std::is_same_v<T, bool>) {
@@ -18,6 +28,7 @@ void declare(CLI::App& app, const Flag& flag) {
       if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
       if (std::is_same_v<T, int> || std::is_same_v<T, std::optional<double>>)
         option->check(CLI::NonNegativeNumber.description(""));
+      if (flag.is_size) option->transform(size_in_bytes())->check(CLI::PositiveNumber.description(""));
       if (flag.names.starts_with('-'))
         option->allow_extra_args(false)->multi_option_policy(
             std::is_same_v<T, Texts> ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::TakeLast);

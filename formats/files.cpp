@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstring>
 #include <fstream>
 
@@ -50,26 +49,6 @@ Path path_inside(const Path& folder, const std::string& name) {
   if (relative.empty() || relative.is_absolute() || *relative.begin() == "..")
     fail(code::damaged_file, "the model names the file \"{}\", which lies outside its folder", name);
   return folder / relative;
-}
-
-Staging::Staging(const Path& target) : target_(fs::weakly_canonical(fs::absolute(target))) {
-  if (fs::exists(target_) && !fs::is_regular_file(target_))
-    fail(code::file_access, "cannot write {}: it is not an ordinary file", target.string());
-  std::string pattern = target_.parent_path() / ".nncv-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) cannot("write", target);
-  folder_ = pattern;
-}
-
-Staging::~Staging() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
-
-void Staging::commit() const {
-  // The main file goes last, so that it never names files which are not there yet.
-  std::vector<Path> files(fs::directory_iterator(folder_), {});
-  std::ranges::stable_partition(files, [&](const Path& file) { return file != path(); });
-  for (const Path& file : files) fs::rename(file, target_.parent_path() / file.filename());
 }
 
 void write_file(const Path& path, const std::vector<std::string_view>& parts) {

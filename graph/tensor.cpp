@@ -4,6 +4,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "graph/limits.h"
 #include "graph/unaligned.h"
 
 namespace nncv {
@@ -24,6 +25,8 @@ Tensor::Tensor(DType dtype, Ints extents, std::shared_ptr<Storage> storage)
 }
 
 Tensor::Tensor(DType dtype, Ints extents) : Tensor(dtype, std::move(extents), std::make_shared<Storage>()) {
+  if (byte_count() > limits::memory())
+    limits::refuse_memory(fmt::format("a {} tensor of shape {}", dtype, extents_), byte_count());
   if (dtype == DType::string) {
     const auto strings = std::make_shared<std::vector<std::string>>(count_);
     storage_->owner = {strings, strings->data()};

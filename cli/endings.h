@@ -1,0 +1,17 @@
+// The ways in which the process ends with no exception to catch. None leaves half-written files behind.
+#pragma once
+
+#include <optional>
+
+namespace nncv::cli {
+
+/// Takes care of signals, and of memory that runs out where nothing can be thrown.
+void prepare_endings();
+
+/// Ends the process with an error once it holds more than this many bytes; by default, what the machine can give.
+///
+/// Linux promises more memory than it has and kills whoever uses it, so allocations do not fail in time. A limit on
+/// them would also count what is only reserved, such as the stack of each thread. So what is in use is measured.
+void watch_memory(std::optional<double> most_bytes);
+
+}  // namespace nncv::cli
