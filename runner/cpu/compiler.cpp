@@ -35,7 +35,7 @@ const std::map<std::string_view, Kernels>& kernels() {
   return table;
 }
 
-Compiler::Compiler(const Graph& segment, Use use) : use_(use) {
+Compiler::Compiler(const Graph& segment, Use use) : use_(use), uses_(segment) {
   for (const Node& node : segment.nodes)
     for (const Value& read : node.reads()) readers_[read].push_back(&node);
   for (const Value& output : segment.outputs) readers_[output].push_back(nullptr);
@@ -77,8 +77,8 @@ std::span<const Node* const> Compiler::readers(const Value& value) const {
 }
 
 const Node* Compiler::only_reader(const Value& value, std::string_view op) const {
-  const auto all = readers(value);
-  return all.size() == 1 && all[0] != nullptr && (op.empty() || all[0]->op == op) ? all[0] : nullptr;
+  const Node* reader = uses_.only_reader(value);
+  return reader != nullptr && (op.empty() || reader->op == op) ? reader : nullptr;
 }
 
 View Compiler::view(const Value& value) {

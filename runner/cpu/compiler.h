@@ -45,6 +45,7 @@ class Compiler {
   void add_stage(Stage stage);
   void add_copy(const View& from, const View& to);
 
+  [[nodiscard]] const Uses& uses() const { return uses_; }
   /// The nodes that read a value, in order, with a null for each time that the segment gives it.
   [[nodiscard]] std::span<const Node* const> readers(const Value& value) const;
   /// The node that reads a value, if nothing else does and it has this op.
@@ -60,6 +61,7 @@ class Compiler {
 
   std::unique_ptr<Program> program_ = std::make_unique<Program>();
   Use use_;
+  Uses uses_;
   ValueMap<std::vector<const Node*>> readers_;
   /// Each value's first view, then its copies in other layouts.
   ValueMap<Views> views_;

@@ -7,6 +7,7 @@
 #include "runner/cpu/compiler.h"
 #include "runner/cpu/pace.h"
 #include "runner/cpu/spelling.h"
+#include "runner/patterns.h"
 
 namespace nncv::cpu {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 class Segment {
  public:
   Segment(Graph graph, int threads, bool repeats)
-      : graph_(spelled_out(std::move(graph))), threads_(threads), repeats_(repeats) {}
+      : graph_(spelled_out(with_whole_activations(std::move(graph)))), threads_(threads), repeats_(repeats) {}
 
   Data run(const Data& inputs, Profile* profile) {
     omp_set_num_threads(threads_);

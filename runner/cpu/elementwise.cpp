@@ -55,10 +55,8 @@ Term power(const Operands& in) {
 
 Term gelu(const Operands& in) {
   const Term& x = in.x;
-  const Term step = in.text("approximate") == "tanh"
-                        ? tanh(((x * x * 0.044715) + 1) * x * std::sqrt(2 / std::numbers::pi))
-                        : apply(Operation::erf, x * (1 / std::numbers::sqrt2));
-  return (step + 1) * 0.5 * x;
+  if (in.text("approximate") != "tanh") return apply(Operation::gelu, x);
+  return (tanh(((x * x * 0.044715) + 1) * x * std::sqrt(2 / std::numbers::pi)) + 1) * 0.5 * x;
 }
 
 const std::map<std::string_view, Term (*)(const Operands&)> formulas = {
@@ -88,7 +86,7 @@ const std::map<std::string_view, Term (*)(const Operands&)> formulas = {
     {"Elu", [](const Operands& in) { return apply(Operation::elu, in.x, in.real("alpha")); }},
     {"Gelu", gelu},
     {"HardSigmoid", [](const Operands& in) { return unit_clip((in.x * in.real("alpha")) + in.real("beta")); }},
-    {"HardSwish", [](const Operands& in) { return in.x * unit_clip((in.x * (1.0 / 6)) + 0.5); }},
+    {"HardSwish", unary<Operation::hard_swish>},
     {"LeakyRelu", [](const Operands& in) { return apply(Operation::leak, in.x, in.real("alpha")); }},
     {"Mish", [](const Operands& in) { return in.x * tanh(softplus(in.x)); }},
     {"PRelu", binary<Operation::leak>},

@@ -1,7 +1,7 @@
 #include "runner/cpu/epilogue.h"
-#include "runner/cpu/reduction.h"
 #include "runner/cpu/threads.h"
 #include "runner/cpu/vector/rows.h"
+#include "runner/patterns.h"
 
 namespace nncv::cpu {
 namespace {
@@ -38,49 +38,29 @@ bool softmax(Compiler& compiler, const Node& node) {
   return true;
 }
 
-bool is_square(const Node& node) {
-  if (node.op == "Mul") return node.inputs[0] == node.inputs[1];
-  const Tensor* exponent = node.op == "Pow" ? node.inputs[1].known() : nullptr;
-  return exponent != nullptr && exponent->count() == 1 && exponent->real() == 2;
-}
-
-bool is_mean_over(const Node* node, const Ints& axes) {
-  return node != nullptr && reduced_axes(*node) == axes && AttributeReader(node->attributes).flag("keepdims");
-}
-
-/// The nodes of (x - mean) / sqrt(mean((x - mean)^2) + epsilon) after the first mean, or none.
-std::vector<const Node*> standardization_after(const Compiler& compiler, const Node& mean, const Ints& axes) {
-  const auto next = [&](const Node* node, std::string_view op) {
-    return node != nullptr ? compiler.only_reader(node->outputs[0], op) : nullptr;
-  };
-  const Node* centring = next(&mean, "Sub");
-  if (!is_mean_over(&mean, axes) || centring == nullptr || centring->inputs[0] != mean.inputs[0]) return {};
-  const auto readers = compiler.readers(centring->outputs[0]);
-  const Node* square = !readers.empty() && readers[0] != nullptr && is_square(*readers[0]) ? readers[0] : nullptr;
-  const Node *variance = next(square, "ReduceMean"), *shift = next(variance, "Add"), *root = next(shift, "Sqrt"),
-             *quotient = next(root, "Div");
-  if (quotient == nullptr || quotient->inputs[0] != centring->outputs[0] || !is_mean_over(variance, axes)) return {};
-  if (!std::ranges::all_of(readers, [&](const Node* reader) { return reader == square || reader == quotient; }))
-    return {};
-  const Tensor* epsilon = other_input(*shift, variance->outputs[0]).known();
-  if (epsilon == nullptr || epsilon->count() != 1 || quotient->outputs[0].type() != mean.inputs[0].type()) return {};
-  return {centring, square, variance, shift, root, quotient};
+/// The standardization that begins with this mean, if there is one.
+std::optional<Standardization> standardization_from(const Compiler& compiler, const Node& mean) {
+  const Node* centring = compiler.only_reader(mean.outputs[0], "Sub");
+  const auto readers = centring != nullptr ? compiler.readers(centring->outputs[0]) : std::span<const Node* const>();
+  if (readers.empty() || readers.back() == nullptr) return std::nullopt;
+  const auto found = Standardization::ending_in(*readers.back(), compiler.uses());
+  return found && found->nodes.front() == &mean ? found : std::nullopt;
 }
 
 // Over other axes than the innermost, the ops run one by one, which is quicker than turning the tensor round.
 bool standardize(Compiler& compiler, const Node& mean) {
-  const Ints axes = reduced_axes(mean).value_or(Ints{});
-  const View x = compiler.view(mean.inputs[0]);
+  const auto found = standardization_from(compiler, mean);
+  if (!found) return false;
+  const View x = compiler.view(found->x);
   Ints order = x.order();
-  std::ranges::stable_partition(order, [&](int64_t axis) { return !std::ranges::contains(axes, axis); });
-  if (axes.empty() || !x.is_dense(order)) return false;
-  const std::vector<const Node*> nodes = standardization_after(compiler, mean, axes);
-  if (nodes.empty()) return false;
+  std::ranges::stable_partition(order, [&](int64_t axis) { return !std::ranges::contains(found->axes, axis); });
+  if (!x.is_dense(order)) return false;
 
-  for (const Node* node : nodes) compiler.absorb(*node);
-  const auto epsilon = static_cast<float>(other_input(*nodes[3], nodes[2]->outputs[0]).known()->real());
-  add_rows(compiler, "layer norm", mean.inputs[0], nodes.back()->outputs[0], {order, 0, std::ssize(axes)},
-           [epsilon](const float* from, int64_t length, float* y) { vector::standardize(from, length, epsilon, y); });
+  for (const Node* node : found->nodes) compiler.absorb(*node);
+  add_rows(compiler, "layer norm", found->x, found->nodes.back()->outputs[0], {order, 0, std::ssize(found->axes)},
+           [epsilon = static_cast<float>(found->epsilon)](const float* from, int64_t length, float* y) {
+             vector::standardize(from, length, epsilon, y);
+           });
   return true;
 }
 

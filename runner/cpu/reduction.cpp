@@ -1,8 +1,7 @@
-#include "runner/cpu/reduction.h"
-
 #include "runner/cpu/compiler.h"
 #include "runner/cpu/threads.h"
 #include "runner/cpu/vector/rows.h"
+#include "runner/patterns.h"
 
 namespace nncv::cpu {
 namespace {
@@ -53,14 +52,6 @@ bool reduce(Compiler& compiler, const Node& node) {
 }
 
 }  // namespace
-
-std::optional<Ints> reduced_axes(const Node& node) {
-  const int64_t rank = node.inputs[0].rank();
-  if (node.op.starts_with("Global")) return iota(2, rank);
-  if (!node.input(1)) return AttributeReader(node.attributes).flag("noop_with_empty_axes") ? Ints{} : iota(0, rank);
-  if (!node.inputs[1].is_weight()) return std::nullopt;
-  return normalize_axes(node.inputs[1].known()->integers(), rank);
-}
 
 Kernels reduction() {
   return {

@@ -45,7 +45,8 @@ class alignas(cache_line) Pile {
 }  // namespace
 
 int64_t threads_for(int64_t cost) {
-  constexpr int64_t least_share = 49152;
+  // A step on one thread would first have to fetch the rows that the others made, which costs more than waking them.
+  constexpr int64_t least_share = 8192;
   if (cost < 2 * least_share || omp_get_level() > 0) return 1;
   return std::min<int64_t>(cost / least_share, omp_get_max_threads());
 }

@@ -4,6 +4,7 @@
 #include "runner/cuda/compiler.h"
 #include "runner/cuda/passes.h"
 #include "runner/passes.h"
+#include "runner/patterns.h"
 #include "runner/plugin.h"
 
 namespace nncv::cuda {
@@ -36,7 +37,7 @@ Backend backend(std::shared_ptr<Device> device, std::string_view precision, Back
   Backend made{
       .supports = host.supports, .compile = {}, .prepare = unroll, .is_used = [card] { return card->is_used; }};
   made.compile = [card, host = std::move(host)](const Graph& segment) -> Executable {
-    const Graph fused = fuse_layer_normalizations(fold_into_convolutions(segment));
+    const Graph fused = fuse_layer_normalizations(fold_into_convolutions(with_whole_activations(segment)));
     const std::shared_ptr<Program> program = Compiler::compile(fused, card, host);
     return [program](const Data& inputs, Profile* profile) { return program->run(inputs, profile); };
   };

@@ -3,6 +3,7 @@
 
 #include "graph/emitter.h"
 #include "runner/cuda/chains.h"
+#include "runner/patterns.h"
 
 namespace nncv::cuda {
 namespace {
@@ -50,17 +51,10 @@ Views rows_and_results(Compiler& compiler, const Node& node, const Ints& axes) {
   return {x, *y.reshaped(replaced(x.extents, x.rank() - 1, 1))};
 }
 
-Ints reduced_axes(const Node& node) {
-  const int64_t rank = node.inputs[0].rank();
-  if (node.op.starts_with("Global")) return iota(2, rank);
-  const Ints axes = node.input(1) ? normalize_axes(node.inputs[1].known()->integers(), rank) : Ints{};
-  return axes.empty() && !AttributeReader(node.attributes).flag("noop_with_empty_axes") ? row_major(rank) : axes;
-}
-
 // The order of a row's elements does not matter here, so the one in memory is taken.
 template <Reduction::Mode mode>
 bool reduce(Compiler& compiler, const Node& node) {
-  const Ints wanted = reduced_axes(node);
+  const Ints wanted = *reduced_axes(node);
   Ints axes = compiler.view(node.inputs[0]).order();
   std::erase_if(axes, [&](int64_t axis) { return !std::ranges::contains(wanted, axis); });
   launch_rows(compiler, "reduce", rows_and_results(compiler, node, axes),

@@ -1,5 +1,7 @@
 #include "runner/cpu/vector/instructions.h"
 
+#include <utility>
+
 #include "runner/cpu/vector/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -33,19 +35,34 @@ HWY_FLATTEN void copy(const Matrix from, const Matrix to, int64_t rows, int64_t 
     copy_row(from.at(row, 0).data, from.column_stride, to.at(row, 0).data, to.column_stride, columns);
 }
 
-/// A block of floats, or with a step of 0 one vector of a constant.
+/// Rows of floats, or with no steps one vector of a constant.
 struct Stream {
   const float* data;
-  int64_t step;
+  int64_t row_stride, step;
+
+  [[nodiscard]] bool has_gaps(int64_t columns) const { return step != 0 && row_stride != columns; }
 };
 
-HWY_INLINE void apply(auto function, Stream a, Stream b, float* y, int64_t count) {
-  _Pragma("GCC unroll 2") for (int64_t k = 0; k < count; k += lanes, a.data += a.step, b.data += b.step)
-      store(function(load(a.data), load(b.data)), y + k);
+HWY_INLINE void apply(auto function, Stream a, Stream b, Matrix y, int64_t rows, int64_t columns) {
+  for (; rows > 0; --rows, a.data += a.row_stride, b.data += b.row_stride, y.data += y.row_stride) {
+    const float *left = a.data, *right = b.data;
+    _Pragma("GCC unroll 2") for (int64_t k = 0; k < columns; k += lanes, left += a.step, right += b.step)
+        store(function(load(left), load(right)), y.data + k);
+  }
 }
 
-HWY_INLINE void perform(const Instruction& instruction, Stream left, Stream right, float* y, int64_t count) {
-  const auto run = [&](auto function) { apply(function, left, right, y, count); };
+HWY_INLINE Vector call(float (*function)(float, float), Vector a, Vector b) {
+  float left[lanes], right[lanes];
+  store(a, left);
+  store(b, right);
+  std::ranges::transform(left, right, left, function);
+  return load(left);
+}
+
+HWY_INLINE void perform(const Instruction& instruction, Stream left, Stream right, const Matrix& y, int64_t rows,
+                        int64_t columns) {
+  if (!left.has_gaps(columns) && !right.has_gaps(columns) && y.row_stride == columns) columns *= std::exchange(rows, 1);
+  const auto run = [&](auto function) { apply(function, left, right, y, rows, columns); };
   switch (instruction.operation) {
     case Operation::add: return run([](Vector a, Vector b) { return a + b; });
     case Operation::subtract: return run([](Vector a, Vector b) { return a - b; });
@@ -62,9 +79,9 @@ HWY_INLINE void perform(const Instruction& instruction, Stream left, Stream righ
     case Operation::erf: return run([](Vector a, Vector) { return erf(a); });
     case Operation::tanh: return run([](Vector a, Vector) { return tanh(a); });
     case Operation::sigmoid: return run([](Vector a, Vector) { return sigmoid(a); });
-    case Operation::call:
-      for (int64_t k = 0; k < count; ++k)
-        y[k] = instruction.function(left.data[left.step == 0 ? 0 : k], right.data[right.step == 0 ? 0 : k]);
+    case Operation::gelu: return run([](Vector a, Vector) { return gelu(a); });
+    case Operation::hard_swish: return run([](Vector a, Vector) { return hard_swish(a); });
+    case Operation::call: return run([&](Vector a, Vector b) { return call(instruction.function, a, b); });
   }
 }
 
@@ -76,38 +93,41 @@ class Machine {
   }
 
   HWY_INLINE void take_operand(size_t index, const Matrix& operand) {
-    contents_[index] = is_whole_vectors(operand) ? operand.data : registers_[index];
+    const Matrix spare{registers_[index], columns_};
+    contents_[index] = is_whole_vectors(operand) ? operand : spare;
     if (is_whole_vectors(operand)) return;
     // Whatever the spare lanes held might be subnormal, and so slow.
-    store(all(1), registers_[index] + (((rows_ * columns_) - 1) / lanes * lanes));
-    copy(operand, {registers_[index], columns_}, rows_, columns_);
+    store(all(1), spare.data + (((rows_ * columns_) - 1) / lanes * lanes));
+    copy(operand, spare, rows_, columns_);
   }
 
   HWY_INLINE void run(std::span<const Instruction> instructions, const Matrix& y) {
     for (const Instruction& instruction : instructions) {
       const bool is_last = &instruction == &instructions.back();
-      float* to = is_last && is_whole_vectors(y) ? y.data : registers_[instruction.target];
-      perform(instruction, stream(instruction.a, constants_[0]), stream(instruction.b, constants_[1]), to,
-              rows_ * columns_);
+      const Matrix to = is_last && is_whole_vectors(y) ? y : Matrix{registers_[instruction.target], columns_};
+      perform(instruction, stream(instruction.a, constants_[0]), stream(instruction.b, constants_[1]), to, rows_,
+              columns_);
       contents_[instruction.target] = to;
-      if (is_last && to != y.data) copy({to, columns_}, y, rows_, columns_);
+      if (is_last && to.data != y.data) copy(to, y, rows_, columns_);
     }
   }
 
  private:
+  /// Whether it can be used where it lies. A row that repeats is copied, once for all blocks, to leave no gaps.
   [[nodiscard]] HWY_INLINE bool is_whole_vectors(const Matrix& matrix) const {
-    return rows_ * columns_ % lanes == 0 && matrix.column_stride == 1 && (rows_ == 1 || matrix.row_stride == columns_);
+    if (matrix.column_stride != 1 || (rows_ > 1 && matrix.row_stride == 0)) return false;
+    return (matrix.row_stride == columns_ ? rows_ * columns_ : columns_) % lanes == 0;
   }
 
   HWY_INLINE Stream stream(const Source& source, float* spare) const {
-    if (source.index >= 0) return {contents_[source.index], lanes};
+    if (source.index >= 0) return {contents_[source.index].data, contents_[source.index].row_stride, lanes};
     store(all(source.constant), spare);
-    return {spare, 0};
+    return {spare, 0, 0};
   }
 
   alignas(Vector) float registers_[register_count][block], constants_[2][lanes];
   /// A register, or an operand that can be read where it lies.
-  const float* contents_[register_count];
+  Matrix contents_[register_count];
   int64_t rows_, columns_;
 };
 

@@ -34,6 +34,8 @@ enum class Operation : uint8_t {
   erf,
   tanh,
   sigmoid,
+  gelu,
+  hard_swish,
   /// A function of one element at a time, for the rare ones.
   call,
 };

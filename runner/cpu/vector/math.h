@@ -71,5 +71,11 @@ HWY_INLINE Vector erf(Vector x) {
   return hn::IfThenElse(rounds_to_one, hn::CopySignToAbs(all(1), x), clamped(x * above / below, all(-1), all(1)));
 }
 
+HWY_INLINE Vector gelu(Vector x) {
+  return x * hn::MulAdd(erf(x * all(1 / std::numbers::sqrt2_v<float>)), all(0.5F), all(0.5F));
+}
+
+HWY_INLINE Vector hard_swish(Vector x) { return x * clamped((x + all(3)) * all(1.0F / 6), all(0), all(1)); }
+
 }  // namespace nncv::cpu::vector::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
