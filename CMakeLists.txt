@@ -76,7 +76,19 @@ nncv_folder(cli USES nncv_validators PRIVATE CLI11::CLI11 indicators::indicators
             pugixml::pugixml)
 # Only kernels are worth the longer compile. In a model, signed integers wrap.
 target_compile_options(nncv_runner PRIVATE $<$<CONFIG:Release>:-O2> -fvect-cost-model=dynamic -fwrapv)
-target_compile_definitions(nncv_cli PRIVATE NNCV_VERSION="${PROJECT_VERSION}")
+
+# For --version. These two libraries tell theirs only in a header.
+function(nncv_read_version variable header macro)
+  find_file(${variable}_FILE ${header} REQUIRED)
+  file(STRINGS ${${variable}_FILE} line REGEX "^#define ${macro} ")
+  string(REGEX MATCHALL "[0-9]+" numbers "${line}")
+  list(JOIN numbers . ${variable})
+  return(PROPAGATE ${variable})
+endfunction()
+nncv_read_version(Boost_VERSION boost/version.hpp BOOST_LIB_VERSION)
+nncv_read_version(JPEG_TURBO_VERSION jconfig.h LIBJPEG_TURBO_VERSION)
+configure_file(cli/built_with.h.in generated/cli/built_with.h)
+target_include_directories(nncv_cli PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 add_executable(nncv cli/main.cpp)
 target_link_libraries(nncv PRIVATE nncv_cli)

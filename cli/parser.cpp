@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/command.h"
+#include "cli/version.h"
 
 namespace nncv::cli {
 namespace {
@@ -43,7 +44,7 @@ void declare(CLI::App& app, const Flag& flag) {
 
 Status main(Texts arguments, const Console& console) {
   CLI::App app("Checks, converts and runs ONNX, NNP and Paddle models: exactly, or not at all.", "nncv");
-  app.set_version_flag("--version", "nncv " NNCV_VERSION);
+  app.set_version_flag("--version", version_report);
   app.footer(exit_statuses)->require_subcommand(0, 1);
   app.get_formatter()->enable_footer_formatting(false);
 

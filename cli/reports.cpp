@@ -3,6 +3,7 @@
 #include <pugixml.hpp>
 
 #include "cli/json.h"
+#include "cli/version.h"
 
 namespace nncv::cli {
 namespace {
@@ -97,7 +98,7 @@ void print_as_json(const Console& console, const Reports& reports) {
 void print_as_sarif(const Console& console, const Reports& reports) {
   std::set<std::string_view> codes;
   Json run;
-  run["tool"]["driver"] = {{"name", "nncv"}, {"version", NNCV_VERSION}};
+  run["tool"]["driver"] = {{"name", "nncv"}, {"version", version()}};
   run["results"] = Json::array();
   for (const auto& [path, diagnostics] : reports) {
     for (const Diagnostic& diagnostic : diagnostics) {

@@ -2,15 +2,17 @@
 
 #include <dlfcn.h>
 
-#include <filesystem>
-
 #include "graph/diagnostic.h"
 
 namespace nncv {
 
-const void* load_plugin(std::string_view name, int version) {
+std::filesystem::path plugin_file(std::string_view name) {
   const auto prefix = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
-  const auto file = prefix / "lib" / "nncv" / fmt::format("{}.so", name);
+  return prefix / "lib" / "nncv" / fmt::format("{}.so", name);
+}
+
+const void* load_plugin(std::string_view name, int version) {
+  const auto file = plugin_file(name);
   if (!exists(file)) fail(code::unsupported, "this nncv has no {} plug-in: {} is missing", name, file.string());
 
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);

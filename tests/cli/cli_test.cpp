@@ -115,6 +115,11 @@ TEST(Cli, BenchAndOpsGiveJson) {
   EXPECT_TRUE(std::ranges::contains(json_of({"ops", "nnp"})["nnp"]["read"], "Affine"));
 }
 
+TEST(Cli, VersionNamesEachLibraryWithItsVersion) {
+  EXPECT_THAT(nncv({"--version"}).out,
+              testing::MatchesRegex("nncv [0-9.]+\nbuilt with:\n  ONNX +[0-9.]+\n(  [^\n]+  [0-9.]+\n)+plug-ins:.*"));
+}
+
 TEST(Cli, EveryCommandsHelpHasAnExample) {
   for (const std::string command : {"info", "check", "dump", "convert", "run", "bench", "ops"})
     EXPECT_THAT(nncv({command, "--help"}).out, HasSubstr("Examples:\n  nncv " + command));
