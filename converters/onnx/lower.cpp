@@ -15,6 +15,11 @@ const RuleTable& special_rules() {
   return table;
 }
 
+bool is_core_op_of_onnx(const std::string& op) {
+  static const Texts own = {"Barrier", "Receive", "Send", "Serve"};
+  return find_op(op) != nullptr && !std::ranges::contains(own, op);
+}
+
 const Texts& standard_functions() {
   static const Texts names = standard_function_names();
   return names;
@@ -47,7 +52,7 @@ void lower_subgraph(Lowering& op) { op.set_outputs(op.inline_graph(op.node().sub
 
 Rule find_standard_rule(const Node& node) {
   if (Rule rule = special_rules().find(node.op)) return rule;
-  if (find_op(node.op) != nullptr) return lower_as_core;
+  if (is_core_op_of_onnx(node.op)) return lower_as_core;
   return std::ranges::contains(standard_functions(), node.op) ? lower_by_standard_body : Rule();
 }
 
@@ -84,7 +89,8 @@ Rule find_rule(const Model& model, const Node& node) {
 Texts lowered_ops() {
   std::set<std::string> names;
   for (const std::string& name : concat(special_rules().ops(), standard_functions())) names.insert(name);
-  for (const std::string_view name : core_op_names()) names.emplace(name);
+  for (const std::string_view name : core_op_names())
+    if (is_core_op_of_onnx(std::string(name))) names.emplace(name);
   return {names.begin(), names.end()};
 }
 

@@ -120,6 +120,12 @@ TEST(Cli, VersionNamesEachLibraryWithItsVersion) {
               testing::MatchesRegex("nncv [0-9.]+\nbuilt with:\n  ONNX +[0-9.]+\n(  [^\n]+  [0-9.]+\n)+plug-ins:.*"));
 }
 
+TEST(Cli, OpsListsNoneOfItsOwnAmongOnnxs) {
+  const Json ops = json_of({"ops"});
+  EXPECT_TRUE(std::ranges::contains(ops["core"]["run"], "Send"));
+  EXPECT_FALSE(std::ranges::contains(ops["onnx"]["read"], "Send"));
+}
+
 TEST(Cli, EveryCommandsHelpHasAnExample) {
   for (const std::string command : {"info", "check", "dump", "convert", "run", "bench", "ops"})
     EXPECT_THAT(nncv({command, "--help"}).out, HasSubstr("Examples:\n  nncv " + command));
