@@ -55,10 +55,11 @@ TEST(Text, OpensVersion1Whole) { expect_version_1_values(read_model(testdata("ve
 // A file leaves defaults out, so they are as much a promise as the names are.
 TEST(Text, KeepsTheOpsAttributesAndDefaultsOfVersion1) {
   std::istringstream promised(contents(testdata("version-1-ops.txt")));
-  int64_t count = 0;
-  for (std::string line; std::getline(promised, line); ++count) {
+  Texts listed;
+  for (std::string line; std::getline(promised, line);) {
     std::istringstream rest(line);
     const Texts words{std::istream_iterator<std::string>(rest), {}};
+    listed.push_back(words[0]);
     const Op* op = find_op(words[0]);
     ASSERT_NE(op, nullptr) << words[0];
     const Texts present = mapped(op->attributes, [](const Attribute& attribute) {
@@ -66,7 +67,7 @@ TEST(Text, KeepsTheOpsAttributesAndDefaultsOfVersion1) {
     });
     EXPECT_THAT(drop(words, 1), testing::IsSubsetOf(present)) << words[0];
   }
-  EXPECT_GT(count, 150);
+  EXPECT_THAT(listed, testing::UnorderedElementsAreArray(core_op_names())) << "a new op needs a line in that file";
 }
 
 TEST(Text, WritesTheSameBytesAgainAndDumpsThem) {
