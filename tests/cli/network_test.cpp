@@ -111,7 +111,14 @@ TEST_F(Rpc, ATimeoutNamesTheCallAndThePhase) {
   const Outcome outcome = call(client_program(1, false), running, {"--timeout", "0.5"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("SendVariable of \"g\" timed out after 0.5 s"), HasSubstr(" phase")));
-  EXPECT_THAT(nncv({"run", server, "--endpoint", running.endpoint}).err, HasSubstr("cannot listen"));
+}
+
+TEST_F(Rpc, ATakenPortGivesOneMessageAndNoLog) {
+  const ServerProcess running(server, "fluid");
+  testing::internal::CaptureStderr();
+  const Outcome outcome = nncv({"run", server, "--endpoint", running.endpoint});
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+  EXPECT_THAT(outcome.err, HasSubstr("cannot listen"));
 }
 
 TEST(RpcPrograms, AreShownAndCheckedButNeverRunWithoutAnEndpoint) {

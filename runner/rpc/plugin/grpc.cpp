@@ -1,4 +1,5 @@
 // The methods are those of no generated stub, so this uses the classes that such stubs are made of.
+#include <absl/log/globals.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/support/method_handler.h>
 #include <grpcpp/support/sync_stream.h>
@@ -106,6 +107,8 @@ Listener listen(const std::string& endpoint, const Offer& offer) {
 }  // namespace nncv::rpc
 
 const void* nncv_plugin(int version) {
+  // nncv reports each failure in its own words. GRPC_VERBOSITY, which gRPC reads later, brings its log back.
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
   static const nncv::rpc::Carrier carrier{nncv::rpc::open, nncv::rpc::listen};
   return version == nncv::rpc::Carrier::version ? &carrier : nullptr;
 }
