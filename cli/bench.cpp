@@ -30,7 +30,10 @@ class Bench : public Command {
   [[nodiscard]] Help help() const override {
     return {"bench",
             "Time a model, on random inputs unless they are given",
-            {"nncv bench resnet50.onnx --dim N=1 --threads 2", "nncv bench model.onnx --profile"}};
+            {
+                {"Time one sample on one thread", "nncv bench resnet.onnx --dim N=1 --threads 1"},
+                {"See where the time goes", "nncv bench model.onnx --runs 100 --profile"},
+            }};
   }
 
   Flags flags() override {

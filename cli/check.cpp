@@ -61,9 +61,13 @@ class Check : public Command {
   [[nodiscard]] Help help() const override {
     return {"check",
             "Find every fault that would keep models from running",
-            {"nncv check model.onnx", "nncv check models/ --strict --run",
-             "nncv check model.nnp --require-dynamic-batch --target onnx:13",
-             "nncv check models/ --format junit > report.xml"}};
+            {
+                {"Find the faults of a model", "nncv check model.onnx"},
+                {"Run every model in a folder too, and fail on warnings", "nncv check models/ --strict --run"},
+                {"Ask whether it takes any batch, and fits into opset 13",
+                 "nncv check lenet.nnp --require-dynamic-batch --target onnx:13"},
+                {"Write a report for CI", "nncv check models/ --format junit > report.xml"},
+            }};
   }
 
   Flags flags() override {
@@ -73,8 +77,11 @@ class Check : public Command {
         {"--ignore", &options_.ignored, "CODE", "Drop the findings with this code"},
         {"--require-dynamic-batch", &options_.require_dynamic_batch, "",
          "Fail if a node pins the batch or mixes samples"},
-        {"--target", &options_.targets, "FORMAT", "List all that blocks converting to this format, as nnp or onnx:13"},
-        {"--run", &runs_, "", "Read the weights, and run seeded inputs on the device and on the reference"},
+        suggesting({"--target", &options_.targets, "FORMAT",
+                    "List all that blocks converting to a format such as nnp or onnx:13"},
+                   written_formats()),
+        {"--run", &runs_, "",
+         "Read the weights, and run seeded inputs on the device and on the reference; --input implies it"},
         {"--format", &format_, "", "How to report; text by default", {"text", "json", "junit", "github", "sarif"}},
         json_flag(json_),
         {"-j,--jobs", &jobs_, "N", "How many models to check at once; by default, one for each core"},

@@ -1,27 +1,17 @@
-// A subcommand declares its flags as data, so that only one file needs the parser's header.
+// A subcommand describes itself as data, so that only one file needs the parser's header.
 #pragma once
 
 #include <iosfwd>
-#include <variant>
 
+#include "cli/flag.h"
 #include "formats/model_files.h"
 #include "runner/session.h"
 
 namespace nncv::cli {
 
-struct Flag {
-  /// As in "-o,--out". A name with no dash is a positional argument, which is required unless `optional`.
-  std::string names;
-  std::variant<bool*, int*, uint64_t*, std::string*, Texts*, std::optional<double>*, Path*> target;
-  /// What stands for the value in the help.
-  std::string value_name;
-  std::string help;
-  Texts choices = {};
-  bool optional = false;
-  /// Whether the value is a number of bytes, which may have a unit, as in 512M.
-  bool is_size = false;
-};
-using Flags = std::vector<Flag>;
+inline constexpr auto program_summary = "Check, compare, convert and run ONNX, NNP, Paddle and Caffe2 models";
+inline constexpr auto help_flag_text = "Print this help";
+inline constexpr auto version_flag_text = "Print the version, the libraries and the plug-ins";
 
 enum class Tint { plain, bold, faint, red, green, yellow, cyan };
 
@@ -51,9 +41,13 @@ class Command {
   Command& operator=(const Command&) = delete;
   virtual ~Command() = default;
 
+  /// tests/man/ runs each line.
+  struct Example {
+    std::string purpose, line;
+  };
   struct Help {
     std::string name, summary;
-    Texts examples;
+    std::vector<Example> examples;
   };
   [[nodiscard]] virtual Help help() const = 0;
   virtual Flags flags() = 0;
@@ -71,6 +65,7 @@ std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> ops_command();
+std::vector<std::unique_ptr<Command>> all_commands();
 
 /// Runs nncv with these arguments, not counting the program's name.
 Status main(Texts arguments, const Console& console);

@@ -1,12 +1,13 @@
 #include "cli/common_flags.h"
 
 #include "cli/endings.h"
+#include "converters/convert.h"
 #include "converters/interface.h"
 
 namespace nncv::cli {
 
 Flags ModelFlags::flags() {
-  return {
+  const Flags flags = {
       {"--params", &reading.params, "FILE", "The weights, where they are not in or beside the model"},
       {"--executor", &reading.executor, "NAME", "Which of an NNP's executors to take; the first by default"},
       {"--network", &reading.network, "NAME", "Which of an NNP's networks to take, even one with no executor"},
@@ -20,6 +21,7 @@ Flags ModelFlags::flags() {
        .help = "Refuse a job that needs more, as in 512M or 4G; by default, what the machine has free",
        .is_size = true},
   };
+  return about(Topic::model, flags);
 }
 
 Model ModelFlags::load(const Path& path) const {
@@ -35,11 +37,13 @@ Flag model_argument(Path& path) { return {"MODEL", &path, "", "A file, a directo
 Flag json_flag(bool& json) { return {"--json", &json, "", "Print JSON"}; }
 
 Flags input_flags(InputOptions& options) {
-  return {
+  const Flags sources = {
       {"-i,--input", &options.files, "[NAME=]SOURCE",
-       "Inputs: .npy, .npz, .safetensors, raw .bin, an image, values as in sr=16000, .csv, .jsonl, - for the standard "
-       "input, or a folder of images or of input_K.pb files"},
+       "An array (.npy, .npz, .safetensors, raw .bin), an image, records (.csv, .jsonl, - for the standard input), "
+       "a folder of images or of input_K.pb files, or values as in sr=16000"},
       {"--seed", &options.seed, "N", "The seed for random inputs"},
+  };
+  const Flags images = {
       {"--pixel-range", &options.images.range, "X", "What white is for a float input, as in 255; 1 by default"},
       {"--mean", &options.images.mean, "R,G,B", "Subtract this from an image's pixels"},
       {"--std", &options.images.deviation, "R,G,B", "Then divide them by this"},
@@ -49,6 +53,8 @@ Flags input_flags(InputOptions& options) {
        "",
        "How to resize an image; bicubic by default",
        {"bicubic", "bilinear"}},
+  };
+  const Flags tables = {
       {"--columns", &options.tables.columns, "COLUMNS", "The columns that feed the inputs, as in age,3-5 or x=score"},
       {"--header", &options.tables.header, "LINE", "Which line of a CSV file names the columns; 0 for none"},
       {"--decimal",
@@ -57,11 +63,14 @@ Flags input_flags(InputOptions& options) {
        "A CSV file's decimal mark, if it leaves that open",
        {"point", "comma"}},
   };
+  return joined({about(Topic::inputs, sources), about(Topic::images, images), about(Topic::tables, tables)});
 }
 
 Flags device_flags(RunOptions& options) {
-  return {
-      {"--device", &options.device, "DEVICE", "Where to run: cpu (the default), cuda, cuda:N for card N, or reference"},
+  const Flags flags = {
+      suggesting({"--device", &options.device, "DEVICE",
+                  "Where to run: cpu (the default), cuda, cuda:N for card N, or reference"},
+                 {"cpu", "cuda", "reference"}),
       {"--precision",
        &options.precision,
        "",
@@ -69,15 +78,23 @@ Flags device_flags(RunOptions& options) {
        {"fp32", "tf32", "fp16"}},
       {"--threads", &options.threads, "N", "CPU threads; by default, as many as the process has cores"},
   };
+  return about(Topic::device, flags);
 }
 
 Flags tolerance_flags(Tolerance& tolerance) {
-  return {
-      {"--rtol", &tolerance.rtol, "X", "Values match within atol + rtol * abs(expected); 1e-3 for float32"},
-      {"--atol", &tolerance.atol, "X", "By default 1e-4 times the tensor's largest magnitude, for float32"},
+  const Flags flags = {
+      {"--rtol", &tolerance.rtol, "X", "Values match within atol + rtol * abs(expected); by default 1e-3 for float32"},
+      {"--atol", &tolerance.atol, "X",
+       "The absolute part; for float32, by default 1e-4 times the tensor's largest magnitude"},
   };
+  return about(Topic::tolerance, flags);
 }
 
-Flags joined(const std::vector<Flags>& groups) { return std::ranges::fold_left(groups, Flags{}, concat<Flag>); }
+Texts written_formats() {
+  Texts names;
+  for (const Target& target : targets())
+    for (const std::string_view extension : target.extensions) names.emplace_back(extension.substr(1));
+  return names;
+}
 
 }  // namespace nncv::cli

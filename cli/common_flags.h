@@ -23,6 +23,7 @@ Flags input_flags(InputOptions& options);
 Flags device_flags(RunOptions& options);
 Flags tolerance_flags(Tolerance& tolerance);
 
-Flags joined(const std::vector<Flags>& groups);
+/// The names that --to and --target take.
+Texts written_formats();
 
 }  // namespace nncv::cli

@@ -8,16 +8,21 @@ class Convert : public Command {
   [[nodiscard]] Help help() const override {
     return {"convert",
             "Convert a model, read the result back, and compare values",
-            {"nncv convert lenet.nnp lenet.onnx", "nncv convert lenet.nnp lenet.c",
-             "nncv convert fixed.onnx batched.onnx --batch dynamic --opset 13 --simplify"}};
+            {
+                {"Convert NNP to ONNX", "nncv convert lenet.nnp lenet.onnx"},
+                {"Write C source", "nncv convert lenet.nnp lenet.c"},
+                {"Free the batch, simplify, and write an older opset",
+                 "nncv convert fixed.onnx batched.onnx --batch dynamic --simplify --opset 13"},
+            }};
   }
 
   Flags flags() override {
     const Flags own = {
         {"IN", &subject, "", "A file, a directory or a Paddle prefix"},
-        {"OUT", &output_, "", "The file to write; its extension picks the format"},
-        {"--to", &options_.format, "FORMAT", "The format, whatever the extension"},
-        {"--batch", &options_.batch, "N|dynamic", "Fix or free the batch, mending what pins it"},
+        {"OUT", &output_, "", "The file to write: .onnx, .nnp, .nntxt, .pdmodel, .json (Paddle's PIR), .nncv or .c"},
+        suggesting({"--to", &options_.format, "FORMAT", "The format, whatever the extension"}, written_formats()),
+        suggesting({"--batch", &options_.batch, "N|dynamic", "Fix or free the batch, mending what pins it"},
+                   {"dynamic"}),
         {"--opset", &options_.opset, "N",
          "The ONNX opset, 7 to 27; by default the source's, else the lowest from 17 that fits"},
         {"--params-format",

@@ -69,8 +69,12 @@ class DiffCommand : public Command {
   [[nodiscard]] Help help() const override {
     return {"diff",
             "Compare two models' interfaces, structure, weights and values",
-            {"nncv diff old.onnx new.onnx", "nncv diff lenet.nnp lenet.onnx -i digit.npy",
-             "nncv diff model.onnx simplified.onnx --ignore structure --ignore weights"}};
+            {
+                {"See what changed", "nncv diff old.onnx new.onnx"},
+                {"Compare across formats, on a real input", "nncv diff lenet.nnp model.onnx -i digit.npy"},
+                {"Ask only whether they behave alike",
+                 "nncv diff model.onnx simplified.onnx --ignore structure --ignore weights"},
+            }};
   }
 
   Flags flags() override {
@@ -78,7 +82,7 @@ class DiffCommand : public Command {
     const Flags own = {
         {"A", &a_, "", "A model, or a file of NNP parameters"},
         {"B", &b_, "", "The one to compare it with, in any format"},
-        {"--ignore", &options_.ignored, "", "Do not compare this", names},
+        {"--ignore", &options_.ignored, "", "Do not compare this aspect", names},
         {"--params-a", &params_a_, "FILE", "The weights of A alone"},
         {"--params-b", &params_b_, "FILE", "The weights of B alone"},
         json_flag(json_),

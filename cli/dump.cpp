@@ -13,8 +13,11 @@ class Dump : public Command {
   [[nodiscard]] Help help() const override {
     return {"dump",
             "Print a model as readable code, with the shape of every result",
-            {"nncv dump inference.pdmodel", "nncv dump lenet.nnp --core",
-             "nncv dump model.onnx --style dot | dot -Tsvg > model.svg"}};
+            {
+                {"Read a model as code", "nncv dump inference.pdmodel"},
+                {"See what its ops turn into", "nncv dump lenet.nnp --core"},
+                {"Describe it for Graphviz to draw", "nncv dump model.onnx --style dot > model.dot"},
+            }};
   }
 
   Flags flags() override {

@@ -104,7 +104,11 @@ class Info : public Command {
   [[nodiscard]] Help help() const override {
     return {"info",
             "Show a model's inputs, outputs, ops, and where its parameters and multiply-adds go",
-            {"nncv info lenet.nnp", "nncv info model.onnx --values --json"}};
+            {
+                {"See what a model takes and gives", "nncv info lenet.nnp"},
+                {"Get every tensor's type and shape, for a script", "nncv info model.onnx --values --json"},
+                {"See the shapes for a batch of 8", "nncv info model.onnx --dim N=8"},
+            }};
   }
 
   Flags flags() override {

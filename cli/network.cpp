@@ -35,11 +35,12 @@ void stop_on_signals() {
 }  // namespace
 
 Flags NetworkFlags::flags() {
-  return {
-      {"--endpoint", &endpoint, "HOST:PORT", "Where a Paddle program serves, or finds its server; port 0 picks one"},
+  const Flags flags = {
+      {"--endpoint", &endpoint, "HOST:PORT", "Where it serves, or finds its server; port 0 picks one"},
       {"--rpc", &protocol, "", "The protocol: Fluid 1.x's by default, or that of 2017", {"fluid", "2017"}},
       {"--timeout", &timeout, "SECONDS", "The most that a call may wait; 60 by default"},
   };
+  return about(Topic::network, flags);
 }
 
 void NetworkFlags::around(const Model& model, const Path& subject, const Console& console,

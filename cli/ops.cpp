@@ -21,13 +21,18 @@ std::string wrapped(const Texts& names) {
 
 class Ops : public Command {
   [[nodiscard]] Help help() const override {
-    return {"ops", "List the ops that are read, written and run", {"nncv ops", "nncv ops nnp --json"}};
+    return {"ops",
+            "List the ops that are read, written and run",
+            {
+                {"List them all", "nncv ops"},
+                {"List nnabla's functions, for a script", "nncv ops nnp --json"},
+            }};
   }
 
   Flags flags() override {
     const Texts formats =
         concat(mapped(sources(), [](const Source& source) { return std::string(source.format); }), {"c", "core"});
-    return {{"FORMAT", &format_, "", "Only this format's", formats, true}, json_flag(json_)};
+    return {{"FORMAT", &format_, "", "List only those of this format", formats, true}, json_flag(json_)};
   }
 
   Status run(const Console& console) override {

@@ -7,8 +7,8 @@ namespace nncv::cli {
 namespace {
 
 constexpr auto exit_statuses =
-    "Exit status: 0 fine; 1 the model or data is invalid; 2 wrong usage, or a file cannot be opened or written;\n"
-    "3 valid but not supported; 4 values differ.";
+    "Exit status: 0 fine; 1 the model or data is invalid, or a check failed; 2 wrong usage, or a file\n"
+    "cannot be opened or written; 3 valid but not supported; 4 values or models differ.";
 
 CLI::Validator size_in_bytes() {
   std::map<std::string, double> units = {{"b", 1}};
@@ -20,43 +20,72 @@ CLI::Validator size_in_bytes() {
   return CLI::AsNumberWithUnit(units).description("");
 }
 
+template <class T>
+CLI::Option* declare_value(CLI::App& app, const Flag& flag, T& target) {
+  CLI::Option* option = app.add_option(flag.names, target, flag.help)->type_name(flag.value_text());
+  if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices).description(""));
+  if (std::is_same_v<T, int> || std::is_same_v<T, std::optional<double>>)
+    option->check(CLI::NonNegativeNumber.description(""));
+  if (flag.is_size) option->transform(size_in_bytes())->check(CLI::PositiveNumber.description(""));
+  if (!flag.is_option()) return option->required(!flag.optional);
+  using enum CLI::MultiOptionPolicy;
+  return option->allow_extra_args(false)->multi_option_policy(flag.is_repeated() ? TakeAll : TakeLast);
+}
+
 void declare(CLI::App& app, const Flag& flag) {
   const auto add = [&]<class T>(T* target) {
-    if constexpr (std::is_same_v<T, bool>) {
-      app.add_flag(flag.names, *target, flag.help);
-    } else {
-      CLI::Option* option = app.add_option(flag.names, *target, flag.help)->type_name(flag.value_name);
-      if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
-      if (std::is_same_v<T, int> || std::is_same_v<T, std::optional<double>>)
-        option->check(CLI::NonNegativeNumber.description(""));
-      if (flag.is_size) option->transform(size_in_bytes())->check(CLI::PositiveNumber.description(""));
-      if (flag.names.starts_with('-'))
-        option->allow_extra_args(false)->multi_option_policy(
-            std::is_same_v<T, Texts> ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::TakeLast);
-      else
-        option->required(!flag.optional);
-    }
+    if constexpr (std::is_same_v<T, bool>)
+      return app.add_flag(flag.names, *target, flag.help);
+    else
+      return declare_value(app, flag, *target);
   };
-  std::visit(add, flag.target);
+  std::visit(add, flag.target)->group(title_of(flag.topic));
+}
+
+const CLI::App* declare(CLI::App& app, Command& command) {
+  const Command::Help help = command.help();
+  CLI::App& sub = *app.add_subcommand(help.name, help.summary)->group("Commands");
+  sub.get_help_ptr()->group(title_of(Topic::own));
+  std::string examples;
+  for (const auto& [purpose, line] : help.examples) examples += fmt::format("  # {}\n  {}\n", purpose, line);
+  sub.footer(fmt::format("Examples:\n{}\n{}", examples, exit_statuses));
+  for (const Flag& flag : command.flags()) declare(sub, flag);
+  return &sub;
+}
+
+// Subcommands inherit the help flag and the formatter.
+void set_up_help(CLI::App& app) {
+  app.option_defaults()->group(title_of(Topic::own));
+  app.set_help_flag("-h,--help", help_flag_text);
+  app.set_version_flag("--version", version_report, version_flag_text);
+  app.footer(fmt::format("nncv COMMAND --help shows a command's options, with examples.\n\n{}", exit_statuses));
+
+  CLI::FormatterBase& formatter = *app.get_formatter();
+  formatter.enable_description_formatting(false);
+  formatter.enable_footer_formatting(false);
+  formatter.long_option_alignment_ratio(6.5F / 32);
+  formatter.column_width(32);
+  formatter.label("POSITIONALS", "Arguments");
+  formatter.label("REQUIRED", "");
+  formatter.label("SUBCOMMAND", "COMMAND");
 }
 
 }  // namespace
 
-Status main(Texts arguments, const Console& console) {
-  CLI::App app("Checks, converts and runs ONNX, NNP and Paddle models: exactly, or not at all.", "nncv");
-  app.set_version_flag("--version", version_report);
-  app.footer(exit_statuses)->require_subcommand(0, 1);
-  app.get_formatter()->enable_footer_formatting(false);
+std::vector<std::unique_ptr<Command>> all_commands() {
+  const std::array makers = {info_command, check_command, dump_command,  convert_command,
+                             run_command,  diff_command,  bench_command, ops_command};
+  return mapped(makers, [](const auto make) { return make(); });
+}
 
+Status main(Texts arguments, const Console& console) {
+  CLI::App app(program_summary, "nncv");
+  app.require_subcommand(0, 1);
+  set_up_help(app);
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
-  for (const auto make : {info_command, check_command, dump_command, convert_command, run_command, diff_command,
-                          bench_command, ops_command}) {
-    std::unique_ptr<Command> command = make();
-    const Command::Help help = command->help();
-    CLI::App& sub = *app.add_subcommand(help.name, help.summary);
-    sub.footer(fmt::format("Examples:\n  {}\n\n{}", fmt::join(help.examples, "\n  "), exit_statuses));
-    for (const Flag& flag : command->flags()) declare(sub, flag);
-    commands[&sub] = std::move(command);
+  for (std::unique_ptr<Command>& command : all_commands()) {
+    const CLI::App* sub = declare(app, *command);
+    commands[sub] = std::move(command);
   }
 
   try {

@@ -9,16 +9,22 @@ class Run : public Command {
   [[nodiscard]] Help help() const override {
     return {"run",
             "Run a model on tensors, images or records, and print, save or compare its outputs",
-            {"nncv run model.onnx -i inputs.npz -o outputs.npz",
-             "nncv run model.onnx -i x=x.npy -i sr=16000 --expect y.npy",
-             "nncv run resnet.onnx -i cat.jpg --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225 --labels classes.txt",
-             "nncv run titanic.nnp -i passengers.csv --keep id -o results.csv",
-             "nncv run lenet.nnp -i scans/ --top 1 --shard 0/4 -o part-0.jsonl"}};
+            {
+                {"Run on arrays, and save the outputs", "nncv run model.onnx -i inputs.npz -o outputs.npz"},
+                {"Give inputs by name, and compare the output",
+                 "nncv run vad.onnx -i x=chunk.npy -i sr=16000 --expect y.npy"},
+                {"Classify a photo",
+                 "nncv run resnet.onnx -i cat.jpg --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225 --top 3"},
+                {"Run each row of a table, and keep its id",
+                 "nncv run titanic.nnp -i passengers.csv --keep id -o results.csv"},
+                {"Take a quarter of the images in a folder",
+                 "nncv run lenet.nnp -i scans/ --labels digits.txt --shard 0/4 -o part-0.jsonl"},
+            }};
   }
 
   Flags flags() override {
-    const Flags own = {
-        {"--random", &request_.inputs.random, "", "Make up the inputs that are not given"},
+    const Flag random = {"--random", &request_.inputs.random, "", "Make up the inputs that are not given"};
+    const Flags outputs = {
         {"-o,--out", &request_.out, "PATH",
          "Save the outputs: .npy, .npz, .safetensors, .bin, .csv, .jsonl, - to print, or FOLDER/ for output_K.pb "
          "files"},
@@ -31,14 +37,18 @@ class Run : public Command {
         {"--expect", &request_.expected, "PATH", "Compare the outputs with these, and exit 4 if they differ"},
         {"--top", &request_.ranks.top, "K", "Give the K classes that score highest"},
         {"--labels", &request_.ranks.labels, "FILE", "The classes' names, one on each line"},
+    };
+    const Flags records = {
         {"--keep", &request_.selection.keep, "COLUMNS", "Copy these columns of each record to its result; '*' for all"},
         {"--shard", &request_.selection.shard, "K/N",
-         "Take every Nth record, from the Kth; K counts from 0, and N is 0 too"},
+         "Take every Nth record, starting with record K; K may run from 0 to N-1, or from 1 to N"},
         {"--batch", &request_.selection.batch, "N", "How many records to run at once; by default, by their size"},
     };
     return joined({{model_argument(subject)},
                    input_flags(request_.inputs),
-                   own,
+                   about(Topic::inputs, {random}),
+                   about(Topic::outputs, outputs),
+                   about(Topic::records, records),
                    tolerance_flags(request_.tolerance),
                    device_flags(request_.device),
                    network_.flags(),

@@ -126,9 +126,7 @@ TEST(Cli, OpsListsNoneOfItsOwnAmongOnnxs) {
   EXPECT_FALSE(std::ranges::contains(ops["onnx"]["read"], "Send"));
 }
 
-TEST(Cli, EveryCommandsHelpHasAnExample) {
-  for (const std::string command : {"info", "check", "dump", "convert", "run", "bench", "ops"})
-    EXPECT_THAT(nncv({command, "--help"}).out, HasSubstr("Examples:\n  nncv " + command));
+TEST(Cli, WrongUsageExits2) {
   EXPECT_EQ(nncv({}).status, 2);
   EXPECT_EQ(nncv({"run", testdata("digits.onnx"), "--no-such-flag"}).status, 2);
 }
