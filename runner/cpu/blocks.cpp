@@ -57,6 +57,15 @@ Blocks::Offsets Blocks::offsets_at(int64_t row, int64_t column) const {
   return offsets;
 }
 
+Ints prevailing_order(const Views& operands) {
+  const auto footprint = [](const View& view) {
+    int64_t count = 1;
+    for (int64_t axis = 0; axis < view.rank(); ++axis) count *= view.strides[axis] != 0 ? view.extents[axis] : 1;
+    return count;
+  };
+  return std::ranges::max(operands, {}, footprint).order();
+}
+
 std::function<void()> copying(const View& from, const View& to) {
   const std::map<int64_t, void (*)(const Blocks::Block&)> by_size = {{1, copy_block<uint8_t>},
                                                                      {2, copy_block<uint16_t>},

@@ -63,6 +63,9 @@ class Blocks {
   int64_t all_rows_;
 };
 
+/// The layout of the operand that fills the most memory, which an element-wise result keeps.
+Ints prevailing_order(const Views& operands);
+
 /// A step that copies between views of the same extents and type.
 std::function<void()> copying(const View& from, const View& to);
 

@@ -3,6 +3,7 @@
 
 #include "runner/cpu/padding.h"
 #include "runner/cpu/product.h"
+#include "runner/cpu/quantized.h"
 #include "runner/cpu/stage.h"
 
 namespace nncv::cpu {
@@ -60,7 +61,9 @@ View grouped_weight(Compiler& compiler, const Node& node) {
 
 void add_convolution(Compiler& compiler, const Node& node, const View& weight, const ops::Window& window) {
   const Convolution convolution{node.inputs[0], node.input(2), node.outputs[0], weight, window};
-  if (!add_depthwise(compiler, convolution) && !add_winograd(compiler, convolution)) add_direct(compiler, convolution);
+  const bool may_round = !AttributeReader(node.attributes).has(holds_integers);
+  if (add_depthwise(compiler, convolution) || (may_round && add_winograd(compiler, convolution))) return;
+  add_direct(compiler, convolution);
 }
 
 bool convolve(Compiler& compiler, const Node& node) {

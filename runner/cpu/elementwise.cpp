@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "runner/cpu/blocks.h"
 #include "runner/cpu/chain.h"
 
 namespace nncv::cpu {
@@ -71,6 +72,7 @@ const std::map<std::string_view, Term (*)(const Operands&)> formulas = {
     {"Abs", unary<Operation::abs>},
     {"Erf", unary<Operation::erf>},
     {"Exp", unary<Operation::exp>},
+    {"Round", unary<Operation::round>},
     {"Sqrt", unary<Operation::sqrt>},
     {"Tanh", unary<Operation::tanh>},
     {"Neg", [](const Operands& in) { return in.x * -1; }},
@@ -79,7 +81,6 @@ const std::map<std::string_view, Term (*)(const Operands&)> formulas = {
     {"Cos", by_element<std::cos>},
     {"Floor", by_element<std::floor>},
     {"Log", by_element<std::log>},
-    {"Round", by_element<std::nearbyint>},
     {"Sin", by_element<std::sin>},
 
     {"Clip", [](const Operands& in) { return min(max(in.x, in.input(1, -HUGE_VAL)), in.input(2, HUGE_VAL)); }},
@@ -98,17 +99,10 @@ const std::map<std::string_view, Term (*)(const Operands&)> formulas = {
     {"Swish", [](const Operands& in) { return in.x * sigmoid(in.x * in.real("alpha")); }},
 };
 
-// The result keeps the layout of the operand that fills the most memory.
 bool compile_chain(Compiler& compiler, const Node& node) {
   if (!is_elementwise(node)) return false;
   const Chain chain = Chain::from(compiler, node);
-  const auto footprint = [](const View& view) {
-    int64_t count = 1;
-    for (int64_t axis = 0; axis < view.rank(); ++axis) count *= view.strides[axis] != 0 ? view.extents[axis] : 1;
-    return count;
-  };
-  const Ints order =
-      chain.operands.empty() ? row_major(chain.result.rank()) : std::ranges::max(chain.operands, {}, footprint).order();
+  const Ints order = chain.operands.empty() ? row_major(chain.result.rank()) : prevailing_order(chain.operands);
   const View y = compiler.output(chain.result, order,
                                  [&](const View& room) { return order.empty() || room.strides[order.back()] == 1; });
   add_formula(compiler, chain.instructions, chain.operands, y);

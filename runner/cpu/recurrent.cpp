@@ -103,8 +103,8 @@ class Layer {
     const Ints states = {directions, batch, size};
     is_reversed_ = attributes.text("direction") == "reverse";
     y_ = program.allocate_floats(concat({x_.extents[0]}, states));
-    inputs_ = program.allocate_floats({x_.extents[0], batch, width});
-    recurrence_ = program.allocate_floats({batch, width});
+    inputs_ = program.allocate_floats({directions, x_.extents[0], batch, width});
+    recurrence_ = program.allocate_floats({directions, batch, width});
     last_ = program.allocate_floats(states);
     cell_ = program.allocate_floats(states);
     const auto initial = [&](int64_t k) {
@@ -135,25 +135,36 @@ class Layer {
     return views;
   }
 
+  // A step is too short to share among threads, but each direction can have its own.
   void operator()() const {
-    const int64_t steps = y_.extents[0], batch = y_.extents[2], size = y_.extents[3], width = inputs_.extents[2];
-    for (int64_t direction = 0; direction < y_.extents[1]; ++direction) {
-      const int64_t slot = direction * batch * size;
-      projections_[0](direction, x_.data(), {inputs_.data(), width});
-      State state{{},  {recurrence_.data(), width}, {first_.data() + slot, size}, {cell_.data() + slot, size}, batch,
-                  size};
-      for (int64_t k = 0; k < steps; ++k) {
-        const int64_t time = direction == 1 || is_reversed_ ? steps - 1 - k : k;
-        const vector::Matrix next{y_.data() + (time * y_.strides[0]) + slot, size};
-        state.input = {inputs_.data() + (time * inputs_.strides[0]), width};
-        step(direction, state, next);
-        state.hidden = next;
-      }
-      std::copy_n(state.hidden.data, batch * size, last_.data() + slot);
-    }
+    const int64_t directions = y_.extents[1], cost = inputs_.count() / directions * y_.extents[3];
+    for (int64_t direction = 0; direction < directions; ++direction)
+      projections_[0](direction, x_.data(), {inputs_.data() + (direction * inputs_.strides[0]), inputs_.extents[3]});
+    parallel_for(directions, cost, [&](int64_t begin, int64_t end) {
+      for (int64_t direction = begin; direction < end; ++direction) walk(direction);
+    });
   }
 
  private:
+  void walk(int64_t direction) const {
+    const int64_t steps = y_.extents[0], batch = y_.extents[2], size = y_.extents[3], width = inputs_.extents[3];
+    const int64_t slot = direction * batch * size;
+    State state{{},
+                {recurrence_.data() + (direction * batch * width), width},
+                {first_.data() + slot, size},
+                {cell_.data() + slot, size},
+                batch,
+                size};
+    for (int64_t k = 0; k < steps; ++k) {
+      const int64_t time = direction == 1 || is_reversed_ ? steps - 1 - k : k;
+      const vector::Matrix next{y_.data() + (time * y_.strides[0]) + slot, size};
+      state.input = {inputs_.data() + (((direction * steps) + time) * batch * width), width};
+      step(direction, state, next);
+      state.hidden = next;
+    }
+    std::copy_n(state.hidden.data, batch * size, last_.data() + slot);
+  }
+
   void step(int64_t direction, const State& state, const vector::Matrix& next) const {
     static const Cells cells;
     projections_[1](direction, state.hidden.data, state.recurrence);

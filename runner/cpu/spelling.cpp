@@ -1,36 +1,23 @@
 #include "runner/cpu/spelling.h"
 
 #include <cmath>
+#include <ranges>
 
-#include "graph/emitter.h"
 #include "runner/cpu/compiler.h"
+#include "runner/cpu/quantized.h"
 #include "runner/reference/reference.h"
 
 namespace nncv::cpu {
 namespace {
 
-struct Spelling : Emitter, AttributeReader {
-  Spelling(Builder& builder, const Node& spelled)
-      : Emitter(builder, spelled.origin), AttributeReader(spelled.attributes), node(spelled), x(spelled.inputs[0]) {}
+Value normalized(Spelling& op, const Value& y, int64_t first_axis) {
+  const Value mean_square = op.reduce("ReduceMean", op.mul(y, y), iota(first_axis, y.rank()), true);
+  return op.div(y, op.emit("Sqrt", {op.add(mean_square, op.real("epsilon"))}));
+}
 
-  /// A value for each channel, shaped to broadcast.
-  Value per_channel(const Value& table) {
-    const Shape shape = nncv::concat({x.dim(1)}, Shape(x.rank() - 2, 1));
-    return table.is_weight() ? constant(table.known()->reshaped(to_extents(shape))) : reshape(table, shape);
-  }
-
-  Value normalized(const Value& y, int64_t first_axis) {
-    const Value mean_square = reduce("ReduceMean", mul(y, y), iota(first_axis, y.rank()), true);
-    return div(y, emit("Sqrt", {add(mean_square, real("epsilon"))}));
-  }
-
-  Value standardized(const Value& y, int64_t first_axis) {
-    return normalized(sub(y, reduce("ReduceMean", y, iota(first_axis, y.rank()), true)), first_axis);
-  }
-
-  const Node& node;
-  const Value& x;
-};
+Value standardized(Spelling& op, const Value& y, int64_t first_axis) {
+  return normalized(op, op.sub(y, op.reduce("ReduceMean", y, iota(first_axis, y.rank()), true)), first_axis);
+}
 
 // Each gives the node's result, or nothing to leave the node alone.
 
@@ -66,23 +53,24 @@ Value batch_normalization(Spelling& op) {
 }
 
 Value instance_normalization(Spelling& op) {
-  return op.add(op.mul(op.standardized(op.x, 2), op.per_channel(op.node.inputs[1])), op.per_channel(op.node.inputs[2]));
+  return op.add(op.mul(standardized(op, op.x, 2), op.per_channel(op.node.inputs[1])),
+                op.per_channel(op.node.inputs[2]));
 }
 
 Value group_normalization(Spelling& op) {
   const Shape& shape = op.x.shape();
   const int64_t groups = op.integer("num_groups");
   const Value grouped = op.reshape(op.x, concat({shape[0], groups, shape[1].value() / groups}, drop(shape, 2)));
-  const Value y = op.reshape(op.standardized(grouped, 2), shape);
+  const Value y = op.reshape(standardized(op, grouped, 2), shape);
   return op.add(op.mul(y, op.per_channel(op.node.inputs[1])), op.per_channel(op.node.inputs[2]));
 }
 
 Value layer_normalization(Spelling& op) {
-  const Value y = op.mul(op.standardized(op.x, op.integer("axis")), op.node.inputs[1]);
+  const Value y = op.mul(standardized(op, op.x, op.integer("axis")), op.node.inputs[1]);
   return op.node.input(2) ? op.add(y, op.node.inputs[2]) : y;
 }
 
-Value rms_normalization(Spelling& op) { return op.mul(op.normalized(op.x, op.integer("axis")), op.node.inputs[1]); }
+Value rms_normalization(Spelling& op) { return op.mul(normalized(op, op.x, op.integer("axis")), op.node.inputs[1]); }
 
 Value depth_to_space(Spelling& op) {
   const Shape &x = op.x.shape(), &y = op.node.outputs[0].shape();
@@ -104,20 +92,11 @@ const std::map<std::string_view, Value (*)(Spelling&)> spellings = {
     {"RMSNormalization", rms_normalization},
 };
 
-/// The last of them writes the node's own result.
-std::vector<Node> parts_of(const Node& node) {
+std::vector<Node> finer_parts(const Node& node) {
   const auto spelling = spellings.find(node.op);
-  const auto is_plain = [](const Value& value) {
-    return value.dtype() == DType::float32 && product(value.extents()) > 0;
-  };
+  const auto is_plain = [](const Value& value) { return value.dtype() == DType::float32; };
   if (spelling == spellings.end() || node.outputs.size() > 1 || !std::ranges::all_of(node.reads(), is_plain)) return {};
-  Builder builder(reference::evaluate);
-  Spelling op(builder, node);
-  const Value result = spelling->second(op);
-  std::vector<Node> parts = builder.finish({}).nodes;
-  if (parts.empty() || parts.back().outputs[0] != result) return {};
-  parts.back().outputs = node.outputs;
-  return parts;
+  return parts_of(node, [&](Spelling& op) { return Values{spelling->second(op)}; });
 }
 
 bool computes_on_floats(const std::string& op) {
@@ -129,24 +108,44 @@ bool computes_on_floats(const std::string& op) {
 std::vector<Node> widened(const Node& node) {
   const auto is_half = [](const Value& value) { return value && value.dtype() == DType::float16; };
   if (!is_half(node.input(0)) || !std::ranges::all_of(node.outputs, is_half) || !computes_on_floats(node.op)) return {};
-  Builder builder(reference::evaluate);
-  Emitter op(builder, node.origin);
-  const Values inputs = mapped(node.inputs, [&](const Value& input) {
-    if (!is_half(input)) return input;
-    return input.is_weight() ? constant(input.known()->cast(DType::float32)) : op.cast(input, DType::float32);
+  return parts_of(node, [&](Spelling& op) {
+    const Values inputs =
+        mapped(node.inputs, [&](const Value& input) { return is_half(input) ? op.in_floats(input) : input; });
+    return mapped(op.emit_many(std::ssize(node.outputs), node.op, inputs, node.attributes),
+                  [&](const Value& result) { return op.cast(result, DType::float16); });
   });
-  for (const Value& result : op.emit_many(std::ssize(node.outputs), node.op, inputs, node.attributes))
-    op.cast(result, DType::float16);
-  std::vector<Node> parts = builder.finish({}).nodes;
-  for (size_t k = 0; k < node.outputs.size(); ++k)
-    parts[parts.size() - node.outputs.size() + k].outputs = {node.outputs[k]};
-  return parts;
 }
 
 }  // namespace
 
+Value Spelling::along(int64_t axis, int64_t rank, const Value& table) {
+  const int64_t count = product(table.extents());
+  const Ints extents = count == 1 ? Ints{} : nncv::concat({count}, Ints(rank - axis - 1, 1));
+  return table.known() != nullptr ? constant(table.known()->reshaped(extents)) : reshape(table, to_shape(extents));
+}
+
+Value Spelling::in_floats(const Value& value) {
+  return value.is_weight() ? constant(value.known()->cast(DType::float32)) : cast(value, DType::float32);
+}
+
+std::vector<Node> parts_of(const Node& node, const std::function<Values(Spelling&)>& spell) {
+  if (std::ranges::any_of(node.reads(), [](const Value& value) { return product(value.extents()) == 0; })) return {};
+  Builder builder(reference::evaluate);
+  Spelling op(builder, node);
+  const Values results = spell(op);
+  if (results.empty()) return {};
+  std::vector<Node> parts = builder.finish({}).nodes;
+  for (const auto [result, own] : std::views::zip(results, node.outputs)) {
+    const auto writes_it = [&](const Node& part) { return std::ranges::contains(part.outputs, result); };
+    if (std::ranges::none_of(parts, writes_it)) return {};
+    for (Node& part : parts)
+      for (Values* values : {&part.inputs, &part.outputs}) std::ranges::replace(*values, result, own);
+  }
+  return parts;
+}
+
 Graph spelled_out(Graph segment) {
-  for (const auto replacement : {widened, parts_of}) {
+  for (const auto replacement : {quantized_parts, widened, finer_parts}) {
     for (Node& node : std::exchange(segment.nodes, {})) {
       std::vector<Node> parts = replacement(node);
       if (parts.empty()) segment.nodes.push_back(std::move(node));
@@ -157,7 +156,7 @@ Graph spelled_out(Graph segment) {
 }
 
 std::vector<std::string_view> spelled_ops() {
-  return mapped(spellings, [](const auto& entry) { return entry.first; });
+  return concat(mapped(spellings, [](const auto& entry) { return entry.first; }), quantized_ops());
 }
 
 }  // namespace nncv::cpu

@@ -1,6 +1,7 @@
 // Element-wise ops on other types than float32, such as masks and indices.
 #include "runner/cpu/blocks.h"
 #include "runner/cpu/compiler.h"
+#include "runner/cpu/quantized.h"
 #include "runner/cpu/vector/halves.h"
 
 namespace nncv::cpu {
@@ -32,11 +33,11 @@ void combine_block(const Blocks::Block& block, auto function) {
   }
 }
 
-/// The result is row-major, so that its elements are neighbours within a block's rows.
+/// The result has no gaps, so that its elements are neighbours within a block's rows.
 bool add_loop(Compiler& compiler, const Node& node, const Values& inputs, void (*work)(const Blocks::Block&)) {
   const Ints extents = node.outputs[0].extents();
   const Views operands = mapped(inputs, [&](const Value& input) { return compiler.view(input).broadcast(extents); });
-  const Views views = concat({compiler.output(node.outputs[0])}, operands);
+  const Views views = concat({compiler.output(node.outputs[0], prevailing_order(operands))}, operands);
   compiler.add_step("loop", views, [blocks = Blocks(views), work] { blocks.for_each(2, work); });
   return true;
 }
@@ -59,12 +60,17 @@ bool compare(Compiler& compiler, const Node& node) {
 }
 
 template <auto function>
-bool on_indices(Compiler& compiler, const Node& node) {
-  return node.inputs[0].dtype() == DType::int64 && combine<int64_t, int64_t, function>(compiler, node);
+bool on_integers(Compiler& compiler, const Node& node) {
+  switch (node.inputs[0].dtype()) {
+    case DType::int32: return combine<int32_t, int32_t, function>(compiler, node);
+    case DType::int64: return combine<int64_t, int64_t, function>(compiler, node);
+    default: return false;
+  }
 }
 
 constexpr auto itself = [](auto x, auto) { return x; };
 constexpr auto is_set = [](auto x, auto) { return x != 0; };
+constexpr auto whole = [](float x, float) { return static_cast<int32_t>(std::isnan(x) ? 0 : x); };
 
 template <class X, class Y, void (*convert)(const X*, int64_t, Y*)>
 bool cast_halves(Compiler& compiler, const Node& node) {
@@ -84,6 +90,7 @@ bool cast(Compiler& compiler, const Node& node) {
       {{boolean, float32}, combine<float, Flag, is_set>},
       {{boolean, int64}, combine<int64_t, Flag, is_set>},
       {{uint8, float32}, combine<float, uint8_t, itself>},
+      {{int8, float32}, combine<float, int8_t, itself>},
       {{int32, float32}, combine<float, int32_t, itself>},
       {{int32, int64}, combine<int64_t, int32_t, itself>},
       {{int64, float32}, combine<float, int64_t, itself>},
@@ -94,6 +101,8 @@ bool cast(Compiler& compiler, const Node& node) {
       {{float64, float32}, combine<float, double, itself>},
   };
   const Value &x = node.inputs[0], &y = node.outputs[0];
+  if (x.dtype() == float32 && AttributeReader(node.attributes).has(holds_integers))
+    return (y.dtype() == int32 ? combine<int32_t, float, whole> : combine<uint8_t, float, whole>)(compiler, node);
   if (x.dtype() == y.dtype()) {
     compiler.bind(y, compiler.view(x));
     return true;
@@ -130,9 +139,9 @@ bool is_nan(Compiler& compiler, const Node& node) {
 
 Kernels typed() {
   return {
-      {"Add", on_indices<std::plus{}>, true},
-      {"Sub", on_indices<std::minus{}>, true},
-      {"Mul", on_indices<std::multiplies{}>, true},
+      {"Add", on_integers<std::plus{}>, true},
+      {"Sub", on_integers<std::minus{}>, true},
+      {"Mul", on_integers<std::multiplies{}>, true},
       {"And", combine<Flag, Flag, std::logical_and{}>, true},
       {"Or", combine<Flag, Flag, std::logical_or{}>, true},
       {"Not", combine<Flag, Flag, [](Flag x, Flag) { return x == 0; }>, true},

@@ -74,6 +74,7 @@ HWY_INLINE void perform(const Instruction& instruction, Stream left, Stream righ
     case Operation::elu:
       return run([](Vector a, Vector b) { return hn::IfThenElse(a > all(0), a, exp_minus_one(a) * b); });
     case Operation::abs: return run([](Vector a, Vector) { return hn::Abs(a); });
+    case Operation::round: return run([](Vector a, Vector) { return hn::Round(a); });
     case Operation::sqrt: return run([](Vector a, Vector) { return hn::Sqrt(a); });
     case Operation::exp: return run([](Vector a, Vector) { return exp(a); });
     case Operation::erf: return run([](Vector a, Vector) { return erf(a); });

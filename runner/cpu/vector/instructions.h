@@ -29,6 +29,7 @@ enum class Operation : uint8_t {
   /// a where that is positive, else (e^a - 1) * b.
   elu,
   abs,
+  round,
   sqrt,
   exp,
   erf,
