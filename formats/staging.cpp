@@ -75,6 +75,13 @@ void expect_replaceable(const Path& place) {
     fail(code::file_access, "cannot write {}: it is not an ordinary file", place.string());
 }
 
+// A link is followed only where the user has named it, so a folder's own files play no part.
+Path resolved(const Path& target) {
+  if (!target.has_filename()) return fs::canonical(target) / "";
+  expect_replaceable(target);
+  return fs::weakly_canonical(fs::absolute(target));
+}
+
 struct Move {
   Path from, to;
 };
@@ -102,8 +109,7 @@ void abandon_staged_files() {
   for (const Path& folder : hidden_folders) remove_with_files(folder);
 }
 
-Staging::Staging(const Path& target) : target_(fs::weakly_canonical(fs::absolute(target))) {
-  expect_replaceable(target);
+Staging::Staging(const Path& target) : target_(resolved(target)) {
   const Undisturbed undisturbed;
   folder_ = make_hidden_folder(target_);
   hidden_folders.insert(folder_);

@@ -5,13 +5,40 @@
 
 #include <climits>
 
+#include "graph/diagnostic.h"
+
 namespace nncv {
+namespace {
+
+using Stream = google::protobuf::io::CodedInputStream;
+using Wire = google::protobuf::internal::WireFormatLite;
+
+Stream stream_of(std::string_view message) {
+  return Stream(reinterpret_cast<const uint8_t*>(message.data()), static_cast<int>(message.size()));
+}
+
+// With no schema, each field that has a length is taken for a message.
+bool nests_deeper(std::string_view message, int levels) {
+  if (levels < 0) return true;
+  Stream stream = stream_of(message);
+  while (const uint32_t tag = stream.ReadTag()) {
+    int size = 0;
+    if (Wire::GetTagWireType(tag) != Wire::WIRETYPE_LENGTH_DELIMITED) {
+      if (!Wire::SkipField(&stream, tag)) break;
+    } else if (!stream.ReadVarintSizeAsInt(&size) || !stream.Skip(size)) {
+      break;
+    } else if (nests_deeper(message.substr(stream.CurrentPosition() - size, size), levels - 1)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 std::optional<SplitMessage> take_field(std::string_view message, int number) {
-  using Wire = google::protobuf::internal::WireFormatLite;
   if (message.size() > INT_MAX) return std::nullopt;
-  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(message.data()),
-                                                static_cast<int>(message.size()));
+  Stream stream = stream_of(message);
   SplitMessage split;
   for (int start = 0; start < std::ssize(message); start = stream.CurrentPosition()) {
     const uint32_t tag = stream.ReadTag();
@@ -25,6 +52,12 @@ std::optional<SplitMessage> take_field(std::string_view message, int number) {
     }
   }
   return split;
+}
+
+void expect_shallow_message(std::string_view message) {
+  const int levels = Stream::GetDefaultRecursionLimit();
+  if (message.size() <= INT_MAX && nests_deeper(message, levels))
+    fail(code::too_large, "messages are nested more than {} deep, as some 30 subgraphs within each other are", levels);
 }
 
 }  // namespace nncv

@@ -18,4 +18,7 @@ struct SplitMessage {
 /// Gives nothing for bytes that are no whole message.
 std::optional<SplitMessage> take_field(std::string_view message, int number);
 
+/// Protocol Buffers does not say why it cannot parse a message. This refuses one that is only nested too deep for it.
+void expect_shallow_message(std::string_view message);
+
 }  // namespace nncv

@@ -3,20 +3,39 @@
 #include <zip.h>
 
 #include "graph/diagnostic.h"
+#include "graph/limits.h"
 
 namespace nncv {
 namespace {
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
-// The sizes in an archive are claims, so memory grows only as bytes really arrive.
+uint64_t claimed_size(zip_t* archive, int64_t index) {
+  zip_stat_t facts{};
+  zip_stat_index(archive, index, 0, &facts);
+  return facts.size;
+}
+
+// Members may share their bytes, so it is their sum that counts.
+void expect_room(zip_t* archive, size_t archive_size) {
+  double total = 0;
+  for (int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) total += claimed_size(archive, index);
+  if (total > limits::expansion * static_cast<double>(archive_size))
+    fail(code::too_large, "the zip archive would unpack to {:.0f} bytes, more than {} times its own size", total,
+         limits::expansion);
+  if (total > limits::memory()) limits::refuse_memory("unpacking the zip archive", static_cast<int64_t>(total));
+}
+
+// A size is only a claim, so memory grows as bytes really arrive.
 std::string read_member(zip_t* archive, int64_t index, const std::string& name) {
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, index, 0), zip_fclose);
   if (!file) fail(code::damaged_file, "the member {} cannot be read: {}", name, zip_strerror(archive));
+  const uint64_t size = claimed_size(archive, index);
   std::string contents, block(1 << 16, 0);
   while (const int64_t count = zip_fread(file.get(), block.data(), block.size())) {
     if (count < 0) fail(code::damaged_file, "the member {} is damaged: {}", name, zip_file_strerror(file.get()));
     contents.append(block, 0, count);
+    if (contents.size() > size) fail(code::damaged_file, "the member {} holds more than its {} bytes", name, size);
   }
   return contents;
 }
@@ -30,6 +49,7 @@ std::vector<ZipMember> read_zip(const Bytes& archive) {
     zip_source_free(source);
     fail(code::damaged_file, "the zip archive is cut off or damaged");
   }
+  expect_room(opened.get(), archive.view.size());
   std::vector<ZipMember> members;
   for (int64_t index = 0; index < zip_get_num_entries(opened.get(), 0); ++index) {
     const std::string name = zip_get_name(opened.get(), index, 0);

@@ -1,5 +1,8 @@
 #include "graph/builder.h"
 
+#include "graph/effort.h"
+#include "graph/limits.h"
+
 namespace nncv {
 namespace {
 
@@ -23,6 +26,8 @@ Value Builder::add_input(std::string name, Type type) {
 }
 
 Values Builder::add(Node node, const Bodies& bodies) {
+  if (!limits::Allowance::spend(limits::Work::emitting, 1))
+    fail(code::too_large, "it would become more than {} nodes", limits::nodes_of_one_op);
   node.dialect = core_dialect;
   for (Constraint& constraint : Inference::run(node, bodies)) {
     constraint.origin = node.origin;
@@ -31,7 +36,8 @@ Values Builder::add(Node node, const Bodies& bodies) {
 
   const Op& op = *find_op(node.op);
   const bool follows = op.trait != Trait::has_effect && node.subgraphs.empty() &&
-                       std::ranges::all_of(node.inputs, is_small) && std::ranges::all_of(node.outputs, is_small);
+                       std::ranges::all_of(node.inputs, is_small) && std::ranges::all_of(node.outputs, is_small) &&
+                       is_quick(node);
   if (follows && std::ranges::all_of(node.inputs, [](const Value& input) { return !input || input.known(); }))
     fold(node);
   else if (follows && op.trait == Trait::moves_data)

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cmath>
 
+#include "graph/limits.h"
+
 namespace nncv {
 namespace {
 
@@ -73,6 +75,18 @@ Dim substituted(const std::shared_ptr<const Atom>& atom, const Bindings& binding
   return atom->kind == Atom::Kind::min ? min(a, b) : max(a, b);
 }
 
+// Products, sums and nesting could each double an expression at every layer.
+bool is_unwieldy(const std::vector<Term>& terms) {
+  const auto is_long = [](const auto& atom) {
+    return !atom->operands.empty() && atom->text.size() > limits::factor_characters;
+  };
+  return terms.size() > limits::size_terms || std::ranges::any_of(terms, [&](const Term& term) {
+           return term.factors.size() > limits::size_factors || std::ranges::any_of(term.factors, is_long);
+         });
+}
+
+Dim unknown_within(Interval range) { return range.low >= 0 ? Dim::unknown() : Dim::unknown_integer(); }
+
 std::string text_of_term(const Term& term, bool leads) {
   const bool negative = term.coefficient < 0;
   const std::string magnitude = fmt::to_string(term.coefficient).substr(negative ? 1 : 0);
@@ -106,6 +120,7 @@ Dim::Dim(std::vector<Term> terms) {
     constant_ = merged.front().coefficient;
   else
     terms_ = std::make_shared<const std::vector<Term>>(std::move(merged));
+  if (terms_ && is_unwieldy(*terms_)) *this = unknown_within(bounds());
 }
 
 Dim Dim::symbol(std::string name) { return leaf(Atom::Kind::symbol, std::move(name)); }
@@ -195,14 +210,13 @@ Dim operator-(const Dim& a, const Dim& b) { return a + -b; }
 
 Dim operator*(const Dim& a, const Dim& b) {
   if (a.is_constant() && b.is_constant()) return checked_product(a.value(), b.value());
+  const std::vector<Term> left = a.terms(), right = b.terms();
+  if (left.size() * right.size() > limits::size_terms) return unknown_within(a.bounds() * b.bounds());
   std::vector<Term> products;
-  for (const Term& x : a.terms())
-    for (const Term& y : b.terms())
+  for (const Term& x : left)
+    for (const Term& y : right)
       products.push_back({checked_product(x.coefficient, y.coefficient), concat(x.factors, y.factors)});
-
-  // A product of many sums has exponentially many terms.
-  constexpr size_t most_terms = 256;
-  return products.size() > most_terms ? Dim::unknown() : Dim(std::move(products));
+  return Dim(std::move(products));
 }
 
 Truth equal(const Dim& a, const Dim& b) {

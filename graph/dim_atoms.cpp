@@ -4,11 +4,7 @@
 namespace nncv {
 namespace {
 
-// Longer expressions help nobody, and nesting could double their length at every layer.
-constexpr size_t longest_atom = 400;
-
 Dim atom(Atom::Kind kind, std::string text, const Dim& a, const Dim& b) {
-  if (text.size() > longest_atom) return Dim::unknown();
   return Dim({Term{1, {std::make_shared<const Atom>(kind, std::move(text), std::vector{a, b})}}});
 }
 

@@ -1,5 +1,6 @@
 #include "graph/inference.h"
 
+#include "graph/limits.h"
 #include "graph/walk.h"
 
 namespace nncv {
@@ -113,6 +114,7 @@ const Graph& Inference::build(std::string_view body, const std::vector<Type>& in
 }
 
 void Inference::set_type(int64_t k, Type type) {
+  if (type.shape) limits::expect_rank(std::ssize(*type.shape), "");
   if (k < output_count()) node_.outputs[k].set_type(std::move(type));
 }
 

@@ -1,6 +1,8 @@
 #include "graph/limits.h"
 
+#include <array>
 #include <atomic>
+#include <utility>
 
 #include "graph/diagnostic.h"
 
@@ -9,7 +11,18 @@ namespace {
 
 std::atomic<int64_t> most_bytes = INT64_MAX;
 
+int64_t& left_of(Work work) {
+  thread_local std::array<int64_t, 3> left = {INT64_MAX, INT64_MAX, INT64_MAX};
+  return left[std::to_underlying(work)];
+}
+
 }  // namespace
+
+void expect_rank(int64_t axes, const std::string& tensor) {
+  if (axes <= rank) return;
+  fail(code::too_large, "{} has {} axes, but the most is {}", tensor.empty() ? "a tensor" : '"' + tensor + '"', axes,
+       rank);
+}
 
 int64_t memory() { return most_bytes; }
 void set_memory(int64_t bytes) { most_bytes = bytes; }
@@ -19,5 +32,9 @@ void refuse_memory(const std::string& what, int64_t bytes) {
   fail(code::too_large, "{} takes {:.1f} MiB, but the limit on memory is {:.1f} MiB; --max-memory sets it", what,
        static_cast<double>(bytes) / mebibyte, static_cast<double>(memory()) / mebibyte);
 }
+
+Allowance::Allowance(Work work, int64_t amount) : work_(work), left_before_(std::exchange(left_of(work), amount)) {}
+Allowance::~Allowance() { left_of(work_) = left_before_; }
+bool Allowance::spend(Work work, int64_t amount) { return (left_of(work) -= amount) >= 0; }
 
 }  // namespace nncv::limits

@@ -1,5 +1,6 @@
 #include "graph/translator.h"
 
+#include "graph/limits.h"
 #include "graph/walk.h"
 
 namespace nncv {
@@ -8,7 +9,11 @@ namespace {
 // Abandons a node whose fault, or whose input's, has been reported.
 struct AlreadyReported {};
 
-constexpr int deepest_nesting = 100;
+// A function that calls another twice, or a loop that is built twice within another, doubles the work at each level.
+void count_unrolled(const Graph& body) {
+  if (!limits::Allowance::spend(limits::Work::unrolling, std::max(std::ssize(body.nodes), limits::least_body_nodes)))
+    fail(code::too_large, "the model's functions and subgraphs unroll to more than {} nodes", limits::unrolled_nodes);
+}
 
 bool clashes(const Type& declared, const Type& inferred) {
   if (declared.dtype != DType::undefined && declared.dtype != inferred.dtype) return true;
@@ -19,6 +24,8 @@ bool clashes(const Type& declared, const Type& inferred) {
 }  // namespace
 
 Translation translate(const Graph& graph, const TranslationOptions& options) {
+  const limits::Allowance allowance(limits::Work::unrolling,
+                                    limits::unrolled_nodes + (limits::unrolled_per_node * std::ssize(graph.nodes)));
   Translation result;
   Builder builder(options.evaluate);
   Translator translator(options, result.diagnostics, builder);
@@ -45,7 +52,7 @@ Translator::Translator(const Translator& outer, Builder& builder)
       builder_(builder),
       outer_(&outer),
       depth_(outer.depth_ + 1) {
-  if (depth_ > deepest_nesting) fail(code::too_large, "graphs are nested more than {} deep", deepest_nesting);
+  if (depth_ > limits::nesting) fail(code::too_large, "graphs are nested more than {} deep", limits::nesting);
 }
 
 Graph Translator::translate(const Graph& graph, const std::vector<Type>& input_types) {
@@ -70,6 +77,7 @@ Graph Translator::translate(const Graph& graph, const std::vector<Type>& input_t
 }
 
 Values Translator::append(const Graph& graph, const Values& inputs) {
+  if (outer_ != nullptr) count_unrolled(graph);
   for (size_t k = 0; k < graph.inputs.size(); ++k) values_[graph.inputs[k]] = k < inputs.size() ? inputs[k] : Value();
   bool sound = true;
   for (const Node& node : graph.nodes) {
@@ -97,6 +105,7 @@ bool Translator::attempt(const Origin& origin, Step step) {
 }
 
 void Translator::lower(const Graph& graph, const Node& node) {
+  const limits::Allowance allowance(limits::Work::emitting, limits::nodes_of_one_op);
   Lowering op(*this, graph, node);
   options_.rule(op);
   if (const Attributes unread = op.unread(); !unread.empty() && node.dialect != core_dialect)
@@ -131,6 +140,10 @@ void Translator::bind(const Value& old, const Value& value, const Origin& origin
 }
 
 void Translator::report(Diagnostic diagnostic) {
+  // Once a limit is reached, many nodes run into it.
+  if (diagnostic.code == code::too_large &&
+      std::ranges::contains(diagnostics_, diagnostic.message, &Diagnostic::message))
+    return;
   // A body that is built again repeats itself.
   if (outer_ == nullptr || !std::ranges::contains(diagnostics_, diagnostic))
     diagnostics_.push_back(std::move(diagnostic));

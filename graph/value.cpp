@@ -2,9 +2,13 @@
 
 #include <cmath>
 
+#include "graph/limits.h"
+
 namespace nncv {
 
-Value::Value(std::string name, Type type) : facts_(std::make_shared<Facts>(std::move(name), std::move(type))) {}
+Value::Value(std::string name, Type type) : facts_(std::make_shared<Facts>(std::move(name), std::move(type))) {
+  limits::expect_rank(has_shape() ? rank() : 0, this->name());
+}
 
 Value Value::weight(std::string name, Tensor tensor) {
   Value value(std::move(name), type_of(tensor));

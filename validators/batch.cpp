@@ -1,6 +1,7 @@
 #include "validators/batch.h"
 
 #include "converters/passes/batch_trace.h"
+#include "graph/limits.h"
 #include "graph/op.h"
 #include "runner/session.h"
 #include "validators/inputs.h"
@@ -40,6 +41,7 @@ std::optional<std::string> verify_batch(const Graph& original, const Rebatched& 
   try {
     inputs = random_inputs(fix_batch(graph, parts * freed.original_size), {}, seed);
     sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()}).value();
+    const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
     Session session(original, RunOptions{});
     for (int64_t part = 0; part < parts; ++part)
       singly.push_back(session.run(part_of(graph.inputs, inputs, trace, sizes, freed.original_size, part)));

@@ -7,6 +7,7 @@
 #include "converters/passes/simplify.h"
 #include "formats/c/c.h"
 #include "formats/model_files.h"
+#include "graph/limits.h"
 #include "graph/numbers.h"
 #include "graph/walk.h"
 #include "runner/session.h"
@@ -28,6 +29,14 @@ uintmax_t bytes_staged(const Staging& staging) {
   uintmax_t total = 0;
   for (const auto& file : std::filesystem::directory_iterator(staging.path().parent_path())) total += file.file_size();
   return total;
+}
+
+// The other files would go beside what the link leads to, and readers would look for them beside the link.
+void refuse_link_to_several(const Staging& staging, const Path& output) {
+  const auto files = std::filesystem::directory_iterator(staging.path().parent_path());
+  if (is_symlink(output) && std::ranges::distance(files) > 1)
+    fail(code::usage, "{} is a symbolic link, and the result has several files; give the path that it leads to",
+         output.string());
 }
 
 Data with_types_of(const Values& values, Data data) {
@@ -57,6 +66,7 @@ class Converter {
       keeps_copy = write_as_read(as_read.path()) && bytes_staged(as_read) < bytes_staged(rewritten);
 
     const Staging& result = keeps_copy ? as_read : rewritten;
+    refuse_link_to_several(result, output);
     if (target_.protect_neighbours != nullptr) target_.protect_neighbours(result.path(), output);
     if (!verify_.skip) compare_with(result.path());
     result.commit();
@@ -127,8 +137,11 @@ class Converter {
       if (std::ranges::any_of(source.graph.nodes, has_effect))
         return warn(code::not_verified,
                     "the result is not verified, because the model draws random numbers or talks to another process");
+      const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
       expected = Session(source.graph, RunOptions{}).run(source.inputs);
     } catch (const Error& error) {
+      if (error.diagnostics.front().code == code::not_verified)
+        return warn(code::not_verified, fmt::format("the result is not verified, because {}", error.what()));
       if (!verify_.inputs.files.empty()) throw;
       return warn(code::not_verified,
                   fmt::format("the result is not verified, because the source does not run on random inputs: {}",

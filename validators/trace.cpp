@@ -1,5 +1,6 @@
 #include "validators/trace.h"
 
+#include "graph/limits.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 #include "runner/reference/reference.h"
@@ -12,7 +13,6 @@ class Tracer {
   explicit Tracer(const Visit& visit) : visit_(visit) {}
 
   Data run(const Graph& graph, const Data& inputs) {
-    if (++rounds_ > most_rounds) fail(code::not_verified, "its loops have not ended after {} rounds", most_rounds);
     store(graph.inputs, inputs);
     const Uses uses(graph);
     ValueMap<int64_t> reads;
@@ -25,8 +25,6 @@ class Tracer {
   }
 
  private:
-  static constexpr int64_t most_rounds = 200'000;
-
   void run_node(const Node& node) try {
     const Data inputs = fetch(node.inputs);
     const Data results = reference::interpret(node, inputs, std::bind_front(&Tracer::run, this));
@@ -46,12 +44,14 @@ class Tracer {
 
   const Visit& visit_;
   ValueMap<Datum> results_;
-  int64_t rounds_ = 0;
 };
 
 }  // namespace
 
-Data trace(const Graph& graph, const Data& inputs, const Visit& visit) { return Tracer(visit).run(graph, inputs); }
+Data trace(const Graph& graph, const Data& inputs, const Visit& visit) {
+  const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
+  return Tracer(visit).run(graph, inputs);
+}
 
 ValueMap<Datum> all_results(Graph graph, const Data& inputs, const Runner& runner) {
   graph.outputs.clear();

@@ -8,13 +8,12 @@
 
 #include "formats/caffe2/net.pb.h"
 #include "formats/wire.h"
+#include "graph/limits.h"
 
 namespace nncv::caffe2 {
 namespace {
 
 namespace protobuf = google::protobuf;
-
-constexpr int deepest_nesting = 100;
 
 struct ElementType {
   int64_t number;
@@ -71,9 +70,10 @@ Bytes text_to_binary(std::string_view text, const std::string& file) {
   protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.AllowUnknownField(true);
-  parser.SetRecursionLimit(deepest_nesting);
+  parser.SetRecursionLimit(limits::nesting);
   proto::Net net;
-  if (!parser.ParseFromString(text, &net)) fail(code::syntax, "{}, {}", file, error.message);
+  if (!parser.ParseFromString(text, &net))
+    fail(error.message.contains("too deep") ? code::too_large : code::syntax, "{}, {}", file, error.message);
   return Bytes::owning(net.SerializeAsString());
 }
 
@@ -84,8 +84,9 @@ Bytes text_to_binary(std::string_view text, const std::string& file) {
 template <class Message>
 Message parsed(std::string_view bytes, const std::string& file) {
   Message message;
-  if (!message.ParseFromString(bytes)) damaged(file);
-  return message;
+  if (message.ParseFromString(bytes)) return message;
+  expect_shallow_message(bytes);
+  damaged(file);
 }
 
 /// A message, and the occurrences of one of its fields, which are left where they lie.

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "formats/nnp/parameters.h"
+#include "graph/limits.h"
 
 namespace nncv::nnp {
 namespace {
@@ -67,27 +68,33 @@ std::optional<DType> dtype_of(hid_t dataset) {
   return std::nullopt;
 }
 
-Tensor read_dataset(hid_t dataset, const std::string& name, std::string_view file, size_t file_size) {
+/// `room` is what is left of the bytes that the file may unpack to.
+Tensor read_dataset(hid_t dataset, const std::string& name, std::string_view file, double& room) {
   const auto dtype = dtype_of(dataset);
   if (!dtype) fail(code::wrong_weights, "the dataset \"{}\" of {} holds no numbers", name, file);
-  const Handle space(H5Dget_space(dataset)), creation(H5Dget_create_plist(dataset));
+  // Even asking for the shape of a virtual dataset may open its sources.
+  const Handle creation(H5Dget_create_plist(dataset));
   if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) != 0)
     fail(code::wrong_weights, "the dataset \"{}\" of {} keeps its values in another file", name, file);
 
+  const Handle space(H5Dget_space(dataset));
   std::vector<hsize_t> dims(std::max(H5Sget_simple_extent_ndims(space), 0));
   H5Sget_simple_extent_dims(space, dims.data(), nullptr);
-  // No compression does better than this, so a larger claim gets no memory.
-  constexpr double best_compression = 2000;
-  if (std::ranges::fold_left(dims, 1.0, std::multiplies{}) <= best_compression * static_cast<double>(file_size)) {
-    Tensor tensor(*dtype, {dims.begin(), dims.end()});
-    if (H5Dread(dataset, stored_types().at(*dtype), H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor.mutable_data<char>()) >= 0)
-      return tensor;
-  }
-  fail(code::damaged_file, "the dataset \"{}\" of {} is cut off or damaged", name, file);
+  room -= std::ranges::fold_left(dims, static_cast<double>(size_of(*dtype)), std::multiplies{});
+  if (room < 0)
+    fail(code::too_large, "with the dataset \"{}\" of shape {}, {} would unpack to more than {} times its own size",
+         name, dims, file, limits::expansion);
+  Tensor tensor(*dtype, {dims.begin(), dims.end()});
+  if (H5Dread(dataset, stored_types().at(*dtype), H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor.mutable_data<char>()) < 0)
+    fail(code::damaged_file, "the dataset \"{}\" of {} is cut off or damaged", name, file);
+  return tensor;
 }
 
-herr_t note_dataset(hid_t, const char* name, const H5O_info2_t* object, void* names) {
-  if (object->type == H5O_TYPE_DATASET) static_cast<Texts*>(names)->emplace_back(name);
+/// Each is opened by its address, since a name could lead through a link into another file.
+using Datasets = std::vector<std::pair<std::string, H5O_token_t>>;
+
+herr_t note_dataset(hid_t, const char* name, const H5O_info2_t* object, void* datasets) {
+  if (object->type == H5O_TYPE_DATASET) static_cast<Datasets*>(datasets)->emplace_back(name, object->token);
   return 0;
 }
 
@@ -120,18 +127,19 @@ Parameters read_hdf5(std::string_view bytes, std::string_view file) {
   const Handle access(memory_access());
   H5Pset_file_image(access, const_cast<char*>(bytes.data()), bytes.size());
   const Handle opened(H5Fopen("/dev/null/in-memory", H5F_ACC_RDONLY, access));
-  Texts names;
-  if (H5Ovisit3(opened, H5_INDEX_NAME, H5_ITER_INC, note_dataset, &names, H5O_INFO_BASIC) < 0)
+  Datasets datasets;
+  if (H5Ovisit3(opened, H5_INDEX_NAME, H5_ITER_INC, note_dataset, &datasets, H5O_INFO_BASIC) < 0)
     fail(code::damaged_file, "the HDF5 file {} is cut off or damaged", file);
 
   std::multimap<int64_t, Parameter> by_index;
-  for (const std::string& name : names) {
-    const Handle dataset(H5Dopen2(opened, name.c_str(), H5P_DEFAULT));
+  double room = limits::expansion * static_cast<double>(bytes.size());
+  for (const auto& [name, address] : datasets) {
+    const Handle dataset(H5Oopen_by_token(opened, address));
     const auto need_grad = read_attribute(dataset, "need_grad");
     if (!need_grad && name.ends_with("/t"))
       fail(code::wrong_weights, "{} holds a solver's state, not parameters: \"{}\" counts its steps", file, name);
     by_index.emplace(read_attribute(dataset, "index").value_or(0),
-                     Parameter{name, read_dataset(dataset, name, file, bytes.size()), need_grad != 0});
+                     Parameter{name, read_dataset(dataset, name, file, room), need_grad != 0});
   }
   return mapped(by_index, [](const auto& entry) { return entry.second; });
 }

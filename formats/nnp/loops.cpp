@@ -2,14 +2,13 @@
 #include <unordered_map>
 
 #include "formats/nnp/network.h"
+#include "graph/limits.h"
 
 namespace nncv::nnp {
 namespace {
 
 /// The step that each enclosing loop is at.
 using Steps = std::map<std::string, int64_t>;
-
-constexpr int64_t most_copies = 1'000'000;
 
 Steps with_step(Steps steps, const std::string& loop, int64_t step) {
   steps[loop] = step;
@@ -57,8 +56,8 @@ class Unroller {
   }
 
   void count_copies(int64_t count) {
-    if (count > most_copies - copies_)
-      fail(code::too_large, "the loops unroll to more than {} variables and functions", most_copies);
+    if (count > limits::unrolled_nodes - copies_)
+      fail(code::too_large, "the loops unroll to more than {} variables and functions", limits::unrolled_nodes);
     copies_ += count;
   }
 

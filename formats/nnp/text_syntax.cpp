@@ -5,14 +5,13 @@
 #include <climits>
 
 #include "formats/nnp/text_message.h"
+#include "graph/limits.h"
 
 namespace nncv::nnp {
 namespace {
 
 namespace io = google::protobuf::io;
 using io::Tokenizer;
-
-constexpr int deepest_nesting = 64;
 
 class Parser : io::ErrorCollector {
  public:
@@ -25,7 +24,9 @@ class Parser : io::ErrorCollector {
 
   /// Reads fields up to a closing bracket. The end of the text is the empty one.
   Message message(std::string_view closing, int depth) {
-    if (depth > deepest_nesting) expected("fewer nested messages");
+    if (depth > limits::nesting)
+      fail(code::too_large, "{}, line {}: messages are nested more than {} deep", file_, tokens_.current().line + 1,
+           limits::nesting);
     Message result;
     while (!take(closing)) {
       if (!is(Tokenizer::TYPE_IDENTIFIER)) expected("a field's name");

@@ -12,8 +12,9 @@ namespace {
 /// Parses a message without one of its fields, and returns that field's occurrences.
 std::vector<std::string_view> parse_without(std::string_view bytes, int field, google::protobuf::MessageLite& message) {
   const auto split = take_field(bytes, field);
-  if (!split || !message.ParseFromString(split->rest)) damaged();
-  return split->taken;
+  if (split && message.ParseFromString(split->rest)) return split->taken;
+  expect_shallow_message(bytes);
+  damaged();
 }
 
 std::map<std::string, int64_t> versions_of(const auto& imports) {

@@ -1,12 +1,11 @@
 
+#include "formats/named_files.h"
 #include "formats/onnx/protos.h"
 #include "formats/tensors/raw.h"
 #include "graph/numbers.h"
 
 namespace nncv::onnx {
 namespace {
-
-namespace fs = std::filesystem;
 
 // The typed fields hold the same bits as raw data would, each element in a slot that may be wider than it.
 template <class Field>
@@ -33,19 +32,10 @@ size_t parse_size(const std::string& text) {
   return *size;
 }
 
-// A link may lead from one allowed folder into the other, as in a model hub's cache, but not out of both.
 Path locate(const Path& model, const std::string& location) {
-  const std::array folders{fs::canonical(fs::absolute(model).parent_path()), fs::canonical(model).parent_path()};
-  for (const Path& folder : folders) {
-    const Path file = path_inside(folder, location);
-    if (!fs::exists(file)) continue;
-    const auto holds_it = [&](const Path& allowed) {
-      return *fs::canonical(file).lexically_relative(allowed).begin() != "..";
-    };
-    if (std::ranges::any_of(folders, holds_it)) return file;
-    fail(code::damaged_file, "the external data \"{}\" is a link that leads out of the model's folder", location);
-  }
-  fail(code::missing_weights, "the external data \"{}\" is not beside the model", location);
+  const auto file = NamedFiles::beside(model).find(location);
+  if (!file) fail(code::missing_weights, "the external data \"{}\" is not beside the model", location);
+  return *file;
 }
 
 }  // namespace

@@ -2,13 +2,13 @@
 
 #include "formats/paddle/program.pb.h"
 #include "formats/paddle/variables.h"
+#include "graph/limits.h"
 #include "graph/walk.h"
 
 namespace nncv::paddle {
 namespace {
 
 constexpr int64_t first_version_with_scalars = 2'005'000;
-constexpr int deepest_nesting = 100;
 
 Attribute::Content scalars_of(const std::vector<proto::Scalar>& scalars) {
   if (std::ranges::any_of(scalars, &proto::Scalar::has_complex)) return {};
@@ -82,7 +82,7 @@ class BlockReader {
   [[nodiscard]] bool is_read(int block) const { return read_.contains(block); }
 
   Graph read(int block, int depth = 0) {
-    if (depth > deepest_nesting) fail(code::too_large, "blocks are nested more than {} deep", deepest_nesting);
+    if (depth > limits::nesting) fail(code::too_large, "blocks are nested more than {} deep", limits::nesting);
     read_.insert(block);
     Graph graph{fmt::format("block{}", block)};
     proto::Block remainder = program_.blocks(block);

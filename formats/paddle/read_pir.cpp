@@ -3,6 +3,7 @@
 
 #include "formats/paddle/pir.h"
 #include "formats/paddle/variables.h"
+#include "graph/limits.h"
 #include "graph/walk.h"
 
 namespace nncv::pir {
@@ -11,7 +12,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int64_t newest_version = 4;
-constexpr int deepest_json = 600;
 
 std::string tag_of(const Json& item) { return item.at("#"); }
 
@@ -168,11 +168,11 @@ class BlockReader {
   int block_count_ = 0;
 };
 
-Json parse(std::string_view text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > deepest_json) fail(code::too_large, "the JSON is nested more than {} deep", deepest_json);
-    return true;
-  });
+// Parsing needs no stack, but copying does. The parser's own callback takes quadratic time in a long list.
+void expect_shallow(const Json& item, int depth = 0) {
+  if (depth > limits::json_nesting) fail(code::too_large, "the JSON is nested more than {} deep", limits::json_nesting);
+  if (item.is_structured())
+    for (const Json& inner : item) expect_shallow(inner, depth + 1);
 }
 
 }  // namespace
@@ -192,7 +192,8 @@ bool recognizes(std::string_view bytes) {
 }
 
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) try {
-  const Json file = parse(bytes.view);
+  const Json file = Json::parse(bytes.view);
+  expect_shallow(file);
   const int64_t version = file.at("base_code").at("version");
   if (version > newest_version)
     fail(code::unsupported, "PIR version {} is newer than {}, the newest that is supported", version, newest_version);

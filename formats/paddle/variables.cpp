@@ -1,5 +1,6 @@
 #include "formats/paddle/variables.h"
 
+#include "formats/named_files.h"
 #include "formats/paddle/program.pb.h"
 
 namespace nncv::paddle {
@@ -90,11 +91,10 @@ Values read_combined(const Parameters& parameters, const Path& path) {
   return weights;
 }
 
-Values read_separate(const Parameters& parameters, const Path& folder, const Path& combined) {
+Values read_separate(const Parameters& parameters, const NamedFiles& files, const Path& combined) {
   Texts missing;
-  std::error_code unusable_name;
   for (const auto& [name, type] : parameters)
-    if (!fs::is_regular_file(path_inside(folder, name), unusable_name)) missing.push_back(name);
+    if (!files.find(name)) missing.push_back(name);
   if (missing.size() == parameters.size())
     fail(code::missing_weights, "the weights are missing: there is no {}, nor a file for each; name them with --params",
          combined.string());
@@ -102,7 +102,7 @@ Values read_separate(const Parameters& parameters, const Path& folder, const Pat
     fail(code::missing_weights, "the files of {} of the {} weights are missing, such as \"{}\"", missing.size(),
          parameters.size(), missing[0]);
   return mapped(parameters,
-                [&](const auto& entry) { return read_combined({entry}, path_inside(folder, entry.first)).front(); });
+                [&](const auto& entry) { return read_combined({entry}, files.find(entry.first).value()).front(); });
 }
 
 Values read_weights(const Parameters& parameters, const Path& program, const Path& given) {
@@ -111,7 +111,8 @@ Values read_weights(const Parameters& parameters, const Path& program, const Pat
   const Path own = program.filename().replace_extension(".pdiparams"), fluid = "__params__";
   for (const Path& name : {own, fluid, Path("params")})
     if (fs::is_regular_file(folder / name)) return read_combined(parameters, folder / name);
-  return read_separate(parameters, folder, program.has_extension() ? own : fluid);
+  return read_separate(parameters, given.empty() ? NamedFiles::beside(program) : NamedFiles::in(given, program),
+                       program.has_extension() ? own : fluid);
 }
 
 }  // namespace

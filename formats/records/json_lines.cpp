@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "formats/words.h"
+#include "graph/limits.h"
 
 namespace nncv {
 namespace {
@@ -155,12 +156,11 @@ class JsonLinesReader : public RecordReader {
 
 // The first item on each level gives the shape, which all others must have too.
 void add_items(json::value value, size_t depth, JsonArray& array) {
-  constexpr size_t most_axes = 32;
   const bool is_list = has_type(value, json::json_type::array);
   const bool is_first = depth == array.extents.size() && array.items.empty();
   if (has_type(value, json::json_type::object))
     fail(code::bad_record, "the array holds objects; if those are the records, `jq -c '.[]'` puts one on each line");
-  if (depth > most_axes) fail(code::bad_record, "the array has more than {} axes", most_axes);
+  if (depth > limits::rank) fail(code::bad_record, "the array has more than {} axes", limits::rank);
   if (!is_first && is_list != (depth < array.extents.size()))
     fail(code::bad_record, "the array's rows differ in depth");
   if (!is_list) {

@@ -78,7 +78,7 @@ void check_tensor_target(const Path& path, const Values& values) {
 void write_tensor_files(const Path& path, const Values& values, const Data& data) {
   check_tensor_target(path, values);
   if (is_folder(path)) fs::create_directories(path);
-  const Staging staging(is_folder(path) ? path / "output_0.pb" : path);
+  const Staging staging(is_folder(path) ? path / "" : path);
   if (is_folder(path)) {
     for (size_t k = 0; k < data.size(); ++k)
       write_file(staging.path().replace_filename(fmt::format("output_{}.pb", k)),

@@ -2,14 +2,13 @@
 #include "formats/text/text.h"
 #include "formats/text/types.h"
 #include "formats/text/weights.h"
+#include "graph/limits.h"
 #include "graph/names.h"
 #include "graph/numbers.h"
 #include "graph/walk.h"
 
 namespace nncv::text {
 namespace {
-
-constexpr int deepest_nesting = 100;
 
 /// A value as its line introduces it, and where that is.
 struct Declaration {
@@ -28,8 +27,8 @@ class GraphReader {
  public:
   GraphReader(Scanner& in, StoredWeights& stored, const GraphReader* outer)
       : in_(in), stored_(stored), outer_(outer), depth_(outer == nullptr ? 0 : outer->depth_ + 1) {
-    if (depth_ > deepest_nesting)
-      in.fail_here(fmt::format("blocks are nested more than {} deep", deepest_nesting), code::too_large);
+    if (depth_ > limits::nesting)
+      in.fail_here(fmt::format("blocks are nested more than {} deep", limits::nesting), code::too_large);
   }
 
   Graph read() {

@@ -1,12 +1,10 @@
 #include "formats/text/types.h"
 
+#include "graph/limits.h"
 #include "graph/numbers.h"
 
 namespace nncv::text {
 namespace {
-
-// In characters. It bounds how deep a size nests, and how long it takes to multiply out.
-constexpr int64_t longest_size = 1000;
 
 /// Reads one size: an expression in Python's syntax.
 class SizeReader {
@@ -20,7 +18,7 @@ class SizeReader {
       start_.fail_here("a size cannot be negative; a free one is ? or a name");
     return size;
   } catch (const Error& error) {
-    if (error.diagnostics[0].code == code::syntax) throw;
+    if (error.diagnostics[0].code != code::bad_value) throw;
     start_.fail_here(error.what());
   }
 
@@ -50,8 +48,8 @@ class SizeReader {
   }
 
   Dim factor() {
-    if (in_.offset() - start_.offset() > longest_size)
-      start_.fail_here(fmt::format("a size takes more than {} characters", longest_size));
+    if (in_.offset() - start_.offset() > limits::size_characters)
+      start_.fail_here(fmt::format("a size takes more than {} characters", limits::size_characters), code::too_large);
     if (in_.accept("-")) return -factor();
     if (in_.accept("(")) return sum_before(")");
 
@@ -91,7 +89,9 @@ std::optional<Shape> read_shape(Scanner& in) {
 
 std::string type_text(const Type& type) {
   if (!type.shape) return type.text();
-  const auto bounded = [](const Dim& size) { return std::ssize(size.text()) > longest_size ? Dim::unknown() : size; };
+  const auto bounded = [](const Dim& size) {
+    return std::ssize(size.text()) > limits::size_characters ? Dim::unknown() : size;
+  };
   return type.with_shape(mapped(*type.shape, bounded)).text();
 }
 

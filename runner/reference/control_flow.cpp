@@ -1,3 +1,4 @@
+#include "graph/limits.h"
 #include "runner/reference/families.h"
 
 namespace nncv::reference {
@@ -17,6 +18,8 @@ class Rounds {
   Rounds(const Call& call, int64_t carried) : types_(drop(call.node().outputs, carried)), items_(types_.size()) {}
 
   void add(const Data& results) {
+    if (!limits::Allowance::spend(limits::Work::looping, 1))
+      fail(code::not_verified, "its loops have not ended after {} rounds", limits::loop_rounds);
     for (size_t k = 0; k < items_.size(); ++k) items_[k].push_back(results[k].tensor());
   }
 

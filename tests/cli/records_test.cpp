@@ -168,7 +168,7 @@ TEST(Records, ABadOneIsNamedByLineAndColumn) {
            {two_inputs, "{\"id\":1,\"value\":2}\n{\"id\":1 \"value\":2}", "line 2, column 9: this is not valid JSON"},
            {two_inputs, "{\"id\":1,\"value\":2} {}", "not valid JSON"},
            {two_inputs, "[\n{\"id\":1,\"value\":2}\n]", "each line must hold one whole record"},
-           {pair_model, std::string(5000, '[') + std::string(5000, ']'), "more than 32 axes"},
+           {pair_model, std::string(5000, '[') + std::string(5000, ']'), "more than 64 axes"},
            {lookup, "x\n0\n1\n2\n0\n", "for line 4: "},
        }) {
     const Outcome outcome = outcome_of(given);

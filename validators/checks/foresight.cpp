@@ -1,5 +1,6 @@
 #include "validators/checks/foresight.h"
 
+#include "graph/effort.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 #include "runner/reference/reference.h"
@@ -46,7 +47,8 @@ std::optional<Tensor> Foresight::contents(const Value& value, int depth) {
 
 std::optional<Tensor> Foresight::compute(const Value& value, int depth) try {
   const Node& node = *writer(value);
-  if (!node.subgraphs.empty() || !value.type().is_fixed() || product(value.extents()) > most_computed)
+  if (!node.subgraphs.empty() || !value.type().is_fixed() || product(value.extents()) > most_computed ||
+      !is_quick(node))
     return std::nullopt;
   Data inputs;
   for (const Value& input : node.inputs) {

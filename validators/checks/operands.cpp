@@ -1,4 +1,5 @@
 // Shape rules see only small tensors, and kernels see theirs too late. This covers what lies between.
+#include "graph/effort.h"
 #include "graph/op.h"
 #include "graph/ops/window.h"
 #include "graph/walk.h"
@@ -127,7 +128,8 @@ void try_rare_types(const Node& node) {
   const auto is_rare = [](const Value& input) {
     return input && (input.dtype() == DType::string || kind_of(input.dtype()) == Kind::complex);
   };
-  if (!node.subgraphs.empty() || has_effect(node) || std::ranges::none_of(node.inputs, is_rare)) return;
+  if (!node.subgraphs.empty() || has_effect(node) || std::ranges::none_of(node.inputs, is_rare) || !is_quick(node))
+    return;
   Data blanks(node.inputs.size());
   for (size_t k = 0; k < blanks.size(); ++k) {
     const Value& input = node.inputs[k];

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "graph/limits.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 #include "runner/reference/reference.h"
@@ -49,6 +50,7 @@ class NanWatch {
 
 // Each node is judged on the very operands that it had, so that roundings before it cannot count against it.
 std::optional<Diagnostic> first_wrong_node(const Runnable& run, const TrialOptions& options) {
+  const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
   const ValueMap<Datum> results = all_results(run.graph, run.inputs, options.runner);
   for (const Node& node : run.graph.nodes) {
     if (!node.subgraphs.empty()) continue;
@@ -67,6 +69,7 @@ std::optional<Diagnostic> first_wrong_node(const Runnable& run, const TrialOptio
 }
 
 Diagnostics compare_backends(const Runnable& run, const Data& expected, const TrialOptions& options) {
+  const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
   const Data got = options.runner(run.graph, run.inputs);
   if (std::ranges::any_of(run.graph.nodes, has_effect))
     return {{Severity::note, code::not_verified, "the back ends are not compared, because it draws random numbers"}};

@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include "converters/lower.h"
+#include "graph/limits.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 #include "runner/passes.h"
@@ -114,6 +115,10 @@ class Differ {
     if (inputs_.size() != b_.model.graph.inputs.size() || outputs_.empty()) return "the interfaces do not fit";
     narrow_inputs();
     std::string_view side = "A";
+    const auto run = [&](const Runnable& runnable) {
+      const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
+      return options_.runner(runnable.graph, runnable.inputs);
+    };
     try {
       const Runnable a = prepare_run(a_.model, options_.inputs);
       side = "B";
@@ -121,9 +126,9 @@ class Differ {
       if (std::ranges::any_of(concat(a.graph.nodes, b.graph.nodes), has_effect))
         return "a model draws random numbers or calls a server";
       side = "A";
-      const Data of_a = options_.runner(a.graph, a.inputs);
+      const Data of_a = run(a);
       side = "B";
-      compare_outputs(a, of_a, b, options_.runner(b.graph, b.inputs));
+      compare_outputs(a, of_a, b, run(b));
       return std::nullopt;
     } catch (const Error& error) {
       // The fault is the command line's.
