@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "graph/walk.h"
+#include "runner/channels.h"
 #include "runner/passes.h"
 
 namespace nncv {
@@ -11,31 +12,21 @@ struct ChannelMap {
   Reals scales, shifts;
 };
 
-std::optional<Reals> per_channel(const Value& operand, const Value& x) {
-  if (!operand.is_weight() || operand.rank() > x.rank()) return std::nullopt;
-  const Ints extents = concat(Ints(x.rank() - operand.rank(), 1), operand.extents());
-  if (!all_equal(erased(extents, 1), 1) || (extents[1] != 1 && x.dim(1) != extents[1])) return std::nullopt;
-  return operand.known()->reshaped({extents[1]}).broadcast({x.dim(1).value()}).reals();
-}
-
 std::optional<ChannelMap> map_of_batch_normalization(const Node& node) {
   const AttributeReader attributes(node.attributes);
   if (attributes.flag("training_mode") || !std::ranges::all_of(drop(node.inputs, 1), &Value::is_weight))
     return std::nullopt;
-  ChannelMap map{node.inputs[1].known()->reals(), node.inputs[2].known()->reals()};
-  const Reals means = node.inputs[3].known()->reals(), variances = node.inputs[4].known()->reals();
-  const double epsilon = attributes.real("epsilon");
-  for (size_t channel = 0; channel < means.size(); ++channel) {
-    map.scales[channel] /= std::sqrt(variances[channel] + epsilon);
+  ChannelMap map{normalizing_scales(node), node.inputs[2].known()->reals()};
+  const Reals means = node.inputs[3].known()->reals();
+  for (size_t channel = 0; channel < means.size(); ++channel)
     map.shifts[channel] -= means[channel] * map.scales[channel];
-  }
   return map;
 }
 
 std::optional<ChannelMap> map_of(const Node& node, const Value& x) {
   if (node.op == "BatchNormalization") return map_of_batch_normalization(node);
   if (node.op != "Add" && node.op != "Mul") return std::nullopt;
-  const auto values = per_channel(node.inputs[node.inputs[0] == x ? 1 : 0], x);
+  const auto values = along_axis(node.inputs[node.inputs[0] == x ? 1 : 0], x, 1);
   if (!values) return std::nullopt;
   return node.op == "Add" ? ChannelMap{Reals(values->size(), 1), *values}
                           : ChannelMap{*values, Reals(values->size(), 0)};

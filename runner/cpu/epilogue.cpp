@@ -1,18 +1,8 @@
 #include "runner/cpu/epilogue.h"
 
+#include "runner/channels.h"
+
 namespace nncv::cpu {
-namespace {
-
-/// The values of a weight that varies along one axis of `x` at most.
-std::optional<Reals> along_axis(const Value& operand, const Value& x, int64_t axis) {
-  if (operand.known() == nullptr || operand.rank() > x.rank()) return std::nullopt;
-  const Ints extents = concat(Ints(x.rank() - operand.rank(), 1), operand.extents());
-  const int64_t count = x.dim(axis).value();
-  if (!all_equal(erased(extents, axis), 1) || extents[axis] > count) return std::nullopt;
-  return extents[axis] == count ? operand.known()->reals() : Reals(count, operand.known()->real());
-}
-
-}  // namespace
 
 std::optional<Matrices> Matrices::of(const View& view, const Grid& grid) {
   const View turned = view.transposed(grid.axes);

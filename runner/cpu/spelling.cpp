@@ -1,8 +1,8 @@
 #include "runner/cpu/spelling.h"
 
-#include <cmath>
 #include <ranges>
 
+#include "runner/channels.h"
 #include "runner/cpu/compiler.h"
 #include "runner/cpu/quantized.h"
 #include "runner/reference/reference.h"
@@ -43,12 +43,9 @@ Value batch_normalization(Spelling& op) {
   const Values& inputs = op.node.inputs;
   if (op.flag("training_mode") || op.x.rank() < 2 || !std::ranges::all_of(drop(inputs, 1), &Value::is_weight))
     return {};
-  Reals scales = inputs[1].known()->reals();
-  std::ranges::transform(
-      scales, inputs[4].known()->reals(), scales.begin(),
-      [epsilon = op.real("epsilon")](double scale, double variance) { return scale / std::sqrt(variance + epsilon); });
   const Value centred = op.sub(op.x, op.per_channel(inputs[3]));
-  const Value scale = op.per_channel(constant(Tensor::of(DType::float32, inputs[1].extents(), scales)));
+  const Value scale =
+      op.per_channel(constant(Tensor::of(DType::float32, inputs[1].extents(), normalizing_scales(op.node))));
   return op.add(op.mul(centred, scale), op.per_channel(inputs[2]));
 }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "graph/emitter.h"
+#include "runner/channels.h"
 #include "runner/cuda/chains.h"
 
 namespace nncv::cuda {
@@ -99,14 +100,10 @@ Links clip_links(const Node& node) {
 }
 
 Links batch_normalization_links(const Node& node) {
-  Reals scales = node.inputs[1].known()->reals();
-  const double epsilon = AttributeReader(node.attributes).real("epsilon");
-  std::ranges::transform(scales, node.inputs[4].known()->reals(), scales.begin(),
-                         [&](double scale, double variance) { return scale / std::sqrt(variance + epsilon); });
   const Ints extents = concat(node.inputs[1].extents(), Ints(node.inputs[0].rank() - 2, 1));
   const auto column = [&](const Reals& values) { return constant(Tensor::of(DType::float32, extents, values)); };
   return {{Function::subtract, column(node.inputs[3].known()->reals())},
-          {Function::multiply, column(scales)},
+          {Function::multiply, column(normalizing_scales(node))},
           {Function::add, column(node.inputs[2].known()->reals())}};
 }
 
