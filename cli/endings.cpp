@@ -54,7 +54,7 @@ void look_at_memory(int /*signal*/) {
   if (rest < 0) {
     std::array<char, 128> message{};
     fmt::format_to(message.data(), "the job needs more memory than the limit of {} MiB; --max-memory sets it",
-                   limits::memory() >> 20);
+                   (limits::memory() + (1 << 19)) >> 20);
     end_with(code::too_large, message.data());
   }
   constexpr int64_t bytes_per_microsecond = 32'000;

@@ -183,7 +183,7 @@ TEST(Limits, ARunThatOnlyVerifiesGivesUpOnALoop) {
 
 TEST(Limits, MemoryIsBoundedForOneTensorAndForAllTogether) {
   const auto running = [](const std::string& graph) {
-    return capped("run", as_text(graph), {"--random", "--device", "reference", "--max-memory", "128M"});
+    return capped("run", as_text(graph), {"--random", "--device", "reference", "--max-memory", "200M"});
   };
   const Outcome one = running("() { y = ConstantOfShape([100000000000]) return y }");
   EXPECT_EQ(one.status, 3);
@@ -192,7 +192,7 @@ TEST(Limits, MemoryIsBoundedForOneTensorAndForAllTogether) {
   const Outcome all = running("(y0: float64[1000000]) { " + repeated("y{0} = Neg(y{1}) ", 200) + "return " +
                               repeated("y{0},", 200) + "}");
   EXPECT_EQ(all.status, 3);
-  EXPECT_THAT(all.out, HasSubstr("more memory than the limit of 128 MiB; --max-memory sets it"));
+  EXPECT_THAT(all.out, HasSubstr("more memory than the limit of 200 MiB; --max-memory sets it"));
   EXPECT_EQ(running("(x: float64[1000000]) { y = Neg(x) return y }").status, 0);
 }
 
