@@ -10,6 +10,7 @@ from pathlib import Path
 import models
 from latency import compare_latency
 from records import compare_records
+from scaling import compare_lengths
 from whole_commands import DETECTOR, compare_conversion, compare_whole_runs
 
 
@@ -18,9 +19,13 @@ def main() -> None:
     parser.add_argument("--nncv", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--models", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--only", default="", metavar="REGEX", help="of a model's name, or run, convert or records")
+    parser.add_argument("--scaling", action="store_true", help="time long chains of nodes, and nothing else")
     parser.add_argument("--threads", default=2, type=int)
     parser.add_argument("--rounds", default=3, type=int)
     options = parser.parse_args()
+    if options.scaling:
+        compare_lengths(options.nncv, options.rounds)
+        return
     options.models.mkdir(parents=True, exist_ok=True)
     wanted = re.compile(options.only).search
 

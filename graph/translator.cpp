@@ -78,6 +78,7 @@ Graph Translator::translate(const Graph& graph, const std::vector<Type>& input_t
 
 Values Translator::append(const Graph& graph, const Values& inputs) {
   if (outer_ != nullptr) count_unrolled(graph);
+  values_.reserve(graph.nodes.size());
   for (size_t k = 0; k < graph.inputs.size(); ++k) values_[graph.inputs[k]] = k < inputs.size() ? inputs[k] : Value();
   bool sound = true;
   for (const Node& node : graph.nodes) {

@@ -1,16 +1,24 @@
 #include "graph/walk.h"
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <queue>
 #include <ranges>
 
 namespace nncv {
 namespace {
 
+// These walks are a large part of each pass over a long graph, and a flat table misses the cache far less.
+using Identities = boost::unordered_flat_set<const void*>;
+
+void add(Identities& set, const Values& values) {
+  for (const Value& value : values) set.insert(value.identity());
+}
+
 Values distinct(const Values& values) {
-  ValueSet seen;
+  Identities seen;
   Values kept;
   for (const Value& value : values)
-    if (seen.insert(value).second) kept.push_back(value);
+    if (seen.insert(value.identity()).second) kept.push_back(value);
   return kept;
 }
 
@@ -56,14 +64,16 @@ Values weights_of(const Graph& graph) {
 }
 
 Values free_values(const Graph& graph) {
-  ValueSet defined(graph.inputs.begin(), graph.inputs.end());
+  Identities defined;
+  add(defined, graph.inputs);
   Values used;
   for (const Node& node : graph.nodes) {
-    defined.insert(node.outputs.begin(), node.outputs.end());
+    add(defined, node.outputs);
     std::ranges::copy(node.reads(), std::back_inserter(used));
   }
-  used = concat(used, graph.outputs);
-  std::erase_if(used, [&](const Value& value) { return !value || value.is_weight() || defined.contains(value); });
+  used = concat(std::move(used), graph.outputs);
+  std::erase_if(used,
+                [&](const Value& value) { return !value || value.is_weight() || defined.contains(value.identity()); });
   return distinct(used);
 }
 
@@ -74,21 +84,21 @@ Values captures_of(const std::vector<Subgraph>& subgraphs) {
 }
 
 void prune(Graph& graph, const std::function<bool(const Node&)>& keep) {
-  ValueSet needed(graph.outputs.begin(), graph.outputs.end());
-  std::vector<Node> kept;
+  Identities needed;
+  add(needed, graph.outputs);
+  const auto is_needed = [&](const Value& value) { return needed.contains(value.identity()); };
+  auto kept = graph.nodes.end();
   for (Node& node : graph.nodes | std::views::reverse) {
-    const bool used = std::ranges::any_of(node.outputs, [&](const Value& value) { return needed.contains(value); });
-    if (!used && !(keep && keep(node))) continue;
-    for (const Value& value : node.reads()) needed.insert(value);
-    kept.push_back(std::move(node));
+    if (std::ranges::none_of(node.outputs, is_needed) && !(keep && keep(node))) continue;
+    add(needed, node.reads());
+    if (&*--kept != &node) *kept = std::move(node);
   }
-  std::ranges::reverse(kept);
-  graph.nodes = std::move(kept);
+  graph.nodes.erase(graph.nodes.begin(), kept);
 }
 
 bool sort_nodes(Graph& graph) {
   const size_t count = graph.nodes.size();
-  ValueMap<size_t> writers;
+  ValueMap<size_t> writers(count);
   for (size_t k = 0; k < count; ++k)
     for (const Value& output : graph.nodes[k].outputs) writers.emplace(output, k);
 
@@ -119,6 +129,7 @@ bool sort_nodes(Graph& graph) {
 }
 
 Uses::Uses(const Graph& graph) {
+  entries_.reserve(2 * graph.nodes.size());
   for (const Node& node : graph.nodes) {
     for (const Value& output : node.outputs) entries_[output].writer = &node;
     for (const Value& value : node.reads()) {

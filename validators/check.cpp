@@ -15,13 +15,16 @@ void name_operands(const Model& model, const Translation& lowered, Diagnostics& 
     const bool is_typed = value.is_weight() || lowered.values.contains(value);
     return fmt::format("\"{}\"{}", value.name(), is_typed ? " " + inferred_type(lowered, value).text() : "");
   };
-  for (Diagnostic& fault : found) {
-    if ((fault.code != code::shape_mismatch && fault.code != code::bad_value) || !fault.note.empty()) continue;
-    for_each_node(model.graph, [&](const Node& node) {
-      if (node.origin == fault.origin && node.subgraphs.empty() && !node.reads().empty())
+  std::multimap<std::string_view, Diagnostic*> by_node;
+  for (Diagnostic& fault : found)
+    if ((fault.code == code::shape_mismatch || fault.code == code::bad_value) && fault.note.empty())
+      by_node.emplace(fault.origin.node, &fault);
+  for_each_node(model.graph, [&](const Node& node) {
+    for (auto [entry, end] = by_node.equal_range(node.origin.node); entry != end; ++entry)
+      if (Diagnostic& fault = *entry->second;
+          node.origin == fault.origin && node.subgraphs.empty() && !node.reads().empty())
         fault.note = fmt::format("it reads {}", fmt::join(mapped(first(node.reads(), most_named), described), ", "));
-    });
-  }
+  });
 }
 
 Diagnostics faults_of(const Model& model, Translation& lowered, const CheckOptions& options) {

@@ -103,8 +103,9 @@ class Converter {
     prune(core, has_effect);
     if (!options_.batch.empty()) rebatched_ = core = rebatch(core);
     if (options_.batch.empty() && target_.format == c::format) rebatched_ = c::with_batch_of_one(core);
-    result_.diagnostics = concat(result_.diagnostics, constraint_notes(rebatched_.value_or(core)));
-    const Model raised = target_.raise(options_.simplify ? simplify(core) : core, source_, options_);
+    result_.diagnostics = concat(result_.diagnostics, constraint_notes(rebatched_ ? *rebatched_ : core));
+    if (options_.simplify) core = simplify(core);
+    const Model raised = target_.raise(core, source_, options_);
     result_.diagnostics = concat(result_.diagnostics, raised.diagnostics);
     write_model(raised, path, storage_);
     interface_ = {"", raised.graph.inputs, raised.graph.outputs};

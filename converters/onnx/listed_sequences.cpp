@@ -1,5 +1,7 @@
 // Exporters use sequences for Python's lists, whose items are mostly plain to see. Reading such an item directly keeps
 // its own shape, and leaves a graph that targets without sequences can hold.
+#include <ranges>
+
 #include "converters/onnx/families.h"
 
 namespace nncv::onnx {
@@ -44,21 +46,29 @@ std::optional<Items> parts_of(Lowering& op, const Node& split) {
 }
 
 /// The items of a sequence of the old graph, if the nodes that made it show them.
-std::optional<Items> items_of(Lowering& op, const Value& sequence, int64_t depth = 0) {
-  const std::vector<Node>& nodes = op.graph().nodes;
-  const auto maker =
-      std::ranges::find_if(nodes, [&](const Node& node) { return std::ranges::contains(node.outputs, sequence); });
-  if (maker == nodes.end() || maker->dialect != op.node().dialect || depth > Value::small) return std::nullopt;
+std::optional<Items> items_of(Lowering& op, Value sequence) {
   const auto item = [&](const Value& old) -> Items::value_type { return [old, &op] { return op.translated(old); }; };
-  if (maker->op == "SequenceEmpty" || maker->op == "SequenceConstruct") return mapped(maker->inputs, item);
-  if (maker->op == "SplitToSequence") return parts_of(op, *maker);
-  if (maker->op != "SequenceInsert") return std::nullopt;
-
-  const auto items = items_of(op, maker->input(0), depth + 1);
+  std::vector<const Node*> insertions;
+  std::optional<Items> items;
+  // Each maker stands before its reader, and mostly not far.
+  for (const Node& maker : std::span(op.graph().nodes.data(), &op.node()) | std::views::reverse) {
+    if (!std::ranges::contains(maker.outputs, sequence)) continue;
+    if (maker.dialect != op.node().dialect || std::ssize(insertions) > Value::small) break;
+    if (maker.op == "SequenceEmpty" || maker.op == "SequenceConstruct") items = mapped(maker.inputs, item);
+    if (maker.op == "SplitToSequence") items = parts_of(op, maker);
+    if (maker.op != "SequenceInsert") break;
+    sequence = insertions.emplace_back(&maker)->input(0);
+  }
   if (!items) return std::nullopt;
-  const int64_t count = std::ssize(*items);
-  const auto position = maker->input(2) ? known_position(op.translated(maker->input(2)), count, count + 1) : count;
-  return position.transform([&](int64_t at) { return inserted(*items, at, item(maker->input(1))); });
+
+  for (const Node* insertion : insertions | std::views::reverse) {
+    const int64_t count = std::ssize(*items);
+    const Value given = op.translated(insertion->input(2));
+    const auto position = given ? known_position(given, count, count + 1) : count;
+    if (!position) return std::nullopt;
+    items->insert(items->begin() + *position, item(insertion->input(1)));
+  }
+  return items;
 }
 
 std::optional<Items> input_items(Lowering& op) {

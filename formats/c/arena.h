@@ -31,8 +31,9 @@ class Arena {
     int64_t offset = 0;
   };
   [[nodiscard]] std::optional<size_t> dying_buffer(const Node& call, int64_t index) const;
-  void place(DType dtype);
+  void place(DType dtype, int64_t call_count);
 
+  /// In the order of their first calls.
   std::vector<Buffer> buffers_;
   ValueMap<size_t> indices_;
   std::vector<Pool> pools_;

@@ -161,7 +161,8 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   graph.weights = weights_of(graph);
 
   const Values needed = free_values(graph);
-  const auto is_unused = [&](const Value& blob) { return !std::ranges::contains(needed, blob); };
+  const ValueSet is_needed(needed.begin(), needed.end());
+  const auto is_unused = [&](const Value& blob) { return !is_needed.contains(blob); };
   std::erase_if(workspace.unwritten, is_unused);
   std::erase_if(workspace.untrained, is_unused);
   model.unfilled = workspace.untrained;

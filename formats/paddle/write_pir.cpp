@@ -100,17 +100,21 @@ class RegionWriter {
 
   Json restored_block(const Graph& graph) {
     Json block = Json::parse(graph.remainder), ops = Json::array();
-    for (const Node& node : graph.nodes) {
-      ops.push_back(with_regions(Json::parse(node.remainder), node));
-      if (model_.is_reshaped) redeclare(ops.back(), node.outputs);
-    }
+    auto node = graph.nodes.begin();
+    const auto add_nodes_before = [&](size_t position) {
+      for (; node != graph.nodes.end() && ops.size() < position; ++node) {
+        ops.push_back(with_regions(Json::parse(node->remainder), *node));
+        if (model_.is_reshaped) redeclare(ops.back(), node->outputs);
+      }
+    };
     for (Json& op : block["ops"]) {
-      const int64_t position = std::min(op["position"].get<int64_t>(), std::ssize(ops));
+      add_nodes_before(op["position"]);
       op.erase("position");
       if (model_.is_reshaped) redeclare_input(op, graph);
-      ops.insert(ops.begin() + position, op);
+      ops.push_back(std::move(op));
     }
-    block["ops"] = ops;
+    add_nodes_before(SIZE_MAX);
+    block["ops"] = std::move(ops);
     return block;
   }
 

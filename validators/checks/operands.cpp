@@ -180,7 +180,7 @@ Diagnostics operand_faults(Graph& core) {
       if (!std::ranges::contains(faults, node.origin, &Diagnostic::origin)) faults = concat(faults, error.diagnostics);
     }
     if (!op.constraints.empty() && outermost.writer(node.outputs[0]) != nullptr)
-      core.constraints = concat(core.constraints, op.constraints);
+      core.constraints = concat(std::move(core.constraints), op.constraints);
   });
   return faults;
 }

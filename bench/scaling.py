@@ -1,0 +1,106 @@
+"""Times `check` and `convert` on a chain of nodes, and on one ten times as long, in each format."""
+
+import resource
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from processes import Command, cost_of
+
+SHORT, LONG = 20_000, 200_000
+FORMATS = ["onnx", "nnp", "pdmodel", "json", "nncv", "c"]
+
+
+class Chain:
+    """An ONNX graph that grows at its end."""
+
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.weights: list[onnx.TensorProto] = []
+
+    def add(self, op: str, *inputs: str, **attributes: int) -> str:
+        name = f"v{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op, inputs, [name], f"n{len(self.nodes)}"))
+        self.nodes[-1].attribute.extend(helper.make_attribute(*item) for item in attributes.items())
+        return name
+
+    def weight(self, values: list[int], dtype: str) -> str:
+        name = f"w{len(self.weights)}"
+        self.weights.append(numpy_helper.from_array(np.array(values, dtype), name))
+        return name
+
+    def add_link(self, x: str) -> str:
+        """Ten nodes on float32[N, 4], with weights, shape arithmetic, a skip, and a read of the graph's input."""
+        shifted = self.add("Add", x, self.weight([len(self.nodes) % 7 - 3] * 4, "float32"))
+        batch = self.add("Gather", self.add("Shape", shifted), self.weight([0], "int64"))
+        folded = self.add("Reshape", shifted, self.add("Concat", batch, self.weight([2, 2], "int64"), axis=0))
+        flat = self.add("Flatten", self.add("Tanh", folded))
+        return self.add("Sigmoid", self.add("Sub", self.add("Mul", flat, "x"), x))
+
+
+def write_onnx_chain(length: int, path: Path) -> None:
+    chain, y = Chain(), "x"
+    while len(chain.nodes) < length:
+        y = chain.add_link(y)
+    inputs, outputs = ([helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["N", 4])] for name in ("x", y))
+    graph = helper.make_graph(chain.nodes, "chain", inputs, outputs, chain.weights)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+
+
+def write_caffe2_chain(length: int, path: Path) -> None:
+    path.write_text("".join(f"op {{ input: 'v{k}' output: 'v{k + 1}' type: 'Tanh' }}\n" for k in range(length)))
+
+
+def prepare_jobs(length: int, folder: Path) -> dict[str, Command]:
+    """The arguments of each job, in an order in which each finds its input."""
+    folder.mkdir()
+    source, net, back = folder / "source.onnx", folder / "net.pbtxt", folder / "back.onnx"
+    write_onnx_chain(length, source)
+    write_caffe2_chain(length, net)
+    jobs: dict[str, Command] = {}
+    for extension in FORMATS:
+        file = folder / f"as-{extension}.{extension}"
+        # Verifying C would time the C compiler.
+        jobs[f"convert onnx to {extension}"] = ["convert", source, file, *["--no-verify"] * (extension == "c")]
+        if extension != "c":
+            jobs[f"check {extension}"] = ["check", file]
+    jobs["check caffe2"] = ["check", net, "--shape", "N,4"]
+    jobs["convert caffe2 to onnx"] = ["convert", net, back, "--shape", "N,4"]
+    return jobs
+
+
+@dataclass(frozen=True, order=True)
+class Usage:
+    processor_seconds: float
+    peak_mb: float
+
+
+def usage_of(command: Command) -> Usage:
+    """It has one thread, since one that waits for work spends processor time too."""
+
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    start = spent()
+    cost_of(["env", "true"])
+    launched = spent()
+    peak_mb = cost_of(["env", "OMP_NUM_THREADS=1", *command]).peak_mb
+    return Usage((spent() - launched) - (launched - start), peak_mb)
+
+
+def compare_lengths(nncv: Path, rounds: int) -> None:
+    print(f"| Command | {SHORT:,} nodes, s | {LONG:,} nodes, s | Ratio | {SHORT:,}, MB | {LONG:,}, MB |")
+    print("|---|--:|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        sides = [prepare_jobs(length, Path(folder, str(length))) for length in (SHORT, LONG)]
+        for name in sides[0]:
+            usages = [[usage_of([nncv, *jobs[name]]) for jobs in sides] for _ in range(rounds)]
+            short, long = (min(side) for side in zip(*usages, strict=True))
+            times = f"{short.processor_seconds:.2f} | {long.processor_seconds:.2f}"
+            ratio = long.processor_seconds / short.processor_seconds
+            print(f"| {name} | {times} | {ratio:.1f} | {short.peak_mb:.0f} | {long.peak_mb:.0f} |", flush=True)
+    print()
