@@ -95,6 +95,7 @@ target_link_libraries(nncv PRIVATE nncv_cli)
 # Protocol Buffers names some eighty libraries, and each one that is loaded slows the start.
 target_link_options(nncv PRIVATE LINKER:--as-needed)
 install(TARGETS nncv)
+add_subdirectory(man)
 
 # Each plug-in looks for its own libraries, and is left out if they are missing.
 file(GLOB plugins CONFIGURE_DEPENDS runner/*/plugin/CMakeLists.txt)

@@ -17,7 +17,7 @@ add_library(nncv_test_device STATIC runner/cuda/device/kernels.cpp runner/cuda/d
 target_compile_options(nncv_test_device PRIVATE -fwrapv -Wno-psabi)
 target_link_libraries(nncv_test_device PUBLIC nncv_runner)
 target_link_libraries(nncv_tests PRIVATE nncv_test_device)
-add_dependencies(nncv_tests nncv)
+add_dependencies(nncv_tests nncv nncv_manual)
 
 # test-device/bin/nncv is nncv with the test device for its GPU, so that anything that judges nncv can judge that path.
 set(prefix ${PROJECT_BINARY_DIR}/test-device)
