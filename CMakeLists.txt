@@ -10,6 +10,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Plug-ins link the folders that they use, and show nothing but their entry point.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+# Once installed, nncv finds its libraries where the build did. If CMake had to change that search path on the way, it
+# would pad it with an empty entry, which stands for the current folder.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 find_package(CLI11 CONFIG REQUIRED)
 find_package(dnnl CONFIG REQUIRED)
@@ -55,6 +59,7 @@ function(nncv_plugin name)
   target_include_directories(nncv_plugin_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   set_target_properties(nncv_plugin_${name} PROPERTIES OUTPUT_NAME ${name} PREFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/nncv)
+  target_link_options(nncv_plugin_${name} PRIVATE LINKER:--as-needed)
   add_dependencies(nncv nncv_plugin_${name})
   install(TARGETS nncv_plugin_${name} DESTINATION lib/nncv)
 endfunction()
@@ -95,6 +100,8 @@ target_link_libraries(nncv PRIVATE nncv_cli)
 # Protocol Buffers names some eighty libraries, and each one that is loaded slows the start.
 target_link_options(nncv PRIVATE LINKER:--as-needed)
 install(TARGETS nncv)
+install(FILES LICENSE README.md DESTINATION share/doc/nncv)
+install(DIRECTORY docs DESTINATION share/doc/nncv)
 add_subdirectory(man)
 
 # Each plug-in looks for its own libraries, and is left out if they are missing.

@@ -28,10 +28,6 @@ add_custom_command(OUTPUT ${prefix}/bin/nncv COMMAND ${CMAKE_COMMAND} -E copy $<
                    DEPENDS nncv)
 add_custom_target(nncv_on_test_device ALL DEPENDS ${prefix}/bin/nncv)
 
-# In the archive of ./dev gpu-bundle, the libraries lie beside these two.
-set_target_properties(nncv nncv_tests PROPERTIES INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH ON
-                      BUILD_WITH_INSTALL_RPATH ON)
-
 # Each folder must link, whole, against nothing but the folders that it may use.
 file(CONFIGURE OUTPUT empty_main.cpp CONTENT "int main() {}\n")
 foreach(folder graph formats runner converters validators)

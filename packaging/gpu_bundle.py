@@ -5,12 +5,13 @@ usage: gpu_bundle.py BUILD_FOLDER [ARCHIVE]
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from libraries import bundle_libraries
 
 ROOT = Path(__file__).resolve().parent.parent
 MOST_MEGABYTES = 55
@@ -31,19 +32,11 @@ CASES = [
 ]
 
 
-def libraries_of(program: Path) -> list[Path]:
-    """Those from the toolchain. The C library and NVIDIA's are the other machine's own."""
-    listing = subprocess.run(["ldd", program], check=True, stdout=subprocess.PIPE, text=True).stdout
-    found = [Path(path) for path in re.findall(r"=> (/\S+)", listing)]
-    return [path for path in found if path.is_relative_to(os.environ["NNCV_ENV"])]
-
-
 def add_programs(build: Path, bundle: Path) -> None:
-    files = {build / name: bundle / name for name in PROGRAMS}
-    files |= {library: bundle / "lib" / library.name for name in PROGRAMS for library in libraries_of(build / name)}
-    for source, target in files.items():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["x86_64-conda-linux-gnu-strip", "--strip-unneeded", "-o", target, source], check=True)
+    for name in PROGRAMS:
+        (bundle / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(build / name, bundle / name)
+    bundle_libraries(bundle, Path(os.environ["NNCV_ENV"]))
 
 
 def add_cases(cases: Path) -> None:

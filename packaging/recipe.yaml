@@ -1,0 +1,74 @@
+# The conda package, for rattler-build. It has no CUDA plug-in.
+package:
+  name: nncv
+  version: 0.1.0
+
+source:
+  path: ..
+
+build:
+  script:
+    file: build_conda.sh
+    env:
+      CMAKE_BUILD_PARALLEL_LEVEL: ${{ env.get("NNCV_JOBS", default="") }}
+      CMAKE_CXX_COMPILER_LAUNCHER: ${{ env.get("CMAKE_CXX_COMPILER_LAUNCHER", default="") }}
+      CCACHE_DEPEND: ${{ env.get("CCACHE_DEPEND", default="") }}
+      CCACHE_DIR: ${{ env.get("CCACHE_DIR", default="") }}
+      CCACHE_SLOPPINESS: ${{ env.get("CCACHE_SLOPPINESS", default="") }}
+  dynamic_linking:
+    overlinking_behavior: error
+
+requirements:
+  build:
+    - ${{ compiler("c") }}
+    - ${{ compiler("cxx") }}
+    - ${{ stdlib("c") }}
+    - cmake
+    - ninja
+    - python
+  host:
+    - cli11
+    - fmt
+    - hdf5 * nompi*
+    - indicators
+    - libabseil
+    - libboost-headers
+    - libgomp
+    - libgrpc
+    - libhwy
+    - libjpeg-turbo
+    - libonnx 1.22.*
+    - libpng
+    - libprotobuf
+    - libzip
+    - nlohmann_json
+    - onednn 3.13.* omp*
+    - pugixml
+    - simdjson
+    - zlib
+  run:
+    # nncv's kernels and oneDNN's must share one pool of threads.
+    - onednn * omp*
+  ignore_run_exports:
+    from_package:
+      - zlib
+
+tests:
+  - script:
+      - tests/install/commands "$PREFIX"
+      - tests/install/completions "$PREFIX"
+    requirements:
+      run:
+        - fish
+        - zsh
+    files:
+      source:
+        - testdata/digits*
+        - tests/install/
+
+about:
+  summary: Checks, compares, converts and runs ONNX, NNP, PaddlePaddle and Caffe2 models
+  license: Apache-2.0
+  license_file:
+    - LICENSE
+    - NOTICES
