@@ -1,6 +1,7 @@
 #include "converters/paddle/exchange.h"
 
 #include "converters/paddle/blocks.h"
+#include "converters/paddle/families.h"
 #include "formats/paddle/paddle.h"
 #include "graph/walk.h"
 

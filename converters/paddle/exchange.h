@@ -1,11 +1,9 @@
 // The ops of parameter servers and their clients. The addresses that they store are never passed on.
 #pragma once
 
-#include "converters/paddle/families.h"
+#include "graph/model.h"
 
 namespace nncv::paddle {
-
-Definitions exchange();
 
 /// Whether a node sends, receives or serves, and so is needed even if no output depends on it.
 bool communicates(const Node& node);

@@ -36,6 +36,7 @@ Definitions control_flow();
 Definitions convolution();
 Definitions creation();
 Definitions decoding();
+Definitions exchange();
 Definitions indexing();
 Definitions layout();
 Definitions matrix();

@@ -1,7 +1,7 @@
 #include "converters/paddle/lower.h"
 
 #include "converters/paddle/blocks.h"
-#include "converters/paddle/exchange.h"
+#include "converters/paddle/families.h"
 #include "converters/paddle/pir_spelling.h"
 #include "formats/paddle/paddle.h"
 

@@ -12,10 +12,8 @@ Setting on_the_cpu() { return {"place", 1}; }
 void apply_change(const std::string& change, Attributes& attributes) {
   if (change == "+place") attributes.push_back(on_the_cpu());
   if (change.starts_with('-')) erase_attribute(attributes, change.substr(1));
-  for (Attribute& attribute : attributes) {
+  for (Attribute& attribute : attributes)
     if (change == "^" + attribute.name) widen(attribute);
-    if (change.starts_with(attribute.name + ">")) attribute.name = change.substr(attribute.name.size() + 1);
-  }
 }
 
 class PirBuilder {

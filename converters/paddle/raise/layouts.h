@@ -17,8 +17,8 @@ struct Place {
 struct Layout {
   /// In PIR's order.
   std::vector<Place> inputs, outputs;
-  /// What PIR does without ("-name"), wants in 64 bits ("^name") or calls otherwise ("old>new"), beyond the names in
-  /// pir_spelling.h. "+place" adds a place.
+  /// The attributes that PIR does without ("-name") or wants in 64 bits ("^name"). "+place" adds a place. What it calls
+  /// otherwise is in pir_spelling.cpp.
   Texts changes;
 };
 
