@@ -32,6 +32,23 @@ size_t parse_size(const std::string& text) {
   return *size;
 }
 
+// An index is a position in row-major order, or a coordinate for each axis.
+Ints sparse_positions(const Tensor& indices, int64_t count, const Ints& extents) {
+  const Ints sizes = indices.rank() == 2 ? extents : Ints{product(extents)}, coordinates = indices.integers();
+  if (indices.count() != count * std::ssize(sizes) || product(extents) < 0)
+    fail(code::damaged_file, "a sparse tensor's indices do not match its values");
+  Ints positions(count);
+  for (size_t k = 0; k < coordinates.size(); ++k) {
+    const int64_t size = sizes[k % sizes.size()];
+    if (coordinates[k] < 0 || coordinates[k] >= size)
+      fail(code::damaged_file, "a sparse tensor has the index {}, which is outside its shape {}", coordinates[k],
+           extents);
+    int64_t& position = positions[k / sizes.size()];
+    position = (position * size) + coordinates[k];
+  }
+  return positions;
+}
+
 Path locate(const Path& model, const std::string& location) {
   const auto file = NamedFiles::beside(model).find(location);
   if (!file) fail(code::missing_weights, "the external data \"{}\" is not beside the model", location);
@@ -73,18 +90,10 @@ Tensor read_tensor(const proto::TensorProto& tensor, ExternalData& external, std
 Tensor read_sparse_tensor(const proto::SparseTensorProto& sparse, ExternalData& external) {
   const Tensor values = read_tensor(sparse.values(), external), indices = read_tensor(sparse.indices(), external);
   const Ints extents(sparse.dims().begin(), sparse.dims().end());
+  const Ints positions = sparse_positions(indices, values.count(), extents);
   return Tensor::deferred(values.dtype(), extents, [=] {
-    const Ints strides = indices.rank() == 2 ? strides_of(extents) : Ints{1}, coordinates = indices.integers();
-    if (indices.count() != values.count() * std::ssize(strides))
-      fail(code::damaged_file, "a sparse tensor's indices do not match its values");
     Ints sources(product(extents), values.count());
-    for (int64_t k = 0; k < values.count(); ++k) {
-      const int64_t position = std::inner_product(strides.begin(), strides.end(),
-                                                  coordinates.begin() + (k * std::ssize(strides)), int64_t{});
-      if (position < 0 || position >= std::ssize(sources))
-        fail(code::damaged_file, "a sparse tensor has an index outside its shape {}", extents);
-      sources[position] = k;
-    }
+    for (int64_t k = 0; k < values.count(); ++k) sources[positions[k]] = k;
     return Tensor::joined({values, Tensor(values.dtype(), {1})}).take(extents, sources);
   });
 }

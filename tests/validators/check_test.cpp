@@ -113,6 +113,38 @@ TEST(Check, FindsWhatWouldStopAKernel) {
   });
 }
 
+TEST(Check, FollowsIndicesThroughACumSum) {
+  const std::string positions =
+      "(float[L] x) => (y) <int64 a = {0}, int64 one = {1}, float[3] t = {1, 2, 3}> "
+      "{ s = Shape(x) ones = ConstantOfShape<value = int64[1] {1}>(s) i = CumSum(ones, a) ";
+  expect_findings({
+      {positions + "y = Gather(t, i) }", "L must be 1 or 2"},
+      {positions + "k = Sub(i, one) y = Gather(t, k) }", "L must be 1, 2 or 3"},
+      {"(float[2,3] x) => (y) <int64 a = {2}> { y = CumSum(x, a) }", "axis 2 does not exist at rank 2"},
+      {"(float[2,3] x) => (y) <int64[2] a = {0, 1}> { y = CumSum(x, a) }", "must have one element"},
+  });
+}
+
+TEST(Check, FollowsTheRoundsOfALoopThatAreSureToRun) {
+  const auto loop = [](int64_t rounds, const std::string& body) {
+    return fmt::format(
+        "(float[100] x, float[1] v0) => (y) <int64 n = {{{}}}, int64 five = {{5}}> "
+        "{{ y = Loop(n, \"\", v0) <body = b (i, c, v) => (d, u) {{ {} }}> }}",
+        rounds, body);
+  };
+  const std::string picks = "g = Gather(x, i) u = Add(v, g) ", goes_on = "d = Identity(c) ";
+  const std::string grows = "u = Concat<axis = 0>(v, v) e = Add(v, x) f = ReduceSum(e) d = Less(f, f)";
+  expect_findings({
+      {loop(100, goes_on + picks), ""},
+      {loop(101, goes_on + picks), "error: Gather \"g\": the index 100 is outside an axis of 100"},
+      {loop(101, picks + "d = Less(i, five)"), ""},
+      {loop(1, goes_on + "e = Add(v, x) f = ReduceSum(e) u = Concat<axis = 0>(v, f)"), ""},
+      {loop(2, goes_on + "e = Add(v, x) f = ReduceSum(e) u = Concat<axis = 0>(v, f)"),
+       "[2] and [100] do not broadcast"},
+      {loop(2, grows), ""},
+  });
+}
+
 TEST(Check, LooksPastFreeSizes) {
   const std::string two =
       "(bool c, float[L] x) => (y, z) <int64[1] two = {2}, int64[1] five = {5}> { y = Reshape(x, two) ";

@@ -9,6 +9,9 @@ namespace nncv {
 /// free size, the graph gets a constraint.
 Diagnostics operand_faults(Graph& core);
 
+/// Errors that only some rounds of a loop run into, in a graph that has no others.
+Diagnostics later_round_faults(const Graph& core);
+
 /// Warnings for ops that behave as they do in training.
 Diagnostics training_ops(const Model& model, const Graph& core);
 

@@ -23,6 +23,17 @@ bool keeps_every_element(const Node& node) {
   return ops.contains(node.op) || (node.op == "Cast" && bits_of(node.outputs[0].dtype()) >= 32);
 }
 
+// Exporters number positions by summing ones.
+std::optional<Span> span_of_sums(const Node& sum, const Span& items) {
+  const auto axis = only_element(sum.inputs[1]);
+  const bool are_alike = items.least == items.most && at_most(0, items.least) == Truth::yes;
+  if (!are_alike || !axis || !axis->is_constant() || !sum.inputs[0].has_shape()) return std::nullopt;
+  const Dim count = sum.inputs[0].dim(axis->value());
+  if (count.depends_on_data()) return std::nullopt;
+  const int64_t left_out = AttributeReader(sum.attributes).flag("exclusive") ? 1 : 0;
+  return Span{items.least * (1 - left_out), items.least * (count - left_out)};
+}
+
 }  // namespace
 
 Foresight::Foresight(const Graph& graph) {
@@ -66,6 +77,7 @@ std::optional<Span> Foresight::span(const Value& value, int depth) {
     const auto [least, most] = std::ranges::minmax(tensor->integers());
     return Span{least, most};
   }
+  if (value && value.has_shape() && std::ranges::contains(value.shape(), 0)) return std::nullopt;
   if (const auto element = only_element(value)) return Span{*element, *element};
   const Node* node = writer(value);
   if (node == nullptr || depth > deepest) return std::nullopt;
@@ -74,9 +86,17 @@ std::optional<Span> Foresight::span(const Value& value, int depth) {
     const auto start = only_element(node->inputs[0]), end = only_element(node->inputs[1]);
     if (start && end && at_most(*end, *start) != Truth::yes) return Span{*start, *end - 1};
   }
-  const auto shift = node->op == "Add" ? only_element(node->inputs[1]) : std::nullopt;
+  if (node->op == "ConstantOfShape" && is_integer(value.dtype())) {
+    const int64_t filler = AttributeReader(node->attributes).tensor("value").integer();
+    return Span{filler, filler};
+  }
+  if (node->op == "CumSum") return span(node->inputs[0], depth + 1).and_then(std::bind_front(span_of_sums, *node));
+  const auto shift = node->op == "Add" || node->op == "Sub" ? only_element(node->inputs[1]) : std::nullopt;
   const auto before = shift ? span(node->inputs[0], depth + 1) : std::nullopt;
-  return before.transform([&](const Span& ends) { return Span{ends.least + *shift, ends.most + *shift}; });
+  return before.transform([&](const Span& ends) {
+    const Dim step = node->op == "Add" ? *shift : -*shift;
+    return Span{ends.least + step, ends.most + step};
+  });
 }
 
 Dim Foresight::length(const Value& sequence) const {

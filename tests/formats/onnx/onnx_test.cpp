@@ -79,6 +79,23 @@ TEST(OnnxFile, KeepsNamesMetadataAndUnknownOps) {
   EXPECT_EQ(dims_of(written.graph().output(0)), (Texts{"out.size", "2"}));
 }
 
+TEST(OnnxRead, HoldsASparseTensorsIndicesAgainstItsShapeAtOnce) {
+  const auto reading = [](const std::string& indices) {
+    auto message = parsed(onnx_bytes("() => (y) <float[1] w = {7}, " + indices + "> { y = Identity(w) }"));
+    auto& graph = *message.mutable_graph();
+    auto& sparse = *graph.add_sparse_initializer();
+    *sparse.mutable_values() = graph.initializer(0);
+    *sparse.mutable_indices() = graph.initializer(1);
+    for (const int size : {2, 2}) sparse.add_dims(size);
+    graph.clear_initializer();
+    return read_model(Scratch().write("model.onnx", message.SerializeAsString()));
+  };
+  for (const std::string indices : {"int64[1] i = {2}", "int64[1,2] i = {1, 0}"})
+    EXPECT_EQ(run(reading(indices), {})[0].tensor(), floats({2, 2}, {0, 0, 7, 0}));
+  for (const std::string indices : {"int64[1] i = {4}", "int64[1] i = {-1}", "int64[1,2] i = {0, 2}"})
+    EXPECT_THAT(error_of([&] { reading(indices); }), HasSubstr("outside its shape [2, 2]")) << indices;
+}
+
 std::string with_external_weight(const std::string& location, int64_t count = 2) {
   auto message = parsed(onnx_bytes("(float[1] x) => (y) { y = Add(x, w) }"));
   auto& weight = *message.mutable_graph()->add_initializer();
