@@ -39,7 +39,10 @@ Outcome outcome_of(const Case& given) {
 void expect_results(const std::vector<Case>& cases) {
   for (const Case& given : cases) {
     const Outcome outcome = outcome_of(given);
-    EXPECT_EQ(outcome.out + outcome.err, given.expected) << given.model << "\n" << given.records;
+    const bool only_warns_of_order =
+        outcome.err.contains("the file's order") && std::ranges::count(outcome.err, '\n') == 1;
+    EXPECT_EQ(outcome.out + (only_warns_of_order ? "" : outcome.err), given.expected) << given.model << "\n"
+                                                                                      << given.records;
   }
 }
 
@@ -94,6 +97,15 @@ TEST(Records, ColumnsFeedInputsByNameOrInOrder) {
       {pair_model, "n;x__0;x__1;y__0\n=a;0,5;3;9\n", "n,x__0,x__1,y__0,y__1\n\"'=a\",0.5,3,0.5,3\n", {"--keep", "*"}},
       {"(float[N,2] a, bool[N] b) => (y, z) { y = Neg(a) z = Not(b) }", "1,2,TRUE\n", "y__0,y__1,z\n-1,-2,false\n"},
   });
+}
+
+TEST(Records, NamedColumnsThatAreTakenByTheirOrderDrawAWarning) {
+  const std::string warning = "taken in the file's order, fare,age; --columns states the order";
+  EXPECT_THAT(outcome_of({pair_model, "fare,age\n1,2\n", ""}).err, HasSubstr(warning));
+  EXPECT_THAT(outcome_of({two_inputs, "{\"fare\": 1, \"age\": 2}\n", ""}).err, HasSubstr(warning));
+  EXPECT_EQ(outcome_of({pair_model, "fare,age\n1,2\n", "", {"--columns", "age,fare"}}).err, "");
+  for (const std::string records : {"1,2\n", "x__1,x__0\n1,2\n", "v__1,v__0\n1,2\n", "[1, 2]\n"})
+    EXPECT_EQ(outcome_of({pair_model, records, ""}).err, "") << records;
 }
 
 TEST(Records, EachGetsTheResultThatItWouldGetAlone) {

@@ -47,6 +47,14 @@ Ints all_but_outputs(const Model& model, const Texts& names) {
   return columns;
 }
 
+// A header whose names mean nothing to the model may stand in another order in the next file.
+bool has_only_its_order(const Texts& feeding, const Texts& inputs) {
+  const auto settles_place = [&](const std::string& name) {
+    return name.empty() || name.ends_with("__0") || name.contains("__0:") || belongs_to_any(name, inputs);
+  };
+  return feeding.size() > 1 && std::ranges::none_of(feeding, settles_place);
+}
+
 }  // namespace
 
 SampleReader::SampleReader(const Destination& destination, Path path, const InputOptions& options,
@@ -71,6 +79,9 @@ SampleReader::SampleReader(const Destination& destination, Path path, const Inpu
     const Ints listed = keep == "*" ? Ints{} : listed_columns(names, keep);
     kept_ = keep == "*" ? all_but_outputs(destination.model, names) : listed;
     const std::vector<Ints> feeding = feeding_columns(destination, names, columns, listed);
+    const Texts used = picked(names, std::ranges::fold_left(feeding, Ints{}, concat<int64_t>));
+    if (columns.empty() && has_only_its_order(used, all_names(destination.model, destination.values)))
+      taken_in_order_ = used;
     for (size_t k = 0; k < feeding.size(); ++k) {
       const Value& input = destination.values[destination.fed[k]];
       feeds_.emplace_back(destination.values, input, feeding[k], schema(), options.images);
@@ -89,13 +100,18 @@ Texts SampleReader::kept_names() const {
 }
 
 Diagnostics SampleReader::warnings() const {
-  const auto warning = [&](std::string message) -> Diagnostics {
-    return {{Severity::warning, code::bad_record, std::move(message), {"input", path_.string()}}};
+  Diagnostics found;
+  const auto warn = [&](std::string message) {
+    found.emplace_back(Severity::warning, code::bad_record, std::move(message), Origin{"input", path_.string()});
   };
-  if (records_taken_ == 0) return warning("there are no records to run");
-  if (totals_line_)
-    return warning(fmt::format("line {} looks like a row of totals, and was run as a record", *totals_line_));
-  return {};
+  constexpr int64_t most_named = 8;
+  if (records_taken_ == 0) warn("there are no records to run");
+  if (records_taken_ > 0 && !taken_in_order_.empty())
+    warn(fmt::format(
+        "no column names an input, so they were taken in the file's order, {}{}; --columns states the order",
+        fmt::join(first(taken_in_order_, most_named), ","), std::ssize(taken_in_order_) > most_named ? ",..." : ""));
+  if (totals_line_) warn(fmt::format("line {} looks like a row of totals, and was run as a record", *totals_line_));
+  return found;
 }
 
 void SampleReader::read_all(const std::function<void(Samples)>& deliver) {

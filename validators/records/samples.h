@@ -57,6 +57,8 @@ class SampleReader {
   std::vector<Feed> feeds_;
   Ints kept_;
   bool uses_aliases_ = false;
+  /// The names of the columns, if nothing but their order says what they feed.
+  Texts taken_in_order_;
   int64_t records_taken_ = 0;
   /// The line of the last record, if that looks like a spreadsheet's sums.
   std::optional<int64_t> totals_line_;
