@@ -15,7 +15,8 @@ void branch(Call& call) {
 /// What a body gives in each round, besides the values that it carries.
 class Rounds {
  public:
-  Rounds(const Call& call, int64_t carried) : types_(drop(call.node().outputs, carried)), items_(types_.size()) {}
+  Rounds(const Call& call, int64_t carried)
+      : results_(last(call.node().subgraph("body").outputs, call.output_count() - carried)), items_(results_.size()) {}
 
   void add(const Data& results) {
     if (!limits::Allowance::spend(limits::Work::looping, 1))
@@ -25,7 +26,7 @@ class Rounds {
 
   [[nodiscard]] Tensor stacked(int64_t k, int64_t axis, bool reversed) const {
     std::vector<Tensor> items = items_[k];
-    if (items.empty()) return empty(types_[k], axis);
+    if (items.empty()) return empty(results_[k], axis);
     if (reversed) std::ranges::reverse(items);
     axis = normalize_axis(axis, items[0].rank() + 1);
     return concatenated(mapped(items,
@@ -37,13 +38,14 @@ class Rounds {
 
  private:
   // With no round to show them, sizes that are not fixed count as 0.
-  static Tensor empty(const Value& output, int64_t axis) {
-    if (!output.has_shape()) return Tensor(output.dtype());
-    const Ints extents = mapped(output.shape(), [](const Dim& dim) { return dim.is_constant() ? dim.value() : 0; });
-    return Tensor(output.dtype(), replaced(extents, normalize_axis(axis, output.rank()), 0));
+  static Tensor empty(const Value& item, int64_t axis) {
+    if (!item.has_shape()) return Tensor(item.dtype());
+    const Ints extents = mapped(item.shape(), [](const Dim& dim) { return dim.is_constant() ? dim.value() : 0; });
+    return Tensor(item.dtype(), inserted(extents, normalize_axis(axis, item.rank() + 1), 0));
   }
 
-  Values types_;
+  /// The body's, since a plan leaves the shapes of the node's own outputs open.
+  Values results_;
   std::vector<std::vector<Tensor>> items_;
 };
 

@@ -28,6 +28,15 @@ TEST(Session, PlansOncePerShapeWithShapeArithmeticFolded) {
   EXPECT_EQ(segments, (Texts{"Add", "Add"}));
 }
 
+TEST(Session, ALoopWithNoRoundsKeepsTheAxesOfWhatItWouldStack) {
+  const Model model = text_model(
+      "(n: int64[], a: float32[N], b: float32[3]) { y, z = Loop(n) block body(i, c) { u = Neg(a) v = Neg(b) return c, "
+      "u, v } return y, z }");
+  const Data outputs = run(model, {integers({}, {0}), ramp({2}), ramp({3})});
+  EXPECT_EQ(outputs[0].tensor().extents(), (Ints{0, 0}));
+  EXPECT_EQ(outputs[1].tensor().extents(), (Ints{0, 3}));
+}
+
 TEST(Session, InterpretsWhatTheBackEndDeclines) {
   Texts segments;
   Session session(text_graph("(x: float32[2]) { a = Neg(x) b = Abs(a) c = Add(a, b) y = Sub(c, x) return y }"),
