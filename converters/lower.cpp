@@ -21,11 +21,10 @@ Diagnostics unsupported_ops(const Model& model, const Graph& graph, const Dialec
   });
 }
 
-}  // namespace
-
-Translation lower(const Model& model, std::vector<Type> input_types) {
+Translation lower_knowing(const Model& model, std::vector<Type> input_types, ValueMap<Tensor> known_inputs) {
   const Dialect& dialect = std::ranges::find(sources(), model.format, &Source::format)->dialect;
   const auto apply_rule = [&](Lowering& op) {
+    for (const auto& [input, tensor] : std::exchange(known_inputs, {})) op.translated(input).set_known(tensor);
     const Rule rule = dialect.find_rule(model, op.node());
     if (!rule) fail(code::unsupported_op, "the op {} is not supported", op.node().op);
     rule(op);
@@ -46,11 +45,31 @@ Translation lower(const Model& model, std::vector<Type> input_types) {
   return lowered;
 }
 
-Graph lower_whole(const Model& model, std::vector<Type> input_types) {
-  Translation lowered = lower(model, std::move(input_types));
+Graph whole(Translation lowered) {
   throw_errors(lowered.diagnostics);
   prune(lowered.graph, has_effect);
   return std::move(lowered.graph);
+}
+
+}  // namespace
+
+Translation lower(const Model& model, std::vector<Type> input_types) {
+  return lower_knowing(model, std::move(input_types), {});
+}
+
+Graph lower_whole(const Model& model, std::vector<Type> input_types) {
+  return whole(lower(model, std::move(input_types)));
+}
+
+Graph lower_for_values(const Model& model, const Data& inputs) {
+  std::vector<Type> types = mapped(model.graph.inputs, &Value::type);
+  ValueMap<Tensor> known;
+  for (size_t k = 0; k < types.size(); ++k) {
+    if (!types[k].is_tensor()) continue;
+    types[k] = type_of(inputs[k].tensor());
+    if (inputs[k].tensor().count() == 1) known.emplace(model.graph.inputs[k], inputs[k].tensor());
+  }
+  return whole(lower_knowing(model, types, known));
 }
 
 Type inferred_type(const Translation& lowered, const Value& value) {

@@ -12,6 +12,9 @@ Translation lower(const Model& model, std::vector<Type> input_types = {});
 /// The same for a caller that needs the whole graph: errors are thrown, and nodes that no output needs are left out.
 Graph lower_whole(const Model& model, std::vector<Type> input_types = {});
 
+/// The same for one run. Each input of one element is taken as known, so a branch that it rules out is never lowered.
+Graph lower_for_values(const Model& model, const Data& inputs);
+
 /// The type that lowering found for one of the model's values, or else the declared one.
 Type inferred_type(const Translation& lowered, const Value& value);
 

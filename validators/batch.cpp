@@ -26,10 +26,32 @@ Data part_of(const Values& values, const Data& data, const BatchTrace& trace, co
   });
 }
 
+Tensor repeated_along(const Tensor& tensor, int64_t axis, int64_t size) {
+  const Ints& extents = tensor.extents();
+  const int64_t run = product(drop(extents, axis)), wanted_run = size * product(drop(extents, axis + 1));
+  const Ints wanted = replaced(extents, axis, size);
+  return tensor.take(wanted, mapped(iota(0, product(wanted)),
+                                    [&](int64_t k) { return (k / wanted_run * run) + (k % wanted_run % run); }));
+}
+
 }  // namespace
 
-std::optional<std::string> verify_batch(const Graph& original, const Rebatched& freed, uint64_t seed,
-                                        const Tolerance& tolerance) {
+Data batch_of_inputs(const Graph& graph, GivenInputs given, uint64_t seed) {
+  for (size_t k = 0; k < given.size(); ++k) {
+    const Value& input = graph.inputs[k];
+    if (!given[k] || !input.type().is_tensor() || !input.has_shape()) continue;
+    for (int64_t axis = 0; axis < input.rank(); ++axis) {
+      const Tensor tensor = given[k]->tensor();
+      if (!input.dim(axis).is_constant() || input.dim(axis) == tensor.extents()[axis]) continue;
+      if (tensor.count() == 0) fail(code::bad_input, "what is given for \"{}\" holds no sample", input.name());
+      given[k] = repeated_along(tensor, axis, input.dim(axis).value());
+    }
+  }
+  return random_inputs(graph, std::move(given), seed);
+}
+
+std::optional<std::string> verify_batch(const Graph& original, const Rebatched& freed, const GivenInputs& given,
+                                        uint64_t seed, const Tolerance& tolerance) {
   const Graph& graph = freed.graph;
   if (std::ranges::any_of(graph.nodes, has_effect)) return "the model draws random numbers or talks to another process";
   BatchTrace trace(batch_symbol(graph).value());
@@ -39,13 +61,14 @@ std::optional<std::string> verify_batch(const Graph& original, const Rebatched& 
   Bindings sizes;
   std::vector<Data> singly;
   try {
-    inputs = random_inputs(fix_batch(graph, parts * freed.original_size), {}, seed);
+    inputs = batch_of_inputs(fix_batch(graph, parts * freed.original_size), given, seed);
     sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()}).value();
     const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
     Session session(original, RunOptions{});
     for (int64_t part = 0; part < parts; ++part)
       singly.push_back(session.run(part_of(graph.inputs, inputs, trace, sizes, freed.original_size, part)));
   } catch (const Error& error) {
+    if (!given.empty() && error.diagnostics.front().code != code::not_verified) throw;
     return fmt::format("the source does not run on random inputs: {}", error.what());
   }
 

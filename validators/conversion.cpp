@@ -14,7 +14,7 @@
 #include "validators/batch.h"
 #include "validators/check.h"
 #include "validators/compiled.h"
-#include "validators/random_inputs.h"
+#include "validators/inputs.h"
 
 namespace nncv {
 namespace {
@@ -23,6 +23,12 @@ int64_t parse_batch(const std::string& text) {
   const int64_t size = parse_number<int64_t>(text).value_or(0);
   if (size < 1) fail(code::usage, "--batch takes \"dynamic\" or a number from 1, not \"{}\"", text);
   return size;
+}
+
+int64_t node_count(const Graph& graph) {
+  int64_t count = 0;
+  for_each_node(graph, [&](const Node&) { ++count; });
+  return count;
 }
 
 uintmax_t bytes_staged(const Staging& staging) {
@@ -61,8 +67,8 @@ class Converter {
     const bool can_copy = source_.format == target_.format && options_.batch.empty() && options_.opset == 0;
     bool keeps_copy = can_copy && !options_.simplify && write_as_read(as_read.path());
     if (!keeps_copy) write_raised(rewritten.path());
-    // Expanding a model's functions can outweigh all that simplifying saves.
-    if (can_copy && options_.simplify)
+    // Spelling out a model's functions and coarse ops can outweigh all that simplifying saves.
+    if (can_copy && options_.simplify && written_nodes_ > node_count(source_.graph))
       keeps_copy = write_as_read(as_read.path()) && bytes_staged(as_read) < bytes_staged(rewritten);
 
     const Staging& result = keeps_copy ? as_read : rewritten;
@@ -108,26 +114,43 @@ class Converter {
     const Model raised = target_.raise(core, source_, options_);
     result_.diagnostics = concat(result_.diagnostics, raised.diagnostics);
     write_model(raised, path, storage_);
+    written_nodes_ = node_count(raised.graph);
     interface_ = {"", raised.graph.inputs, raised.graph.outputs};
     if (const auto fault = check_file(path))
       fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
   }
 
+  // The samples that the user gives may be as many as the old batch, the new one, or neither.
+  void read_samples(const Graph& any_batch) {
+    if (verify_.skip || verify_.inputs.files.empty()) return;
+    samples_ = read_inputs(
+        {.format = source_.format, .graph = {.inputs = any_batch.inputs}, .aliases = source_.aliases}, verify_.inputs);
+  }
+
   Graph rebatch(const Graph& core) {
     const int64_t size = options_.batch == "dynamic" ? 0 : parse_batch(options_.batch);
-    if (size > 0 && takes_batch(core, size)) return fix_batch(core, size);
+    if (size > 0 && takes_batch(core, size)) {
+      read_samples(core);
+      return fix_batch(core, size);
+    }
     const Rebatched freed = free_batch(core);
-    const auto obstacle =
-        verify_.skip ? std::nullopt : verify_batch(core, freed, verify_.inputs.seed, verify_.tolerance);
-    if (obstacle) warn(code::not_verified, "a batch is not held against its single runs, because " + *obstacle);
+    read_samples(freed.graph);
+    if (!verify_.skip) hold_against_single_runs(core, freed);
     return size == 0 ? freed.graph : fix_batch(freed.graph, size);
+  }
+
+  // Random samples are tried in any case, since copies of one sample would not show that they mix.
+  void hold_against_single_runs(const Graph& core, const Rebatched& freed) {
+    auto obstacle = verify_batch(core, freed, {}, verify_.inputs.seed, verify_.tolerance);
+    if (!samples_.empty()) obstacle = verify_batch(core, freed, samples_, verify_.inputs.seed, verify_.tolerance);
+    if (obstacle) warn(code::not_verified, "a batch is not held against its single runs, because " + *obstacle);
   }
 
   // A rebatched graph has been held against the source, and stands in for it on the inputs that only it can take.
   Runnable original() {
     if (!rebatched_ || (options_.batch.empty() && !verify_.inputs.files.empty()))
-      return prepare_run(source_, verify_.inputs);
-    return {*rebatched_, random_inputs(*rebatched_, {}, verify_.inputs.seed)};
+      return prepare_run(source_, std::move(lowered_), verify_.inputs);
+    return {*rebatched_, batch_of_inputs(*rebatched_, samples_, verify_.inputs.seed)};
   }
 
   void compare_with(const Path& written) {
@@ -168,8 +191,10 @@ class Converter {
   WriteOptions storage_;
   Translation lowered_;
   std::optional<Graph> rebatched_;
+  GivenInputs samples_;
   /// The inputs and outputs of what was raised.
   Graph interface_;
+  int64_t written_nodes_ = 0;
   Conversion result_;
 };
 

@@ -3,6 +3,7 @@
 #include "converters/passes/batch_trace.h"
 #include "formats/records/table_target.h"
 #include "formats/tensors/tensor_files.h"
+#include "runner/reference/random.h"
 #include "validators/input_settings.h"
 #include "validators/inputs.h"
 #include "validators/records/stream.h"
@@ -52,6 +53,7 @@ class Job {
       fail(code::usage, "--top, --labels and --keep are for results in CSV or JSON Lines");
     prepare(graph ? *graph : model_.graph, makes_table);
 
+    reference::seed_draws(others.seed);
     const auto given = read_inputs(model_, others);
     SampleReader reader({model_, model_.graph.inputs, fed_inputs(source, given)}, source.source, others,
                         request_.selection);

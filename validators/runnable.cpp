@@ -2,6 +2,7 @@
 
 #include "converters/lower.h"
 #include "graph/walk.h"
+#include "runner/reference/random.h"
 #include "validators/inputs.h"
 #include "validators/random_inputs.h"
 
@@ -22,6 +23,16 @@ bool needs_shapes(const Translation& lowered) {
   return false;
 }
 
+// The shapes that the user has given need not suit a branch that the inputs will not take.
+bool misfits_only_subgraphs(const Model& model, const Translation& lowered) {
+  if (!model.is_reshaped || status_of(lowered.diagnostics) == Status::fine) return false;
+  return std::ranges::all_of(lowered.diagnostics, [&](const Diagnostic& found) {
+    return found.severity != Severity::error ||
+           (found.code == code::shape_mismatch &&
+            !std::ranges::contains(model.graph.nodes, found.origin, &Node::origin));
+  });
+}
+
 Graph fitted(const Model& model, Translation lowered, const Data& inputs) {
   if (needs_shapes(lowered) || !meets_assumptions(lowered.graph, inputs))
     return lower_whole(model, types_of(model, inputs));
@@ -33,8 +44,13 @@ Graph fitted(const Model& model, Translation lowered, const Data& inputs) {
 
 Runnable prepare_run(const Model& model, const InputOptions& options) {
   throw_errors(model.diagnostics);
-  Translation lowered = lower(model);
-  needs_shapes(lowered);  // A fault of the model comes before any of its inputs.
+  return prepare_run(model, lower(model), options);
+}
+
+Runnable prepare_run(const Model& model, Translation lowered, const InputOptions& options) {
+  reference::seed_draws(options.seed);
+  const bool waits_for_branch = misfits_only_subgraphs(model, lowered);
+  if (!waits_for_branch) needs_shapes(lowered);  // A fault of the model comes before any of its inputs.
 
   const std::vector<std::optional<Datum>> given = read_inputs(model, options);
   for (size_t k = 0; k < given.size() && !options.random; ++k)
@@ -43,7 +59,7 @@ Runnable prepare_run(const Model& model, const InputOptions& options) {
   const bool is_complete = std::ranges::all_of(given, &std::optional<Datum>::has_value);
   Data inputs = is_complete ? mapped(given, [](const auto& datum) { return *datum; })
                             : random_inputs(lowered.graph, given, options.seed);
-  Graph graph = fitted(model, std::move(lowered), inputs);
+  Graph graph = waits_for_branch ? lower_for_values(model, inputs) : fitted(model, std::move(lowered), inputs);
   return {std::move(graph), std::move(inputs)};
 }
 

@@ -6,13 +6,18 @@
 
 namespace nncv {
 
+struct Translation;
+
 /// A core graph, and inputs that it is right for.
 struct Runnable {
   Graph graph;
   Data inputs;
 };
 
+/// Reads or makes up the inputs, and seeds this thread's random ops.
 Runnable prepare_run(const Model& model, const InputOptions& options);
+/// The same for a model that has been lowered already.
+Runnable prepare_run(const Model& model, Translation lowered, const InputOptions& options);
 
 /// The model as a core graph that is right for these inputs. That is the graph with free sizes, unless the inputs break
 /// what it assumes of them: then the model is lowered again for their very shapes, which either works or names the

@@ -1,3 +1,5 @@
+#include "runner/reference/random.h"
+
 #include <bit>
 #include <cmath>
 #include <numbers>
@@ -8,13 +10,15 @@
 namespace nncv::reference {
 namespace {
 
+thread_local std::mt19937_64 shared_engine;  // NOLINT(bugprone-random-generator-seed): runs are meant to repeat.
+
 /// The standard fixes this engine's output but not its distributions', so the numbers are shaped here, and are the same
 /// on every platform. A node with a seed draws the same each time. The others share a stream, which starts alike in
 /// every process.
 class Dice {
  public:
   explicit Dice(const Call& call)
-      : engine_(call.has("seed") ? std::bit_cast<uint64_t>(call.real("seed")) : shared_engine()()) {}
+      : engine_(call.has("seed") ? std::bit_cast<uint64_t>(call.real("seed")) : shared_engine()) {}
 
   /// From 0 up to but without 1.
   double uniform() { return static_cast<double>(engine_() >> 11) * 0x1p-53; }
@@ -26,11 +30,6 @@ class Dice {
   }
 
  private:
-  static std::mt19937_64& shared_engine() {
-    thread_local std::mt19937_64 engine;  // NOLINT(bugprone-random-generator-seed): runs are meant to repeat.
-    return engine;
-  }
-
   std::mt19937_64 engine_;
 };
 
@@ -80,6 +79,8 @@ void dropout(Call& call) {
 }
 
 }  // namespace
+
+void seed_draws(uint64_t seed) { shared_engine.seed(seed); }
 
 Kernels random() {
   return {

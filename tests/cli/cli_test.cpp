@@ -1,6 +1,7 @@
 // The command line's contract: its output, JSON keys and exit statuses.
 #include <nlohmann/json.hpp>
 
+#include "formats/model_files.h"
 #include "formats/tensors/npy.h"
 #include "tests/support/support.h"
 
@@ -74,6 +75,18 @@ TEST(Cli, ShapeDimAndOutputChangeTheInterface) {
   EXPECT_EQ(shape({"--shape", "-1,1,H,?", "--output", "maps"}), Json({"N", 16, "H-2", "image_3-2"}));
   EXPECT_TRUE(fails({"info", testdata("digits.onnx"), "--shape", "y=1"}, 2, "no input \"y\"; it has [\"image\"]"));
   EXPECT_TRUE(fails({"info", testdata("digits.onnx"), "--dim", "M=1"}, 2, "no free axis \"M\""));
+}
+
+TEST(Cli, AGivenShapeNeedSuitOnlyTheBranchThatARunTakes) {
+  const Scratch scratch;
+  const std::string model =
+      scratch.write("in.onnx", onnx_bytes("(float[L] x, int64 rate) => (y) <int64 high = {16}, int64[1] two = {2}, "
+                                          "int64[1] three = {3}> { c = Equal(rate, high) "
+                                          "y = If(c) <then_branch = t () => (a) { a = Reshape(x, three) }, else_branch "
+                                          "= e () => (b) { b = Reshape(x, two) }> }"));
+  const Texts running = {"run", model, "--shape", "x=3", "-i", "x=4,5,6", "-i"};
+  EXPECT_THAT(nncv(concat(running, {"rate=16"})).out, HasSubstr("y: float32[3] = [4, 5, 6]"));
+  EXPECT_TRUE(fails(concat(running, {"rate=8"}), 1, "error: Reshape \"b\""));
 }
 
 TEST(Cli, OutputCutsAModelBeforeAnOpThatIsNotSupported) {
@@ -174,11 +187,53 @@ TEST(Cli, DifferentValuesExitWithFour) {
   EXPECT_EQ(nncv(concat(random, {"--atol", "1"})).status, 0);
 }
 
+TEST(Cli, SimplifyKeepsTheModelAsItIsWhereItsOpsWouldGrow) {
+  const Scratch scratch;
+  const auto simplified = [&](const std::string& text) {
+    EXPECT_EQ(
+        nncv({"convert", scratch.write("in.onnx", onnx_bytes(text)), scratch.path("out.onnx"), "--simplify"}).status,
+        0);
+    return ops_of(read_model(scratch.path("out.onnx")).graph);
+  };
+  EXPECT_EQ(simplified("(float[2] x) => (float[2] y) { a = Identity(x) y = Neg(a) }"), "Neg");
+  EXPECT_EQ(simplified(R"(<ir_version: 10, opset_import: ["": 21, "own": 1]> main (float[2] x) => (float[2] y)
+      { a = own.f(x) b = own.f(a) c = own.f(b) d = own.f(c) y = own.f(d) } <domain: "own", opset_import: ["": 21]>
+      f (x) => (y) { a = Sin(x) b = Cos(a) c = Sin(b) d = Cos(c) y = Sin(d) })"),
+            "f f f f f");
+}
+
 TEST(Cli, ConvertSaysWhenItCouldNotVerify) {
   const Scratch scratch;
   const std::string model = scratch.write("in.onnx", onnx_bytes("(int64[64] x) => (int64[64] y) { y = Div(x, x) }"));
   EXPECT_TRUE(fails({"convert", model, scratch.path("out.onnx")}, 0,
                     "not verified, because the source does not run on random inputs"));
+}
+
+TEST(Cli, ConvertVerifiesANewBatchOnTheGivenSamples) {
+  const Scratch scratch;
+  const std::string model = scratch.write("in.onnx", onnx_bytes("(int64[1,64] x) => (y) { y = Div(x, x) }"));
+  const auto converting = [&](const std::string& batch, const Tensor& samples) {
+    return nncv({"convert", model, scratch.path("out.onnx"), "--batch", batch, "-i",
+                 scratch.write("x.npy", serialize_npy(samples))});
+  };
+  for (const std::string batch : {"dynamic", "1", "5"}) {
+    const Outcome outcome = converting(batch, integers({1, 64}, iota(1, 65)));
+    EXPECT_THAT(outcome.out, HasSubstr(": verified")) << batch;
+    EXPECT_EQ(outcome.err, "");
+    EXPECT_THAT(converting(batch, integers({1, 64}, iota(0, 64))).err, HasSubstr("error: Div")) << batch;
+  }
+  EXPECT_THAT(converting("5", integers({2, 64}, iota(1, 129))).out, HasSubstr(": verified"));
+  EXPECT_EQ(converting("5", integers({2, 3}, iota(1, 7))).status, 1);
+}
+
+TEST(Cli, TheSeedDecidesWhatRandomOpsWithoutOneDraw) {
+  const Scratch scratch;
+  const std::string model = scratch.write("in.onnx", onnx_bytes("(float[1,1] x) => (y) { y = RandomUniformLike(x) }"));
+  for (const std::string& input : Texts{"0", scratch.write("in.csv", "0\n0\n")}) {
+    const auto drawn = [&](const std::string& seed) { return nncv({"run", model, "-i", input, "--seed", seed}).out; };
+    EXPECT_EQ(drawn("1"), drawn("1"));
+    EXPECT_NE(drawn("1"), drawn("2"));
+  }
 }
 
 TEST(Cli, NamesFromAModelCannotControlTheTerminal) {

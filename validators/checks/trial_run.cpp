@@ -5,6 +5,7 @@
 #include "graph/limits.h"
 #include "graph/op.h"
 #include "graph/walk.h"
+#include "runner/reference/random.h"
 #include "runner/reference/reference.h"
 #include "validators/random_inputs.h"
 
@@ -94,6 +95,7 @@ bool may_be_to_blame(const Model& model, const InputOptions& inputs) {
 
 Runnable prepare_trial(const Model& model, const Graph& core, const InputOptions& options) {
   if (!options.files.empty()) return prepare_run(model, options);
+  reference::seed_draws(options.seed);
   const Data inputs = random_inputs(core, {}, options.seed);
   return {lower_for(model, inputs), inputs};
 }
