@@ -76,7 +76,7 @@ void absorb_selections(Node& branch, Nodes& nodes, size_t at) {
     }
     branch.subgraphs = {giving(branch.subgraphs[0], {choices[1]}), giving(branch.subgraphs[1], {choices[0]})};
     branch.outputs.push_back(node.outputs[0]);
-    nodes = erased(std::move(nodes), at);
+    nodes[at++] = {};
   }
 }
 
@@ -87,8 +87,10 @@ void join_branches(Nodes& nodes) {
     branch.subgraphs[1] = nodes[at + 2].subgraphs[0];
     absorb_selections(branch, nodes, at + 3);
     nodes[at + 2] = std::move(branch);
-    nodes = erased(std::move(nodes), at++);
+    nodes[at] = {};
+    at += 2;
   }
+  std::erase_if(nodes, [](const Node& absorbed) { return absorbed.dialect.empty(); });
 }
 
 // An array starts empty. A tensor that only sub-blocks write needs some value for the paths that pass them by.

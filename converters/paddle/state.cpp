@@ -14,14 +14,15 @@ Values needed_by(const Node& node) {
 }
 
 // The slots that grow here are the last ones.
-void carry_state(Node& node, ValueSet live) {
+void carry_state(Node& node, const ValueSet& live) {
   const bool loops = node.op == "while";
-  if (loops)
-    for (const Value& value : paddle::needed_by(*node.subgraphs[0].graph)) live.insert(value);
+  const Values needed = loops ? paddle::needed_by(*node.subgraphs[0].graph) : Values();
+  const ValueSet next_round(needed.begin(), needed.end());
+  ValueSet given(node.outputs.begin(), node.outputs.end());
   Values carried;
   for (const Subgraph& subgraph : node.subgraphs)
     for (const Value& value : written_by(*subgraph.graph))
-      if (live.erase(value) > 0 && !std::ranges::contains(node.outputs, value)) carried.push_back(value);
+      if ((live.contains(value) || next_round.contains(value)) && given.insert(value).second) carried.push_back(value);
 
   for (Subgraph& subgraph : node.subgraphs) {
     Graph body = *subgraph.graph;
