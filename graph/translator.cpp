@@ -1,5 +1,6 @@
 #include "graph/translator.h"
 
+#include "graph/blame.h"
 #include "graph/limits.h"
 #include "graph/walk.h"
 
@@ -95,10 +96,9 @@ Values Translator::append(const Graph& graph, const Values& inputs) {
 template <class Step>
 bool Translator::attempt(const Origin& origin, Step step) {
   try {
-    step();
+    on_behalf_of(origin, step);
     return true;
   } catch (Error& error) {
-    error.blame(origin);
     for (Diagnostic& diagnostic : error.diagnostics) report(std::move(diagnostic));
   } catch (const AlreadyReported&) {  // NOLINT(bugprone-empty-catch)
   }

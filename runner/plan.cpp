@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "graph/blame.h"
 #include "graph/op.h"
 #include "runner/reference/reference.h"
 #include "runner/session.h"
@@ -78,12 +79,8 @@ class Interpreted {
     };
     Data results;
     const auto work = [&] { results = reference::interpret(node_, first(data, count), run_subgraph); };
-    try {
-      profile != nullptr&& node_.subgraphs.empty() ? profile->time(this, node_.origin, "reference", work) : work();
-    } catch (Error& error) {
-      error.blame(node_.origin);
-      throw;
-    }
+    const bool is_timed = profile != nullptr && node_.subgraphs.empty();
+    on_behalf_of(node_.origin, [&] { is_timed ? profile->time(this, node_.origin, "reference", work) : work(); });
     return results;
   }
 

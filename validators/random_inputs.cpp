@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "graph/limits.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 #include "validators/inputs.h"
@@ -109,6 +110,9 @@ Data random_inputs(const Graph& graph, std::vector<std::optional<Datum>> given, 
            input.name(), input.type());
     const Ints extents = mapped(
         input.shape(), [&](const Dim& dim) { return dim.depends_on_data() ? 2 : dim.substitute(sizes).value(); });
+    const int64_t bytes = product(concat(extents, {size_of(DType::float64) + size_of(input.dtype())}));
+    if (bytes > limits::memory())
+      limits::refuse_memory(fmt::format("making random values of shape {} for \"{}\"", extents, input.name()), bytes);
     return random_tensor(input.dtype(), extents, table_size(graph, input, sizes), engine);
   });
 }

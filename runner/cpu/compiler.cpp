@@ -1,5 +1,6 @@
 #include "runner/cpu/compiler.h"
 
+#include "graph/blame.h"
 #include "runner/cpu/blocks.h"
 #include "runner/cpu/pipeline.h"
 #include "runner/reference/reference.h"
@@ -45,7 +46,7 @@ Compiler::Compiler(const Graph& segment, Use use) : use_(use), uses_(segment) {
 std::unique_ptr<Program> Compiler::compile(const Graph& segment, Use use) {
   Compiler compiler(segment, use);
   for (const Node& node : segment.nodes)
-    if (!compiler.absorbed_.contains(&node)) compiler.add(node);
+    if (!compiler.absorbed_.contains(&node)) on_behalf_of(node.origin, [&] { compiler.add(node); });
   compiler.end_pipeline();
   compiler.program_->finish(mapped(segment.outputs, [&](const Value& output) { return compiler.dense(output); }),
                             use == Use::often);

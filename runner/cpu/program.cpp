@@ -1,5 +1,7 @@
 #include "runner/cpu/program.h"
 
+#include "graph/blame.h"
+#include "graph/limits.h"
 #include "graph/unaligned.h"
 #include "runner/arena.h"
 
@@ -21,6 +23,7 @@ std::vector<std::vector<Buffer*>> pools_of(const std::vector<Buffer*>& buffers) 
 int64_t bytes_for(DType dtype, const Ints& extents) {
   const int64_t size = product(Ints{product(extents), size_of(dtype)});
   if (size > INT64_MAX >> 16) fail(code::too_large, "a tensor of shape {} is too large", extents);
+  if (size > limits::memory()) limits::refuse_memory(fmt::format("a {} tensor of shape {}", dtype, extents), size);
   return rounded_up(std::max<int64_t>(size, 1), cache_line);
 }
 
@@ -92,12 +95,8 @@ Data Program::run(const Data& inputs, Profile* profile) const {
   for (size_t k = 0; k < inputs.size(); ++k)
     inputs_[k].buffer->address = const_cast<char*>(inputs[k].tensor().data<char>());
   for (const Step& step : steps_) {
-    try {
-      profile == nullptr ? step.run() : profile->time(&step, step.origin, step.engine, step.run);
-    } catch (Error& error) {
-      error.blame(step.origin);
-      throw;
-    }
+    on_behalf_of(step.origin,
+                 [&] { profile == nullptr ? step.run() : profile->time(&step, step.origin, step.engine, step.run); });
   }
   return mapped(outputs_, [](const View& output) -> Datum {
     Tensor tensor(output.dtype, output.extents);
