@@ -15,4 +15,9 @@ std::string json_string(std::string_view text) {
   return std::string(std::string_view(builder.view()));
 }
 
+std::string json_fault(const std::exception& error) {
+  const std::string message = error.what();
+  return message.substr(message.find(' ') + 1);
+}
+
 }  // namespace nncv

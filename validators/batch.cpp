@@ -20,9 +20,11 @@ Data part_of(const Values& values, const Data& data, const BatchTrace& trace, co
     if (!place || place->run.depends_on_data()) return data[k];
     const Tensor& whole = data[k].tensor();
     const Ints& extents = whole.extents();
+    const Ints part_extents = replaced(extents, place->axis, extents[place->axis] / parts);
+    if (whole.count() == 0) return whole.reshaped(part_extents);
     const int64_t length = place->run.substitute(sizes).value() * part_size * product(drop(extents, place->axis + 1));
     const Tensor share = whole.strided({whole.count() / (parts * length), length}, {parts * length, 1}, part * length);
-    return share.reshaped(replaced(extents, place->axis, extents[place->axis] / parts));
+    return share.reshaped(part_extents);
   });
 }
 

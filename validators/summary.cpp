@@ -81,8 +81,9 @@ Summary summarize(const Model& model, const Translation& lowered) {
   for_each_node(model.graph, [&](const Node& node) { ++summary.op_counts[node.op]; });
   for (const auto& [stored, weight] : parameters_of(model, lowered)) {
     const int64_t count = element_count(weight);
-    summary.parameters += count;
-    summary.parameter_bytes += count * bits_of(weight.dtype()) / 8;
+    // Weights that are missing may claim any size, and a Dim refuses to overflow.
+    summary.parameters = (Dim(summary.parameters) + count).value();
+    summary.parameter_bytes = (summary.parameter_bytes + floor_div(Dim(count) * bits_of(weight.dtype()), 8)).value();
   }
 
   Dim macs = 0;

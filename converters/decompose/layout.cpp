@@ -45,6 +45,7 @@ bool split_into_slices(Lowering& op) {
 
 // A list with an entry for each of some axes becomes one for all axes, with `others` for those that were left out.
 Value for_all_axes(Lowering& op, const Value& list, const Ints& axes, int64_t rank, const Value& others) {
+  if (axes.empty()) return others;
   const int64_t count = std::ssize(axes), runs = list.extents()[0] / count;
   Ints sources = iota(runs * count, runs * (count + rank));
   for (int64_t k = 0; k < runs * count; ++k) sources[(k / count * rank) + axes[k % count]] = k;

@@ -121,7 +121,7 @@ class Rebatcher {
     if (node.op == "Resize" && node.input(3) && inputs[3].elements() && !find_attribute(node.attributes, "axes")) {
       inputs[3] = with_size(inputs[3], place.axis);
     } else if (node.op == "Expand" && inputs[1].elements()) {
-      const int64_t position = place.axis + inputs[1].extents()[0] - inputs[0].rank();
+      const int64_t position = place.axis + product(inputs[1].extents()) - inputs[0].rank();
       if (position >= 0 && node.outputs[0].dim(place.axis - inputs[0].rank()) == old_size)
         inputs[1] = with_size(inputs[1], position);
     } else if (node.op == "Slice" && node.outputs[0].dim(place.axis) == old_size) {

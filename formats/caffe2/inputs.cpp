@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "formats/json_text.h"
 #include "graph/names.h"
 #include "graph/walk.h"
 
@@ -83,7 +84,7 @@ std::vector<std::pair<std::string, Type>> read_value_info(const Path& path) try 
   return inputs;
 } catch (const nlohmann::json::exception& error) {
   fail(code::syntax, R"({} must be like {{"data": [1, [1, 3, 224, 224]]}}: {})", path.filename().string(),
-       error.what());
+       json_fault(error));
 }
 
 // Exporters fill an input with a single zero, so that the net can be created before it is fed.

@@ -34,8 +34,9 @@ Tensor read_sparse_tensor(const proto::SparseTensorProto& sparse, ExternalData& 
 void describe_tensor(const Tensor& tensor, proto::TensorProto& message);
 void write_tensor(const Tensor& tensor, proto::TensorProto& message);
 
-/// `free_axis` gives the dim of an axis that is not fixed, from its position and its stored name.
-Type read_type(const proto::TypeProto& type, const std::function<Dim(int axis, const std::string& name)>& free_axis);
+using StoredAxis = proto::TensorShapeProto::Dimension;
+/// `free_axis` gives the dim of an axis that is not fixed.
+Type read_type(const proto::TypeProto& type, const std::function<Dim(int axis, const StoredAxis&)>& free_axis);
 void write_type(const Type& type, const std::map<std::string, std::string>& spellings, proto::TypeProto& message);
 
 void write_attribute(const Attribute& attribute, proto::AttributeProto& message);

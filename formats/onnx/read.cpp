@@ -31,7 +31,8 @@ struct Source {
   Values unfilled = {};
 
   Type declared(const proto::TypeProto& type) {
-    return read_type(type, [&](int, const std::string& name) {
+    return read_type(type, [&](int, const StoredAxis& stored) {
+      const std::string& name = stored.dim_param();
       return SymbolNames::is_usable(name) ? symbols.stored(name) : Dim::unknown();
     });
   }
@@ -99,9 +100,9 @@ class GraphReader {
  private:
   Type input_type(const proto::ValueInfoProto& input) {
     if (outer_ != nullptr) return source_.declared(input.type());
-    return read_type(input.type(), [&](int axis, const std::string& name) {
-      if (SymbolNames::is_usable(name)) return source_.symbols.stored(name);
-      if (input.type().tensor_type().shape().dim(axis).has_dim_value())
+    return read_type(input.type(), [&](int axis, const StoredAxis& stored) {
+      if (SymbolNames::is_usable(stored.dim_param())) return source_.symbols.stored(stored.dim_param());
+      if (stored.has_dim_value())
         source_.diagnostics.emplace_back(
             Severity::warning, code::stale_declaration,
             fmt::format("the file declares \"{}\" with a size of -1, which is taken as free", input.name()));

@@ -93,6 +93,10 @@ std::optional<Function> standard_function(const Node& node, const std::vector<Ty
   if (schema == nullptr) return std::nullopt;
   const proto::NodeProto call = message_of(node);
   schema->Verify(call);
+  // ONNX's builders of bodies take it for granted that an input has a type.
+  for (size_t k = 0; k < input_types.size(); ++k)
+    if (node.inputs[k] && input_types[k].dtype == DType::undefined)
+      fail(code::type_mismatch, "\"{}\" has no element type", node.inputs[k].name());
 
   proto::FunctionProto body;
   if (schema->HasContextDependentFunction()) {

@@ -2,7 +2,7 @@
 
 namespace nncv::onnx {
 
-Type read_type(const proto::TypeProto& type, const std::function<Dim(int axis, const std::string& name)>& free_axis) {
+Type read_type(const proto::TypeProto& type, const std::function<Dim(int axis, const StoredAxis&)>& free_axis) {
   if (type.has_optional_type()) {
     Type content = read_type(type.optional_type().elem_type(), free_axis);
     content.optional = true;
@@ -24,7 +24,7 @@ Type read_type(const proto::TypeProto& type, const std::function<Dim(int axis, c
   Shape shape;
   for (const auto& dim : type.tensor_type().shape().dim()) {
     const bool is_fixed = dim.has_dim_value() && dim.dim_value() >= 0;
-    shape.push_back(is_fixed ? dim.dim_value() : free_axis(static_cast<int>(shape.size()), dim.dim_param()));
+    shape.push_back(is_fixed ? dim.dim_value() : free_axis(static_cast<int>(shape.size()), dim));
   }
   return result.with_shape(shape);
 }

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "formats/json_text.h"
 #include "formats/paddle/pir.h"
 #include "formats/paddle/variables.h"
 #include "graph/limits.h"
@@ -208,7 +209,7 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) try
   model.remainder = file.at("base_code").dump();
   return model;
 } catch (const Json::exception& error) {
-  fail(code::damaged_file, "the file begins like a PIR program, but is cut off or damaged: {}", error.what());
+  fail(code::damaged_file, "the file begins like a PIR program, but is cut off or damaged: {}", json_fault(error));
 }
 
 }  // namespace nncv::pir

@@ -58,13 +58,13 @@ void slice(Inference& in) {
   in.set_shape(0, unknown_shape(in.rank(0)));
   const std::vector<Dim> starts = in.elements(1), ends = in.elements(2);
   const std::vector<Dim> steps = in.input(4) ? in.elements(4) : Shape(starts.size(), 1);
-  const auto listed = in.input(3) ? in.known_integers(3) : iota(0, std::ssize(starts));
-  if (!listed) return;
-  if (ends.size() != starts.size() || steps.size() != starts.size() || listed->size() != starts.size())
-    fail(code::shape_mismatch, "the starts {}, ends {}, axes {} and steps {} differ in length", starts, ends, *listed,
+  const std::vector<Dim> listed = in.input(3) ? in.elements(3) : to_shape(iota(0, std::ssize(starts)));
+  if (ends.size() != starts.size() || steps.size() != starts.size() || listed.size() != starts.size())
+    fail(code::shape_mismatch, "the starts {}, ends {}, axes {} and steps {} differ in length", starts, ends, listed,
          steps);
+  if (!is_fixed(listed)) return;
 
-  const Ints axes = normalize_axes(*listed, in.rank(0));
+  const Ints axes = normalize_axes(to_extents(listed), in.rank(0));
   for (size_t k = 0; k < axes.size(); ++k) {
     if (steps[k] == 0) fail(code::bad_value, "the step along axis {} is 0", axes[k]);
     Dim& size = shape[axes[k]];

@@ -66,7 +66,7 @@ Value shape(Spelling& op) {
 // Core keeps the input's size for a 1, and Paddle for a -1.
 Value expand(Spelling& op) {
   require_few_axes(op);
-  const int64_t rank = op.output().rank(), given = op.input(1).extents()[0];
+  const int64_t rank = op.output().rank(), given = product(op.input(1).extents());
   if (rank == 0) return op.input(0);
   const Value x = op.unsqueeze(op.input(0), iota(0, rank - op.input(0).rank()));
   const Value sizes = given == rank ? op.input(1) : op.concat({constant(Ints(rank - given, 1)), op.input(1)}, 0);
@@ -121,7 +121,7 @@ Values split(Spelling& op) {
 Value slice(Spelling& op) {
   require_few_axes(op);
   Value x = op.input(0);
-  const int64_t count = op.input(1).extents()[0];
+  const int64_t count = product(op.input(1).extents());
   const Ints axes = op.input(3) ? normalize_axes(op.known(3, "axes").integers(), x.rank()) : iota(0, count);
   const Ints steps = op.input(4) ? op.known(4, "steps").integers() : Ints(count, 1);
   Ints flipped;
