@@ -80,7 +80,8 @@ nncv_folder(validators USES nncv_converters)
 nncv_folder(cli USES nncv_validators PRIVATE CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json
             pugixml::pugixml)
 # Only kernels are worth the longer compile. In a model, signed integers wrap.
-target_compile_options(nncv_runner PRIVATE $<$<CONFIG:Release>:-O2> -fvect-cost-model=dynamic -fwrapv)
+target_compile_options(nncv_runner PRIVATE $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>
+                       -fwrapv)
 
 # For --version. These two libraries tell theirs only in a header.
 function(nncv_read_version variable header macro)
@@ -115,4 +116,5 @@ option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(fuzz)
 endif()
