@@ -48,6 +48,7 @@ requirements:
     - zlib
   run:
     # nncv's kernels and oneDNN's must share one pool of threads.
+    - libgomp
     - onednn * omp*
   ignore_run_exports:
     from_package:
