@@ -11,10 +11,6 @@ build:
     file: build_conda.sh
     env:
       CMAKE_BUILD_PARALLEL_LEVEL: ${{ env.get("NNCV_JOBS", default="") }}
-      CMAKE_CXX_COMPILER_LAUNCHER: ${{ env.get("CMAKE_CXX_COMPILER_LAUNCHER", default="") }}
-      CCACHE_DEPEND: ${{ env.get("CCACHE_DEPEND", default="") }}
-      CCACHE_DIR: ${{ env.get("CCACHE_DIR", default="") }}
-      CCACHE_SLOPPINESS: ${{ env.get("CCACHE_SLOPPINESS", default="") }}
   dynamic_linking:
     overlinking_behavior: error
 
