@@ -200,7 +200,8 @@ Value read_weight(const Bytes& bytes, Source& source) {
 auto metadata_of(const proto::ModelProto& message) {
   std::vector<std::pair<std::string, std::string>> metadata;
   if (!message.producer_name().empty())
-    metadata.emplace_back("producer", message.producer_name() + " " + message.producer_version());
+    metadata.emplace_back("producer", message.producer_name() + (message.producer_version().empty() ? "" : " ") +
+                                          message.producer_version());
   metadata.emplace_back("IR version", fmt::to_string(message.ir_version()));
   for (const auto& entry : message.metadata_props()) metadata.emplace_back(entry.key(), entry.value());
   return metadata;

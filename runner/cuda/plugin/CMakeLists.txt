@@ -27,8 +27,6 @@ nncv_plugin(cuda cublas.cpp cudnn.cpp gpu.cpp stream.cpp $<TARGET_OBJECTS:nncv_c
 target_include_directories(nncv_plugin_cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR} ${CUDNN_FRONTEND_INCLUDE_DIR})
 target_link_libraries(nncv_plugin_cuda PRIVATE nncv_runner CUDA::cudart_static CUDA::cublasLt CUDA::nvrtc ${CUDNN_LIBRARY})
 target_link_options(nncv_plugin_cuda PRIVATE LINKER:--no-undefined LINKER:--gc-sections)
-# Else CMake pads the search path with an empty entry, which stands for the current folder.
-set_target_properties(nncv_plugin_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 # The frontend only describes graphs, and optimizing it would double the longest compile of all.
 set_source_files_properties(cudnn.cpp PROPERTIES COMPILE_OPTIONS "-O0;-ffunction-sections"
                             COMPILE_DEFINITIONS CUDNN_FRONTEND_SKIP_JSON_LIB)
