@@ -134,7 +134,9 @@ bool Tensor::operator==(const Tensor& other) const {
 }
 
 Ints strided_positions(const Ints& extents, const Ints& strides, int64_t start) {
-  Ints positions(product(extents), start);
+  const int64_t count = product(extents), bytes = product(Ints{count, sizeof(int64_t)});
+  if (bytes > limits::memory()) limits::refuse_memory(fmt::format("arranging a tensor of shape {}", extents), bytes);
+  Ints positions(count, start);
   if (positions.empty()) return positions;
   int64_t filled = 1;
   for (int64_t axis = std::ssize(extents) - 1; axis >= 0; --axis) {

@@ -31,7 +31,7 @@ struct View : Layout {
   /// A float of a constant.
   [[nodiscard]] float element(int64_t offset) const {
     float value = 0;
-    std::memcpy(&value, data<char>() + (offset * sizeof value), sizeof value);
+    std::memcpy(&value, data<char>() + (offset * int64_t{sizeof value}), sizeof value);
     return value;
   }
 
