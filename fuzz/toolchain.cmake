@@ -4,7 +4,9 @@ foreach(language C CXX)
   set(CMAKE_${language}_FLAGS_INIT
       "--target=${target} --gcc-toolchain=$ENV{NNCV_ENV} --sysroot=$ENV{NNCV_ENV}/${target}/sysroot")
 endforeach()
-set(CMAKE_EXE_LINKER_FLAGS_INIT "-L$ENV{NNCV_ENV}/lib -Wl,-rpath,$ENV{NNCV_ENV}/lib")
+foreach(kind EXE MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-L$ENV{NNCV_ENV}/lib -Wl,-rpath,$ENV{NNCV_ENV}/lib")
+endforeach()
 
 string(JOIN " " CMAKE_CXX_FLAGS_SANITIZE_INIT
        -fsanitize=address,undefined,fuzzer-no-link -gline-tables-only
