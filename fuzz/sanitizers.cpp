@@ -17,5 +17,9 @@ void __lsan_do_leak_check();
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
+namespace {
+
 // nncv ends in quick_exit, which would skip the search for leaks.
-[[gnu::constructor]] static void find_leaks_at_quick_exit() { std::at_quick_exit(__lsan_do_leak_check); }
+[[gnu::constructor]] void find_leaks_at_quick_exit() { std::at_quick_exit(__lsan_do_leak_check); }
+
+}  // namespace
