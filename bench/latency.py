@@ -39,21 +39,25 @@ def measure(nncv: Path, benchmark: Benchmark, threads: int, rounds: int, folder:
     return [min(side) for side in zip(*medians, strict=True)], int(macs or 0)
 
 
-def peak_gflops(threads: int, folder: Path) -> float:
-    source, program = Path(__file__).with_name("peak.cpp"), folder / "peak"
-    output_of(["x86_64-conda-linux-gnu-g++", "-O2", "-march=native", "-fopenmp", source, "-o", program])
-    return float(output_of(["env", f"OMP_NUM_THREADS={threads}", program]))
+def peak_command(threads: int, folder: Path) -> Command:
+    flags = ["-std=c++23", "-O2", "-march=native", "-ffp-contract=fast", "-fopenmp"]
+    output_of(["x86_64-conda-linux-gnu-g++", *flags, Path(__file__).with_name("peak.cpp"), "-o", folder / "peak"])
+    return ["env", f"OMP_NUM_THREADS={threads}", folder / "peak"]
 
 
 def compare_latency(nncv: Path, benchmarks: list[Benchmark], threads: int, rounds: int, folder: Path) -> None:
-    peak = peak_gflops(threads, folder)
-    print(f"The peak is {peak:.0f} GFLOP/s.\n")
+    # A shared host is not always at its best, so the peak is taken beside every model.
+    probe, peak, results = peak_command(threads, folder), 0.0, {}
+    for benchmark in benchmarks:
+        results[benchmark.name] = measure(nncv, benchmark, threads, rounds, folder)
+        peak = max(peak, float(output_of(probe)))
+
     print("| Model | nncv ms | ONNX Runtime ms | OpenVINO ms | Ratio | Share of the peak |\n|---|--:|--:|--:|--:|--:|")
     ratios = []
-    for benchmark in benchmarks:
-        times, macs = measure(nncv, benchmark, threads, rounds, folder)
+    for name, (times, macs) in results.items():
         ratios.append(times[0] / min(times[1:]))
         share = f"{2e-6 * macs / times[0] / peak:.0%}" if macs else ""
         cells = [*(f"{time:.3g}" for time in times), "refuses it"][:3]
-        print(f"| {benchmark.name} | {' | '.join(cells)} | {ratios[-1]:.2f} | {share} |", flush=True)
+        print(f"| {name} | {' | '.join(cells)} | {ratios[-1]:.2f} | {share} |")
     print(f"| Geometric mean | | | | {statistics.geometric_mean(ratios):.2f} | |\n")
+    print(f"The peak is {peak:.0f} GFLOP/s.\n", flush=True)
