@@ -40,7 +40,8 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 # Parsing these takes half of a typical file's compile time.
 set(precompiled_headers
     <algorithm> <cmath> <complex> <filesystem> <functional> <map> <memory> <numeric> <optional> <ranges> <set> <span>
-    <unordered_map> <unordered_set> <variant> <fmt/format.h> <fmt/ranges.h>)
+    <variant> <boost/unordered/unordered_flat_map.hpp> <boost/unordered/unordered_flat_set.hpp> <fmt/format.h>
+    <fmt/ranges.h>)
 
 # A folder is a library of all the sources under it, so a new file needs no entry here. Plug-ins are built apart.
 function(nncv_folder name)

@@ -21,6 +21,14 @@ Diagnostics unsupported_ops(const Model& model, const Graph& graph, const Dialec
   });
 }
 
+// Absent where the model's own graph will do, which saves a copy.
+std::optional<Graph> prepared_graph(const Model& model, const Dialect& dialect) {
+  if (dialect.prepare == nullptr && model.unfilled.empty()) return std::nullopt;
+  Graph graph = dialect.prepare == nullptr ? model.graph : dialect.prepare(model);
+  graph.inputs = concat(graph.inputs, model.unfilled);
+  return graph;
+}
+
 Translation lower_knowing(const Model& model, std::vector<Type> input_types, ValueMap<Tensor> known_inputs) {
   const Dialect& dialect = std::ranges::find(sources(), model.format, &Source::format)->dialect;
   const auto apply_rule = [&](Lowering& op) {
@@ -31,8 +39,8 @@ Translation lower_knowing(const Model& model, std::vector<Type> input_types, Val
   };
   const bool checks_declarations = input_types.empty() && !model.is_reshaped;
   if (!input_types.empty()) input_types = concat(input_types, mapped(model.unfilled, &Value::type));
-  Graph graph = dialect.prepare == nullptr ? model.graph : dialect.prepare(model);
-  graph.inputs = concat(graph.inputs, model.unfilled);
+  const std::optional<Graph> prepared = prepared_graph(model, dialect);
+  const Graph& graph = prepared ? *prepared : model.graph;
 
   Translation lowered =
       translate(graph, {apply_rule, reference::evaluate, std::move(input_types), model.versions, checks_declarations});

@@ -16,6 +16,7 @@ class Builder {
   /// A builder for a subgraph, which may use this one's values.
   [[nodiscard]] Builder nested() const;
 
+  void reserve(size_t node_count) { graph_.nodes.reserve(node_count); }
   Value add_input(std::string name, Type type);
   /// Adds a core node, and returns as many new outputs as it had.
   Values add(Node node, const Bodies& bodies = {});
@@ -38,8 +39,8 @@ class Builder {
   Evaluate evaluate_;
   const Builder* outer_ = nullptr;
   Graph graph_;
-  std::unordered_map<std::string, Axis> axes_;
-  std::unordered_set<std::string> constraint_texts_;
+  std::map<std::string, Axis> axes_;
+  std::set<std::string> constraint_texts_;
 };
 
 }  // namespace nncv

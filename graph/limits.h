@@ -33,7 +33,7 @@ inline constexpr int64_t size_characters = 1000;
 
 /// What a node may take to compute, if it is computed only to learn more about the model.
 inline constexpr int64_t folding_steps = 1 << 24;
-/// Of all loops together, in a run that only serves to verify something.
+/// Of all loops together, under `bound_loops`.
 inline constexpr int64_t loop_rounds = 200'000;
 
 /// The bytes that the process may take. There is no limit until one is set.
@@ -59,5 +59,8 @@ class Allowance {
   Work work_;
   int64_t left_before_;
 };
+
+/// For a run that only serves to verify something.
+[[nodiscard]] inline Allowance bound_loops() { return {Work::looping, loop_rounds}; }
 
 }  // namespace nncv::limits

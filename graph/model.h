@@ -1,8 +1,5 @@
 #pragma once
 
-#include <unordered_map>
-#include <unordered_set>
-
 #include "graph/attribute.h"
 #include "graph/constraint.h"
 #include "graph/value.h"
@@ -99,9 +96,5 @@ struct Model {
   /// As `Node::remainder`.
   std::string remainder = {};
 };
-
-using ValueSet = std::unordered_set<Value>;
-template <class T>
-using ValueMap = std::unordered_map<Value, T>;
 
 }  // namespace nncv

@@ -10,7 +10,7 @@ std::string UniqueNames::claim(const std::string& wanted) {
   return name;
 }
 
-ValueNames::ValueNames(const Graph& graph) : names_(2 * graph.nodes.size()) {
+ValueNames::ValueNames(const Graph& graph) : names_(graph.nodes.size()) {
   name(graph.inputs, "input");
   name(graph.outputs, "output");
   name_all(graph, false);

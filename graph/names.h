@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/model.h"
+#include "graph/tables.h"
 
 namespace nncv {
 
@@ -11,7 +12,7 @@ class UniqueNames {
   std::string claim(const std::string& wanted);
 
  private:
-  std::unordered_map<std::string, int64_t> taken_;
+  HashMap<std::string, int64_t> taken_;
 };
 
 /// A name for every value of a graph and its subgraphs, no two alike. Inputs and outputs keep theirs first, then other

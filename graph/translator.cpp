@@ -59,6 +59,7 @@ Translator::Translator(const Translator& outer, Builder& builder)
 Graph Translator::translate(const Graph& graph, const std::vector<Type>& input_types) {
   if (input_types.size() != graph.inputs.size())
     fail(code::wrong_arity, "the subgraph takes {} inputs, but gets {}", graph.inputs.size(), input_types.size());
+  builder_.reserve(2 * graph.nodes.size());
   Values inputs;
   for (size_t k = 0; k < input_types.size(); ++k)
     inputs.push_back(builder_.add_input(graph.inputs[k].name(), input_types[k]));

@@ -1,14 +1,13 @@
 #include "graph/walk.h"
 
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <queue>
 #include <ranges>
 
 namespace nncv {
 namespace {
 
-// These walks are a large part of each pass over a long graph, and a flat table misses the cache far less.
-using Identities = boost::unordered_flat_set<const void*>;
+// Unlike a set of values, it counts no references, and so never touches them.
+using Identities = HashSet<const void*>;
 
 void add(Identities& set, const Values& values) {
   for (const Value& value : values) set.insert(value.identity());
@@ -84,7 +83,7 @@ Values captures_of(const std::vector<Subgraph>& subgraphs) {
 }
 
 void prune(Graph& graph, const std::function<bool(const Node&)>& keep) {
-  Identities needed;
+  Identities needed(graph.nodes.size());
   add(needed, graph.outputs);
   const auto is_needed = [&](const Value& value) { return needed.contains(value.identity()); };
   auto kept = graph.nodes.end();
@@ -101,6 +100,13 @@ bool sort_nodes(Graph& graph) {
   ValueMap<size_t> writers(count);
   for (size_t k = 0; k < count; ++k)
     for (const Value& output : graph.nodes[k].outputs) writers.emplace(output, k);
+  const auto comes_too_soon = [&](size_t k) {
+    return std::ranges::any_of(graph.nodes[k].reads(), [&](const Value& value) {
+      const auto writer = writers.find(value);
+      return writer != writers.end() && writer->second >= k;
+    });
+  };
+  if (std::ranges::none_of(std::views::iota(0UZ, count), comes_too_soon)) return false;
 
   std::vector<std::vector<size_t>> readers(count);
   Ints waiting_for(count);
@@ -123,30 +129,34 @@ bool sort_nodes(Graph& graph) {
       if (--waiting_for[reader] == 0) ready.push(reader);
   }
   if (order.size() < count) report_cycle(graph, writers, waiting_for);
-  if (std::ranges::is_sorted(order)) return false;
   graph.nodes = mapped(order, [&](size_t k) { return std::move(graph.nodes[k]); });
   return true;
 }
 
-Uses::Uses(const Graph& graph) {
-  entries_.reserve(2 * graph.nodes.size());
+Uses::Uses(const Graph& graph) : entries_(graph.nodes.size()) {
   for (const Node& node : graph.nodes) {
     for (const Value& output : node.outputs) entries_[output].writer = &node;
-    for (const Value& value : node.reads()) {
-      entries_[value].reader = &node;
-      ++entries_[value].count;
-    }
+    for (const Value& value : node.reads()) entries_[value].readers.push_back(&node);
   }
-  for (const Value& output : graph.outputs) ++entries_[output].count;
+  for (const Value& output : graph.outputs) entries_[output].readers.push_back(nullptr);
 }
 
-Uses::Entry Uses::entry(const Value& value) const {
+const Uses::Entry& Uses::entry(const Value& value) const {
+  static const Entry unused;
   const auto found = entries_.find(value);
-  return !value || found == entries_.end() ? Entry{} : found->second;
+  return !value || found == entries_.end() ? unused : found->second;
 }
 
 const Node* Uses::writer(const Value& value) const { return entry(value).writer; }
-int64_t Uses::count(const Value& value) const { return entry(value).count; }
-const Node* Uses::only_reader(const Value& value) const { return count(value) == 1 ? entry(value).reader : nullptr; }
+
+std::span<const Node* const> Uses::readers(const Value& value) const {
+  const auto& nodes = entry(value).readers;
+  return {nodes.data(), nodes.size()};
+}
+
+const Node* Uses::only_reader(const Value& value) const {
+  const auto nodes = readers(value);
+  return nodes.size() == 1 ? nodes.front() : nullptr;
+}
 
 }  // namespace nncv

@@ -1,7 +1,10 @@
 // Questions about a graph's structure, in any dialect.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include "graph/model.h"
+#include "graph/tables.h"
 
 namespace nncv {
 
@@ -31,18 +34,18 @@ class Uses {
 
   /// Null for inputs, weights and captures.
   [[nodiscard]] const Node* writer(const Value& value) const;
-  /// How many node inputs and graph outputs are this value.
-  [[nodiscard]] int64_t count(const Value& value) const;
+  /// The nodes that read a value, in order, with a null for each time that the graph gives it.
+  [[nodiscard]] std::span<const Node* const> readers(const Value& value) const;
+  [[nodiscard]] int64_t count(const Value& value) const { return std::ssize(readers(value)); }
   /// The node that reads a value, if that is its only use.
   [[nodiscard]] const Node* only_reader(const Value& value) const;
 
  private:
   struct Entry {
     const Node* writer = nullptr;
-    const Node* reader = nullptr;
-    int64_t count = 0;
+    boost::container::small_vector<const Node*, 1> readers;
   };
-  [[nodiscard]] Entry entry(const Value& value) const;
+  [[nodiscard]] const Entry& entry(const Value& value) const;
 
   ValueMap<Entry> entries_;
 };

@@ -21,7 +21,7 @@ class Profile {
 
  private:
   std::vector<Entry> entries_;
-  std::unordered_map<const void*, size_t> positions_;
+  std::map<const void*, size_t> positions_;
 };
 
 /// Takes and gives row-major tensors in the host's memory. The profile may be null.

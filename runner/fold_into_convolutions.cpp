@@ -77,7 +77,7 @@ Graph fold_into_convolutions(const Graph& graph) {
   const Uses uses(graph);
   Graph result = graph;
   result.nodes.clear();
-  std::unordered_set<const Node*> absorbed;
+  HashSet<const Node*> absorbed;
   for (const Node& node : graph.nodes) {
     if (absorbed.contains(&node)) continue;
     Node& copy = result.nodes.emplace_back(node);

@@ -23,7 +23,8 @@ std::optional<Backend> backend_for(const RunOptions& options) {
 }
 
 Executable plan_for(const Graph& graph, const Data& inputs, const Backend& backend, int stage) {
-  return plan_segments(specialize(backend.prepare ? backend.prepare(graph, inputs) : graph, inputs), backend, stage);
+  return plan_segments(backend.prepare ? specialize(backend.prepare(graph, inputs), inputs) : specialize(graph, inputs),
+                       backend, stage);
 }
 
 Ints shapes_key(const Data& inputs) {

@@ -65,7 +65,7 @@ std::optional<std::string> verify_batch(const Graph& original, const Rebatched& 
   try {
     inputs = batch_of_inputs(fix_batch(graph, parts * freed.original_size), given, seed);
     sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()}).value();
-    const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
+    const auto bound = limits::bound_loops();
     Session session(original, RunOptions{});
     for (int64_t part = 0; part < parts; ++part)
       singly.push_back(session.run(part_of(graph.inputs, inputs, trace, sizes, freed.original_size, part)));

@@ -105,13 +105,13 @@ class Converter {
 
   void write_raised(const Path& path) {
     throw_errors(lowered_.diagnostics);
-    Graph core = lowered_.graph;
-    prune(core, has_effect);
-    if (!options_.batch.empty()) rebatched_ = core = rebatch(core);
+    prune(lowered_.graph, has_effect);
+    if (!options_.batch.empty()) rebatched_ = rebatch(lowered_.graph);
+    const Graph& core = rebatched_ ? *rebatched_ : lowered_.graph;
     if (options_.batch.empty() && target_.format == c::format) rebatched_ = c::with_batch_of_one(core);
     result_.diagnostics = concat(result_.diagnostics, constraint_notes(rebatched_ ? *rebatched_ : core));
-    if (options_.simplify) core = simplify(core);
-    const Model raised = target_.raise(core, source_, options_);
+    const auto raise = [&](const Graph& graph) { return target_.raise(graph, source_, options_); };
+    const Model raised = options_.simplify ? raise(simplify(core)) : raise(core);
     result_.diagnostics = concat(result_.diagnostics, raised.diagnostics);
     write_model(raised, path, storage_);
     written_nodes_ = node_count(raised.graph);
@@ -161,7 +161,7 @@ class Converter {
       if (std::ranges::any_of(source.graph.nodes, has_effect))
         return warn(code::not_verified,
                     "the result is not verified, because the model draws random numbers or talks to another process");
-      const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
+      const auto bound = limits::bound_loops();
       expected = Session(source.graph, RunOptions{}).run(source.inputs);
     } catch (const Error& error) {
       if (error.diagnostics.front().code == code::not_verified)

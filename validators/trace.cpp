@@ -1,5 +1,6 @@
 #include "validators/trace.h"
 
+#include "graph/blame.h"
 #include "graph/limits.h"
 #include "graph/op.h"
 #include "graph/walk.h"
@@ -17,7 +18,7 @@ class Tracer {
     const Uses uses(graph);
     ValueMap<int64_t> reads;
     for (const Node& node : graph.nodes) {
-      run_node(node);
+      on_behalf_of(node.origin, [&] { run_node(node); });
       for (const Value& value : node.reads())
         if (uses.writer(value) != nullptr && ++reads[value] == uses.count(value)) results_.erase(value);
     }
@@ -25,14 +26,11 @@ class Tracer {
   }
 
  private:
-  void run_node(const Node& node) try {
+  void run_node(const Node& node) {
     const Data inputs = fetch(node.inputs);
     const Data results = reference::interpret(node, inputs, std::bind_front(&Tracer::run, this));
     visit_(node, inputs, results);
     store(node.outputs, results);
-  } catch (Error& error) {
-    error.blame(node.origin);
-    throw;
   }
 
   void store(const Values& values, const Data& data) {
@@ -49,7 +47,7 @@ class Tracer {
 }  // namespace
 
 Data trace(const Graph& graph, const Data& inputs, const Visit& visit) {
-  const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
+  const auto bound = limits::bound_loops();
   return Tracer(visit).run(graph, inputs);
 }
 

@@ -3,6 +3,7 @@
 
 #include "graph/datum.h"
 #include "graph/model.h"
+#include "graph/tables.h"
 
 namespace nncv {
 

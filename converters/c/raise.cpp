@@ -7,6 +7,7 @@
 #include "converters/passes/simplify.h"
 #include "formats/c/c.h"
 #include "formats/c/spelling.h"
+#include "graph/tables.h"
 #include "runner/passes.h"
 
 namespace nncv::c {

@@ -1,6 +1,7 @@
 #include "converters/paddle/blocks.h"
 
 #include "formats/paddle/paddle.h"
+#include "graph/tables.h"
 
 namespace nncv::paddle {
 namespace {

@@ -6,6 +6,7 @@
 #include "converters/paddle/families.h"
 #include "formats/paddle/paddle.h"
 #include "formats/paddle/pir.h"
+#include "graph/tables.h"
 
 namespace nncv::paddle {
 namespace {

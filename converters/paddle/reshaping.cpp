@@ -3,6 +3,7 @@
 
 #include "converters/paddle/families.h"
 #include "converters/paddle/runs.h"
+#include "graph/tables.h"
 
 namespace nncv::paddle {
 namespace {

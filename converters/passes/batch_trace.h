@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/model.h"
+#include "graph/tables.h"
 
 namespace nncv {
 

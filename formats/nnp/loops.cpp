@@ -1,8 +1,7 @@
 // Neural Network Console's Repeat and Recurrent loops, which nnabla too unrolls as it loads them.
-#include <unordered_map>
-
 #include "formats/nnp/network.h"
 #include "graph/limits.h"
+#include "graph/tables.h"
 
 namespace nncv::nnp {
 namespace {
@@ -130,7 +129,7 @@ class Unroller {
 
   const Network& network_;
   Network result_;
-  std::unordered_map<std::string, Texts> loops_of_;
+  HashMap<std::string, Texts> loops_of_;
   int64_t copies_ = 0;
 };
 

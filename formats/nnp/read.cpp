@@ -131,14 +131,14 @@ class GraphReader {
   const Network& network_;
   bool initializes_;
   Batch batch_{.size = network_.batch_size};
-  std::unordered_map<std::string, const Variable*> variables_;
-  std::unordered_map<std::string, Value> stored_, values_;
+  HashMap<std::string, const Variable*> variables_;
+  HashMap<std::string, Value> stored_, values_;
   ValueSet written_;
 };
 
 Values weights_from(const Parameters& parameters) {
   Values weights;
-  std::unordered_map<std::string, size_t> positions;
+  HashMap<std::string, size_t> positions;
   for (const Parameter& parameter : parameters) {
     const auto [entry, is_new] = positions.try_emplace(parameter.name, weights.size());
     if (is_new) weights.emplace_back();

@@ -101,7 +101,7 @@ class GraphWriter {
   const Graph& graph_;
   ValueNames names_;
   Parameters& stored_;
-  std::unordered_map<std::string, size_t> positions_;
+  HashMap<std::string, size_t> positions_;
   ValueMap<std::string> weight_names_;
 };
 

@@ -1,5 +1,6 @@
 #include "formats/onnx/protos.h"
 #include "formats/wire.h"
+#include "graph/blame.h"
 #include "graph/walk.h"
 
 namespace nncv::onnx {
@@ -77,7 +78,7 @@ class GraphReader {
     // An input that has an initializer is a weight to us, and is only carried along for writing.
     proto::GraphProto remainder;
     for (const auto& input : message.input()) {
-      if (values_.contains(input.name()) && !std::ranges::contains(graph_.inputs, values_[input.name()]))
+      if (definitions_.contains(input.name()) && !std::ranges::contains(graph_.inputs, find(input.name())))
         *remainder.add_input() = input;
       else
         graph_.inputs.push_back(define({input.name(), input_type(input)}, {}));
@@ -110,8 +111,12 @@ class GraphReader {
     });
   }
 
+  [[nodiscard]] Type declared_type(const std::string& name) const {
+    return declared_.contains(name) ? declared_.at(name) : Type();
+  }
+
   Value define(const Value& value, const Origin& origin) {
-    if (!values_.emplace(value.name(), value).second)
+    if (!definitions_.try_emplace(value.name(), value, graph_.nodes.size()).second)
       source_.diagnostics.emplace_back(Severity::error, code::redefined_value,
                                        fmt::format("\"{}\" is defined twice", value.name()), origin);
     else if (outer_ != nullptr && outer_->sees(value.name()))
@@ -122,35 +127,40 @@ class GraphReader {
 
   // A subgraph sees what is defined before its node.
   [[nodiscard]] bool sees(const std::string& name) const {
-    return visible_.contains(name) || (outer_ != nullptr && outer_->sees(name));
+    const auto found = definitions_.find(name);
+    if (found != definitions_.end() && found->second.nodes_needed <= nodes_read_) return true;
+    return outer_ != nullptr && outer_->sees(name);
   }
 
   // A name that nothing defines gets a value that nothing writes, and lowering reports it with the node that needs it.
   [[nodiscard]] Value find(const std::string& name) const {
     for (const GraphReader* scope = this; scope != nullptr; scope = scope->outer_)
-      if (const auto found = scope->values_.find(name); found != scope->values_.end()) return found->second;
+      if (const auto found = scope->definitions_.find(name); found != scope->definitions_.end())
+        return found->second.value;
     return {name, {}};
   }
 
   void read_nodes(const google::protobuf::RepeatedPtrField<proto::NodeProto>& nodes) {
-    for (const auto& [name, value] : values_) visible_.insert(name);
+    graph_.nodes.reserve(nodes.size());
+    definitions_.reserve(definitions_.size() + nodes.size());
     for (const auto& message : nodes) {
       Node& node = graph_.nodes.emplace_back(dialect_of(message.domain()), message.op_type());
       node.name = message.name();
       node.origin = {node.op, node.name.empty() && message.output_size() > 0 ? message.output(0) : node.name};
       for (const std::string& name : message.output())
-        node.outputs.push_back(name.empty() ? Value() : define({name, declared_[name]}, node.origin));
+        node.outputs.push_back(name.empty() ? Value() : define({name, declared_type(name)}, node.origin));
     }
-    for (int k = 0; k < nodes.size(); ++k) {
-      read_operands(nodes[k], graph_.nodes[k]);
-      visible_.insert(nodes[k].output().begin(), nodes[k].output().end());
+    for (const auto& message : nodes) {
+      Node& node = graph_.nodes[nodes_read_];
+      on_behalf_of(node.origin, [&] { read_operands(message, node); });
+      ++nodes_read_;
     }
     if (sort_nodes(graph_))
       source_.diagnostics.emplace_back(Severity::warning, code::unsorted_nodes,
                                        "some nodes stand before those that they read from");
   }
 
-  void read_operands(const proto::NodeProto& message, Node& node) try {
+  void read_operands(const proto::NodeProto& message, Node& node) {
     for (const std::string& name : message.input()) node.inputs.push_back(name.empty() ? Value() : find(name));
     for (const auto& attribute : message.attribute()) {
       if (attribute.has_g())
@@ -167,17 +177,20 @@ class GraphReader {
     *remainder.mutable_metadata_props() = message.metadata_props();
     *remainder.mutable_device_configurations() = message.device_configurations();
     node.remainder = remainder.SerializeAsString();
-  } catch (Error& error) {
-    error.blame(node.origin);
-    throw;
   }
+
+  struct Definition {
+    Value value;
+    /// How many nodes come up to and with its writer.
+    size_t nodes_needed;
+  };
 
   Source& source_;
   const GraphReader* outer_;
   Graph graph_;
-  std::unordered_map<std::string, Value> values_;
-  std::unordered_map<std::string, Type> declared_;
-  std::unordered_set<std::string> visible_;
+  HashMap<std::string, Definition> definitions_;
+  HashMap<std::string, Type> declared_;
+  size_t nodes_read_ = 0;
 };
 
 Value read_weight(const Bytes& bytes, Source& source) {

@@ -170,7 +170,7 @@ class BlockReader {
   }
 
   const proto::Program& program_;
-  std::vector<std::unordered_map<std::string, Value>> scopes_;
+  std::vector<HashMap<std::string, Value>> scopes_;
   std::set<int> read_;
 };
 

@@ -165,7 +165,7 @@ class BlockReader {
   }
 
   std::map<std::string, Value> weights_;
-  std::unordered_map<int64_t, Value> values_;
+  HashMap<int64_t, Value> values_;
   int block_count_ = 0;
 };
 

@@ -92,17 +92,21 @@ Values read_combined(const Parameters& parameters, const Path& path) {
 }
 
 Values read_separate(const Parameters& parameters, const NamedFiles& files, const Path& combined) {
+  Values weights;
   Texts missing;
-  for (const auto& [name, type] : parameters)
-    if (!files.find(name)) missing.push_back(name);
-  if (missing.size() == parameters.size())
+  for (const auto& [name, type] : parameters) {
+    if (const auto path = files.find(name))
+      weights.push_back(read_combined({{name, type}}, *path).front());
+    else
+      missing.push_back(name);
+  }
+  if (weights.empty())
     fail(code::missing_weights, "the weights are missing: there is no {}, nor a file for each; name them with --params",
          combined.string());
   if (!missing.empty())
     fail(code::missing_weights, "the files of {} of the {} weights are missing, such as \"{}\"", missing.size(),
          parameters.size(), missing[0]);
-  return mapped(parameters,
-                [&](const auto& entry) { return read_combined({entry}, files.find(entry.first).value()).front(); });
+  return weights;
 }
 
 Values read_weights(const Parameters& parameters, const Path& program, const Path& given) {

@@ -1,6 +1,7 @@
 #include "formats/paddle/write.h"
 
 #include "formats/paddle/program.pb.h"
+#include "graph/tables.h"
 
 namespace nncv::paddle {
 namespace {

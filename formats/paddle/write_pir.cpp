@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/paddle/write.h"
+#include "graph/tables.h"
 
 namespace nncv::pir {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <simdjson.h>
 
-#include <unordered_map>
 #include <utility>
 
 #include "formats/words.h"
 #include "graph/limits.h"
+#include "graph/tables.h"
 
 namespace nncv {
 namespace {
@@ -150,7 +150,7 @@ class JsonLinesReader : public RecordReader {
   bool splits_arrays_, knows_fields_ = false;
   Parser parser_;
   std::optional<Record> first_;
-  std::unordered_map<std::string, size_t> positions_;
+  HashMap<std::string, size_t> positions_;
   std::string key_;
 };
 

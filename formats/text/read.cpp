@@ -134,7 +134,7 @@ class GraphReader {
   const GraphReader* outer_;
   int depth_;
   Graph graph_;
-  std::unordered_map<std::string, Value> values_;
+  HashMap<std::string, Value> values_;
 };
 
 void read_version(Scanner& in) {

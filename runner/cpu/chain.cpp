@@ -58,7 +58,7 @@ class Growth {
  private:
   void take_result(const Value& value) {
     results_.insert(value);
-    std::ranges::copy(compiler_.readers(value), std::back_inserter(waiting_));
+    std::ranges::copy(compiler_.uses().readers(value), std::back_inserter(waiting_));
   }
 
   [[nodiscard]] bool is_operand(const Value& input) const { return !results_.contains(input) && !is_number(input); }

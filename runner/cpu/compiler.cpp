@@ -37,9 +37,6 @@ const std::map<std::string_view, Kernels>& kernels() {
 }
 
 Compiler::Compiler(const Graph& segment, Use use) : use_(use), uses_(segment) {
-  for (const Node& node : segment.nodes)
-    for (const Value& read : node.reads()) readers_[read].push_back(&node);
-  for (const Value& output : segment.outputs) readers_[output].push_back(nullptr);
   for (const Value& input : segment.inputs) bind(input, program_->add_input(input.dtype(), input.extents()));
 }
 
@@ -70,11 +67,6 @@ void Compiler::add_reference(const Node& node) {
         node, mapped(node.inputs, [&](const Value& input) { return input ? tensor_at(*next++) : Datum(); }));
     for (size_t k = 0; k < outputs.size(); ++k) std::ranges::copy(results[k].tensor().bytes(), outputs[k].data<char>());
   });
-}
-
-std::span<const Node* const> Compiler::readers(const Value& value) const {
-  const auto found = readers_.find(value);
-  return found != readers_.end() ? std::span(found->second) : std::span<const Node* const>();
 }
 
 const Node* Compiler::only_reader(const Value& value, std::string_view op) const {
@@ -109,7 +101,7 @@ View Compiler::output(const Value& value, const Ints& order) {
 }
 
 View Compiler::output(const Value& value, const Ints& order, const std::function<bool(const View&)>& can_write) {
-  for (const Node* reader : readers(value)) {
+  for (const Node* reader : uses_.readers(value)) {
     if (reader == nullptr || reader->op != "Concat") continue;
     const int64_t axis = AttributeReader(reader->attributes).integer("axis");
     int64_t start = 0;

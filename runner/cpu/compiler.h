@@ -46,8 +46,6 @@ class Compiler {
   void add_copy(const View& from, const View& to);
 
   [[nodiscard]] const Uses& uses() const { return uses_; }
-  /// The nodes that read a value, in order, with a null for each time that the segment gives it.
-  [[nodiscard]] std::span<const Node* const> readers(const Value& value) const;
   /// The node that reads a value, if nothing else does and it has this op.
   [[nodiscard]] const Node* only_reader(const Value& value, std::string_view op = {}) const;
   /// For a kernel that does a later node's work too.
@@ -62,11 +60,10 @@ class Compiler {
   std::unique_ptr<Program> program_ = std::make_unique<Program>();
   Use use_;
   Uses uses_;
-  ValueMap<std::vector<const Node*>> readers_;
   /// Each value's first view, then its copies in other layouts.
   ValueMap<Views> views_;
-  std::unordered_map<const Node*, View> rooms_;
-  std::unordered_set<const Node*> absorbed_;
+  HashMap<const Node*, View> rooms_;
+  HashSet<const Node*> absorbed_;
   Origin origin_;
   std::shared_ptr<Pipeline> pipeline_;
 };

@@ -41,7 +41,8 @@ bool softmax(Compiler& compiler, const Node& node) {
 /// The standardization that begins with this mean, if there is one.
 std::optional<Standardization> standardization_from(const Compiler& compiler, const Node& mean) {
   const Node* centring = compiler.only_reader(mean.outputs[0], "Sub");
-  const auto readers = centring != nullptr ? compiler.readers(centring->outputs[0]) : std::span<const Node* const>();
+  const auto readers =
+      centring != nullptr ? compiler.uses().readers(centring->outputs[0]) : std::span<const Node* const>();
   if (readers.empty() || readers.back() == nullptr) return std::nullopt;
   const auto found = Standardization::ending_in(*readers.back(), compiler.uses());
   return found && found->nodes.front() == &mean ? found : std::nullopt;

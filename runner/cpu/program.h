@@ -3,6 +3,7 @@
 #include <atomic>
 #include <deque>
 
+#include "graph/tables.h"
 #include "runner/backend.h"
 #include "runner/cpu/memory.h"
 #include "runner/cpu/view.h"
@@ -53,7 +54,7 @@ class Program {
 
   std::vector<Step> steps_;
   std::deque<Buffer> buffers_;
-  std::unordered_map<const Buffer*, Tensor> held_;
+  HashMap<const Buffer*, Tensor> held_;
   Memory memory_;
   int64_t arena_bytes_ = 0;
   Views inputs_, outputs_;

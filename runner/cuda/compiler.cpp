@@ -53,7 +53,6 @@ Compiler::Compiler(const Graph& segment, const std::shared_ptr<Card>& card)
     // Reshaping is free on either side, so it is no reason to go up.
     const bool stays = only_reshapes(node) && for_host_.contains(uses_.writer(node.inputs[0]));
     (is_taken(node) && !stays ? for_device_ : for_host_).insert(&node);
-    for (const Value& read : node.reads()) first_readers_.emplace(read, &node);
   }
 }
 
@@ -158,8 +157,8 @@ void Compiler::add_step(std::string_view engine, const Views& views, std::functi
 }
 
 const Node* Compiler::first_reader(const Value& value) const {
-  const auto found = first_readers_.find(value);
-  return found != first_readers_.end() && for_device_.contains(found->second) ? found->second : nullptr;
+  const auto readers = uses_.readers(value);
+  return !readers.empty() && for_device_.contains(readers.front()) ? readers.front() : nullptr;
 }
 
 void Compiler::absorb(const Node& node) {

@@ -53,8 +53,7 @@ class Compiler {
   std::shared_ptr<Card> card_;
   std::unique_ptr<Program> program_;
   Uses uses_;
-  ValueMap<const Node*> first_readers_;
-  std::unordered_set<const Node*> for_host_, for_device_;
+  HashSet<const Node*> for_host_, for_device_;
   ValueSet on_host_;
   /// Each value's first view, then its copies in other layouts.
   ValueMap<Views> views_;

@@ -36,7 +36,7 @@ const Node* take_in(Node& normalization, std::string_view op, int64_t input, con
 Graph fuse_layer_normalizations(Graph segment) {
   const Uses uses(segment);
   std::vector<Node> nodes;
-  std::unordered_set<const Node*> taken;
+  HashSet<const Node*> taken;
   for (const Node& node : segment.nodes) {
     if (taken.contains(&node)) continue;
     std::optional<Node> fused = normalization_for(node, uses);

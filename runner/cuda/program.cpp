@@ -1,5 +1,6 @@
 #include "runner/cuda/program.h"
 
+#include "graph/blame.h"
 #include "runner/arena.h"
 
 namespace nncv::cuda {
@@ -142,12 +143,7 @@ void Program::report_faults() {
   if (bad == faults.end()) return;
   clear_faults();
   const Watch& watch = watches_[bad - faults.begin()];
-  try {
-    watch.report(*bad);
-  } catch (Error& error) {
-    error.blame(watch.origin);
-    throw;
-  }
+  on_behalf_of(watch.origin, [&] { watch.report(*bad); });
 }
 
 }  // namespace nncv::cuda

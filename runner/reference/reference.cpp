@@ -1,6 +1,7 @@
 #include "runner/reference/reference.h"
 
 #include "graph/inference.h"
+#include "graph/tables.h"
 #include "runner/reference/families.h"
 
 namespace nncv::reference {
@@ -8,7 +9,7 @@ namespace {
 
 const auto& kernels() {
   static const auto table = [] {
-    std::unordered_map<std::string_view, void (*)(Call&)> by_op;
+    HashMap<std::string_view, void (*)(Call&)> by_op;
     for (const auto family : families)
       for (const Kernel& kernel : family()) by_op[kernel.op] = kernel.run;
     return by_op;

@@ -1,4 +1,5 @@
 // Shape rules see only small tensors, and kernels see theirs too late. This covers what lies between.
+#include "graph/blame.h"
 #include "graph/effort.h"
 #include "graph/op.h"
 #include "graph/ops/window.h"
@@ -172,11 +173,12 @@ Diagnostics operand_faults(Graph& core) {
   for_each_node(core, [&](const Node& node) {
     Operands op{AttributeReader(node.attributes), node, foresight};
     try {
-      if (rules.contains(node.op)) rules.at(node.op)(op);
-      check_room(node, foresight);
-      try_rare_types(node);
-    } catch (Error& error) {
-      error.blame(node.origin);
+      on_behalf_of(node.origin, [&] {
+        if (rules.contains(node.op)) rules.at(node.op)(op);
+        check_room(node, foresight);
+        try_rare_types(node);
+      });
+    } catch (const Error& error) {
       if (!std::ranges::contains(faults, node.origin, &Diagnostic::origin)) faults = concat(faults, error.diagnostics);
     }
     if (!op.constraints.empty() && outermost.writer(node.outputs[0]) != nullptr)

@@ -51,7 +51,7 @@ class NanWatch {
 
 // Each node is judged on the very operands that it had, so that roundings before it cannot count against it.
 std::optional<Diagnostic> first_wrong_node(const Runnable& run, const TrialOptions& options) {
-  const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
+  const auto bound = limits::bound_loops();
   const ValueMap<Datum> results = all_results(run.graph, run.inputs, options.runner);
   for (const Node& node : run.graph.nodes) {
     if (!node.subgraphs.empty()) continue;
@@ -70,7 +70,7 @@ std::optional<Diagnostic> first_wrong_node(const Runnable& run, const TrialOptio
 }
 
 Diagnostics compare_backends(const Runnable& run, const Data& expected, const TrialOptions& options) {
-  const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
+  const auto bound = limits::bound_loops();
   const Data got = options.runner(run.graph, run.inputs);
   if (std::ranges::any_of(run.graph.nodes, has_effect))
     return {{Severity::note, code::not_verified, "the back ends are not compared, because it draws random numbers"}};

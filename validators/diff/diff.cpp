@@ -116,7 +116,7 @@ class Differ {
     narrow_inputs();
     std::string_view side = "A";
     const auto run = [&](const Runnable& runnable) {
-      const limits::Allowance rounds(limits::Work::looping, limits::loop_rounds);
+      const auto bound = limits::bound_loops();
       return options_.runner(runnable.graph, runnable.inputs);
     };
     try {

@@ -89,7 +89,7 @@ Outline::Outline(const Graph& graph) {
 // Depth first, with each node after all that it reads.
 void Outline::add_from_outputs(const Graph& graph) {
   const Uses uses(graph);
-  std::unordered_set<const Node*> opened;
+  HashSet<const Node*> opened;
   std::vector<std::pair<const Node*, bool>> stack;
   const auto push = [&](const Values& values) {
     for (const Value& value : values | std::views::reverse) stack.emplace_back(uses.writer(value), false);
