@@ -67,6 +67,8 @@ def prepare_jobs(length: int, folder: Path) -> dict[str, Command]:
         jobs[f"convert onnx to {extension}"] = ["convert", source, file, *["--no-verify"] * (extension == "c")]
         if extension != "c":
             jobs[f"check {extension}"] = ["check", file]
+        if extension not in ("c", "onnx"):
+            jobs[f"convert {extension} to onnx"] = ["convert", file, back]
     jobs["check caffe2"] = ["check", net, "--shape", "N,4"]
     jobs["convert caffe2 to onnx"] = ["convert", net, back, "--shape", "N,4"]
     return jobs
