@@ -63,7 +63,7 @@ std::string parameter_name(const Json& op) { return op.at("A").at(3); }
 // A parameter's first flag says whether it is saved. An RNN's random state may not be.
 bool is_saved(const Json& op) { return !op.contains("OA") || op.at("OA").at(0) != 0; }
 
-const Json& only_block(const Json& region) {
+Json& only_block(Json& region) {
   if (region.at("blocks").size() != 1) fail(code::unsupported, "a region with several blocks is not supported");
   return region.at("blocks").at(0);
 }
@@ -79,13 +79,15 @@ class BlockReader {
  public:
   explicit BlockReader(std::map<std::string, Value> weights) : weights_(std::move(weights)) {}
 
-  Graph read(const Json& block) {
+  // Takes the ops out of the block, so that the graph grows in the memory that they leave.
+  Graph read(Json& block) {
     Graph graph{fmt::format("block{}", block_count_++)};
     for (const Json& argument : block.at("args")) graph.inputs.push_back(define(argument.at("#"), argument.at("TT")));
+    graph.nodes.reserve(block.at("ops").size());
     Json others = Json::array();
     std::multimap<int64_t, Value> fetches;
     for (size_t position = 0; position < block.at("ops").size(); ++position) {
-      const Json& op = block.at("ops").at(position);
+      Json op = std::move(block.at("ops").at(position));
       if (!read_op(op, graph, fetches)) others.emplace_back(op)["position"] = position;
     }
     std::ranges::copy(std::views::values(fetches), std::back_inserter(graph.outputs));
@@ -97,7 +99,7 @@ class BlockReader {
 
  private:
   // Says whether the op became a node.
-  bool read_op(const Json& op, Graph& graph, std::multimap<int64_t, Value>& fetches) {
+  bool read_op(Json& op, Graph& graph, std::multimap<int64_t, Value>& fetches) {
     if (tag_of(op) == "p") {
       const std::string name = parameter_name(op);
       if (is_saved(op) && !weights_.contains(name))
@@ -125,7 +127,7 @@ class BlockReader {
     return true;
   }
 
-  Node read_node(const Json& op, const std::string& block) {
+  Node read_node(Json& op, const std::string& block) {
     static const std::map<std::string, std::string> dialects = {
         {"0", "builtin"}, {"1", "pd_op"}, {"2", "cf"}, {"3", "custom_op"}, {"4", "pd_dist"}};
     const std::string tag = tag_of(op), prefix = tag.substr(0, tag.find('.'));
@@ -136,7 +138,7 @@ class BlockReader {
     node.origin = {node.op,
                    block + "/" + (node.outputs.empty() || !node.outputs[0] ? node.op : node.outputs[0].name())};
     if (op.contains("regions"))
-      for (const Json& region : op.at("regions"))
+      for (Json& region : op.at("regions"))
         node.subgraphs.emplace_back(fmt::format("region{}", node.subgraphs.size()),
                                     std::make_shared<Graph>(read(only_block(region))));
     node.captures = captures_of(node.subgraphs);
@@ -193,12 +195,12 @@ bool recognizes(std::string_view bytes) {
 }
 
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) try {
-  const Json file = Json::parse(bytes.view);
+  Json file = Json::parse(bytes.view);
   expect_shallow(file);
   const int64_t version = file.at("base_code").at("version");
   if (version > newest_version)
     fail(code::unsupported, "PIR version {} is newer than {}, the newest that is supported", version, newest_version);
-  const Json& block = only_block(file.at("program").at("regions").at(0));
+  Json& block = only_block(file.at("program").at("regions").at(0));
 
   Model model{"pir"};
   Graph main = BlockReader(paddle::load_weights(model, parameters_of(block), path, options)).read(block);
