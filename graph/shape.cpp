@@ -13,7 +13,13 @@ Shape unknown_shape(int64_t rank) {
 }
 
 Dim product(const Shape& shape) { return std::ranges::fold_left(shape, Dim(1), std::multiplies{}); }
-int64_t product(const Ints& extents) { return std::ranges::fold_left(extents, Dim(1), std::multiplies{}).value(); }
+
+// An empty tensor has strides too, so its other extents must not overflow either.
+int64_t product(const Ints& extents) {
+  const auto times = [](const Dim& so_far, int64_t extent) { return extent == 0 ? so_far : so_far * extent; };
+  const int64_t of_others = std::ranges::fold_left(extents, Dim(1), times).value();
+  return std::ranges::contains(extents, 0) ? 0 : of_others;
+}
 
 Ints strides_of(const Ints& extents) {
   Ints strides(extents.size(), 1);

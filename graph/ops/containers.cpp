@@ -1,5 +1,6 @@
 // Sequences and optionals.
 #include "graph/ops/families.h"
+#include "graph/ops/slicing.h"
 
 namespace nncv::ops {
 namespace {
@@ -48,13 +49,10 @@ void split(Inference& in) {
 
   in.set_shape(0, replaced(shape, axis, Dim::unknown()));
   in.expect_at_least(1, in.rank(1), "the list of parts has rank {1}");
-  if (!in.input(1).elements()) return;
-  const Shape parts = in.sizes(in.elements(1));
-  if (in.rank(1) == 0)
-    in.expect_at_least(parts[0], 1, "an axis cannot be split into parts of {}");
-  else
-    in.expect_equal(std::ranges::fold_left(parts, Dim(0), std::plus{}), shape[axis],
-                    "the parts add up to {}, but the axis has {} elements");
+  const auto listed = listed_parts(in, shape[axis]);
+  if (!listed) return;
+  const Shape& parts = *listed;
+  if (in.rank(1) == 0) in.expect_at_least(parts[0], 1, "an axis cannot be split into parts of {}");
   const bool is_even = !parts.empty() && std::ranges::count(parts, parts[0]) == std::ssize(parts) &&
                        (in.rank(1) == 1 || exact_div(shape[axis], parts[0]));
   if (is_even) in.set_shape(0, replaced(shape, axis, parts[0]));

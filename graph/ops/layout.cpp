@@ -42,9 +42,8 @@ void split(Inference& in) {
   Shape sizes(parts, ceil_div(size, parts));
   if (in.input(1)) {
     in.expect_shape(1, {parts}, "the list of parts");
-    sizes = in.input(1).elements() ? in.sizes(in.elements(1)) : unknown_shape(parts);
-    in.expect_equal(std::ranges::fold_left(sizes, Dim(0), std::plus{}), size,
-                    "the parts add up to {}, but the axis has {} elements");
+    const auto listed = listed_parts(in, size);
+    sizes = listed ? *listed : unknown_shape(parts);
   } else {
     in.set_attribute({"num_outputs", parts});
     sizes.back() = size - (sizes.front() * (parts - 1));

@@ -46,4 +46,16 @@ SliceView slice_view(const Ints& extents, const Ints& strides, const Data& input
   return view;
 }
 
+std::optional<Shape> listed_parts(Inference& in, const Dim& axis_size) {
+  // A stored list may be longer than those whose elements are followed.
+  const auto stored = in.known_integers(1);
+  const auto listed = stored ? to_shape(*stored) : in.input(1).elements();
+  if (!listed) return std::nullopt;
+  Shape parts = in.sizes(*listed);
+  if (in.rank(1) == 1)
+    in.expect_equal(std::ranges::fold_left(parts, Dim(0), std::plus{}), axis_size,
+                    "the parts add up to {}, but the axis has {} elements");
+  return parts;
+}
+
 }  // namespace nncv::ops

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/datum.h"
+#include "graph/inference.h"
 
 namespace nncv::ops {
 
@@ -21,5 +22,8 @@ struct SliceView {
 
 /// The inputs are a checked Slice's, but extents and strides stand in for the first.
 SliceView slice_view(const Ints& extents, const Ints& strides, const Data& inputs);
+
+/// The sizes that a split's second input gives, if they are known. A list of them must add up to the axis.
+std::optional<Shape> listed_parts(Inference& in, const Dim& axis_size);
 
 }  // namespace nncv::ops

@@ -55,6 +55,19 @@ TEST(BadInput, TheSizesOfMissingWeightsCannotOverflow) {
                  1, "does not fit in 64 bits");
 }
 
+TEST(BadInput, TheStridesOfAnEmptyTensorCannotOverflow) {
+  expect_outcome({"run", "--random"}, text("(x: float32[0, 4611686018427387904, 6]) { y = Transpose(x) return y }"), 1,
+                 "does not fit in 64 bits");
+}
+
+TEST(BadInput, ALongListOfPartsMustAddUpToo) {
+  const std::string ones = fmt::format("{}", Ints(2000, 1)), message = "add up to 2000, but the axis has 4";
+  const Texts parts = mapped(iota(0, 2000), [](int64_t k) { return fmt::format("y{}", k); });
+  const auto splitting = [](const std::string& node) { return text("(x: float32[4]) { " + node + " return y0 }"); };
+  expect_outcome({"check"}, splitting(fmt::format("{} = Split(x, {})", fmt::join(parts, ", "), ones)), 1, message);
+  expect_outcome({"check"}, splitting(fmt::format("y0 = SplitToSequence(x, {})", ones)), 1, message);
+}
+
 TEST(BadInput, WhatTakesTooMuchMemoryIsNamed) {
   expect_outcome({"run", "--random"}, text("(x: float32[4294967296]) { y = Relu(x) return y }"), 3,
                  "random values of shape [4294967296] for \"x\"");
