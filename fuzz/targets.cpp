@@ -12,6 +12,7 @@
 #include "formats/tensors/npy.h"
 #include "formats/tensors/safetensors.h"
 #include "formats/text/text.h"
+#include "graph/limits.h"
 #include "validators/check.h"
 #include "validators/summary.h"
 
@@ -47,6 +48,8 @@ void take_paddle_tensor(const Bytes& file) {
 template <auto recognizes, auto read>
 void take_model(const Bytes& file) {
   if (!recognizes(file.view)) return;
+  // NNP's loops may rightly unroll to far more, which would take the sanitizers minutes.
+  const limits::Allowance allowance(limits::Work::unrolling, 10'000);
   const Model model = read(file, "/nonexistent/model", {});
   const Translation lowered = lower(model);
   std::ignore = summarize(model, lowered);

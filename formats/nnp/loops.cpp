@@ -55,7 +55,7 @@ class Unroller {
   }
 
   void count_copies(int64_t count) {
-    if (count > limits::unrolled_nodes - copies_)
+    if (count > limits::unrolled_nodes - copies_ || !limits::Allowance::spend(limits::Work::unrolling, count))
       fail(code::too_large, "the loops unroll to more than {} variables and functions", limits::unrolled_nodes);
     copies_ += count;
   }
