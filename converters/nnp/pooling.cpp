@@ -15,6 +15,7 @@ struct Pooling {
         channel_last(op.flag("channel_last")) {
     if (kernel.empty() || std::ranges::min(concat(kernel, stride)) < 1)
       fail(code::bad_attribute, "the kernel {} and the stride {} must be positive", kernel, stride);
+    if (std::ranges::min(pad) < 0) fail(code::bad_attribute, "the padding {} must not be negative", pad);
   }
 
   [[nodiscard]] int64_t rank() const { return std::ssize(kernel); }

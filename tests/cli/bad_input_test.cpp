@@ -55,6 +55,15 @@ TEST(BadInput, TheSizesOfMissingWeightsCannotOverflow) {
                  1, "does not fit in 64 bits");
 }
 
+TEST(BadInput, APoolingsPaddingCannotBeNegative) {
+  expect_outcome({"check"}, R"(network { name: "n"
+    variable { name: "x" type: "Buffer" shape { dim: [1, 1, 6, 6] } }
+    variable { name: "y" type: "Buffer" }
+    function { name: "f" type: "AveragePooling" input: "x" output: "y" average_pooling_param {
+      kernel { dim: [3, 3] } pad { dim: [-9223372036854775808, 1] } including_pad: true } } })",
+                 1, "must not be negative");
+}
+
 TEST(BadInput, TheStridesOfAnEmptyTensorCannotOverflow) {
   expect_outcome({"run", "--random"}, text("(x: float32[0, 4611686018427387904, 6]) { y = Transpose(x) return y }"), 1,
                  "does not fit in 64 bits");
