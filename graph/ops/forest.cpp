@@ -41,11 +41,10 @@ Reals forest_numbers(const AttributeReader& attributes, const std::string& name)
   return attributes.has(name + "_as_tensor") ? attributes.tensor(name + "_as_tensor").reals() : floats;
 }
 
-Forest::Forest(const AttributeReader& attributes) : base_values(forest_numbers(attributes, "base_values")) {
-  const int64_t targets = attributes.integer("n_targets");
+Forest::Forest(const AttributeReader& attributes)
+    : targets(attributes.integer("n_targets")), base_values(forest_numbers(attributes, "base_values")) {
   if (targets < 1) fail(code::bad_attribute, "there are {} targets", targets);
-  if (base_values.empty()) base_values.resize(targets);
-  if (std::ssize(base_values) != targets)
+  if (!base_values.empty() && std::ssize(base_values) != targets)
     fail(code::bad_attribute, "there are {} base values for {} targets", base_values.size(), targets);
 
   const auto list = [&](std::string_view name) { return attributes.integers(name, {}); };

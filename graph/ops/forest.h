@@ -31,7 +31,8 @@ struct Forest {
 
   std::vector<Branch> branches;
   Ints roots;
-  /// One for each target.
+  int64_t targets;
+  /// One for each target, or none.
   Reals base_values;
 };
 

@@ -8,9 +8,9 @@ constexpr int64_t endless = 1'000'000'000;
 
 Dim clamped(const Dim& bound, const Dim& size, const Dim& low, const Dim& high) {
   if (bound.is_constant()) {
-    const int64_t reach = size.is_constant() ? size.value() + 1 : endless;
-    if (bound.value() >= reach) return high;
-    if (bound.value() <= -reach) return min(low, high);
+    const int64_t reach = size.is_constant() ? size.value() : endless - 1;
+    if (bound.value() > reach) return high;
+    if (bound.value() < -reach) return min(low, high);
   }
   const Interval range = bound.bounds();
   if (range.low < 0 && range.high >= 0) return Dim::unknown();

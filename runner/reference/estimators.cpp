@@ -50,11 +50,12 @@ void regress_by_trees(Call& call) {
 
   Reals y;
   for (const Reals& sample : samples_of(call)) {
-    std::vector<std::optional<double>> scores(forest.base_values.size());
+    std::vector<std::optional<double>> scores(forest.targets);
     for (const int64_t root : forest.roots)
       for (const auto [target, weight] : leaf_for(sample, forest, root).votes)
         scores[target] = scores[target] ? combine(*scores[target], weight) : weight;
-    for (size_t k = 0; k < scores.size(); ++k) y.push_back(forest.base_values[k] + (scores[k].value_or(0) / divisor));
+    for (size_t k = 0; k < scores.size(); ++k)
+      y.push_back((forest.base_values.empty() ? 0 : forest.base_values[k]) + (scores[k].value_or(0) / divisor));
   }
   call.set_values(0, y);
 }

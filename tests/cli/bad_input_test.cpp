@@ -64,6 +64,17 @@ TEST(BadInput, APoolingsPaddingCannotBeNegative) {
                  1, "must not be negative");
 }
 
+TEST(BadInput, TheLongestAxisCanBeSliced) {
+  expect_outcome({"info"}, text("(x: uint8[9223372036854775807]) { y = Slice(x, [1], [8]) return y }"), 0, "[7]");
+}
+
+TEST(BadInput, AForestsTargetsTakeNoMemoryUntilItRuns) {
+  expect_outcome({"info"}, text(R"((x: float32[1, 1]) {
+    y = TreeEnsembleRegressor(x, n_targets=4294967296, nodes_treeids=[0], nodes_nodeids=[0], nodes_featureids=[0],
+        nodes_truenodeids=[0], nodes_falsenodeids=[0], nodes_modes=["LEAF"], nodes_values=[0.0]) return y })"),
+                 0, "[1, 4294967296]");
+}
+
 TEST(BadInput, TheStridesOfAnEmptyTensorCannotOverflow) {
   expect_outcome({"run", "--random"}, text("(x: float32[0, 4611686018427387904, 6]) { y = Transpose(x) return y }"), 1,
                  "does not fit in 64 bits");
