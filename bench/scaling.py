@@ -4,6 +4,7 @@ import resource
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import onnx
@@ -74,7 +75,7 @@ def prepare_jobs(length: int, folder: Path) -> dict[str, Command]:
     return jobs
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Usage:
     processor_seconds: float
     peak_mb: float
@@ -94,14 +95,27 @@ def usage_of(command: Command) -> Usage:
     return Usage((spent() - launched) - (launched - start), peak_mb)
 
 
+def mean_of(usages: list[Usage]) -> Usage:
+    return Usage(fmean(usage.processor_seconds for usage in usages), fmean(usage.peak_mb for usage in usages))
+
+
+def usages_of(short: Command, long: Command, rounds: int) -> tuple[Usage, Usage]:
+    """A shared machine's speed drifts, so short runs of as many nodes in all stand around each long one."""
+    half = [short] * (LONG // SHORT // 2)
+    runs = [(command, usage_of(command)) for command in [*half, long, *half] * rounds]
+    return (
+        mean_of([usage for command, usage in runs if command is short]),
+        mean_of([usage for command, usage in runs if command is long]),
+    )
+
+
 def compare_lengths(nncv: Path, rounds: int) -> None:
     print(f"| Command | {SHORT:,} nodes, s | {LONG:,} nodes, s | Ratio | {SHORT:,}, MB | {LONG:,}, MB |")
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        sides = [prepare_jobs(length, Path(folder, str(length))) for length in (SHORT, LONG)]
-        for name in sides[0]:
-            usages = [[usage_of([nncv, *jobs[name]]) for jobs in sides] for _ in range(rounds)]
-            short, long = (min(side) for side in zip(*usages, strict=True))
+        short_jobs, long_jobs = (prepare_jobs(length, Path(folder, str(length))) for length in (SHORT, LONG))
+        for name in short_jobs:
+            short, long = usages_of([nncv, *short_jobs[name]], [nncv, *long_jobs[name]], rounds)
             times = f"{short.processor_seconds:.2f} | {long.processor_seconds:.2f}"
             ratio = long.processor_seconds / short.processor_seconds
             print(f"| {name} | {times} | {ratio:.1f} | {short.peak_mb:.0f} | {long.peak_mb:.0f} |", flush=True)
