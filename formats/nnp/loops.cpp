@@ -54,6 +54,7 @@ class Unroller {
     return found->second;
   }
 
+  // The caller may allow fewer, as the fuzzer does.
   void count_copies(int64_t count) {
     if (count > limits::unrolled_nodes - copies_ || !limits::Allowance::spend(limits::Work::unrolling, count))
       fail(code::too_large, "the loops unroll to more than {} variables and functions", limits::unrolled_nodes);

@@ -83,9 +83,13 @@ TEST(BadInput, TheStridesOfAnEmptyTensorCannotOverflow) {
 TEST(BadInput, ALongListOfPartsMustAddUpToo) {
   const std::string ones = fmt::format("{}", Ints(2000, 1)), message = "add up to 2000, but the axis has 4";
   const Texts parts = mapped(iota(0, 2000), [](int64_t k) { return fmt::format("y{}", k); });
-  const auto splitting = [](const std::string& node) { return text("(x: float32[4]) { " + node + " return y0 }"); };
-  expect_outcome({"check"}, splitting(fmt::format("{} = Split(x, {})", fmt::join(parts, ", "), ones)), 1, message);
-  expect_outcome({"check"}, splitting(fmt::format("y0 = SplitToSequence(x, {})", ones)), 1, message);
+  const std::string split = fmt::format("{} = Split(x, {})", fmt::join(parts, ", "), ones);
+  const auto model = [](int size, const std::string& node) {
+    return text(fmt::format("(x: float32[{}]) {{ {} return y0 }}", size, node));
+  };
+  expect_outcome({"info"}, model(2000, split), 0, "float32[1]");
+  expect_outcome({"check"}, model(4, split), 1, message);
+  expect_outcome({"check"}, model(4, "y0 = SplitToSequence(x, " + ones + ")"), 1, message);
 }
 
 TEST(BadInput, WhatTakesTooMuchMemoryIsNamed) {
