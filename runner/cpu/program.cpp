@@ -53,7 +53,7 @@ Views Program::allocate_scratch(int64_t parts, const Ints& extents) {
 View Program::hold(Tensor tensor) {
   auto* address = const_cast<char*>(&tensor.data<Unaligned>()->byte);
   View view = add_buffer({.address = address, .is_constant = true}, tensor.dtype(), tensor.extents());
-  held_.emplace(view.buffer, std::move(tensor));
+  held_.insert({view.buffer, std::move(tensor)});
   return view;
 }
 
