@@ -11,6 +11,7 @@ import models
 from latency import compare_latency
 from records import compare_records
 from scaling import compare_lengths
+from sharing import compare_sharing
 from whole_commands import DETECTOR, compare_conversion, compare_whole_runs
 
 
@@ -18,7 +19,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--nncv", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--models", required=True, type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--only", default="", metavar="REGEX", help="of a model's name, or run, convert or records")
+    parser.add_argument(
+        "--only", default="", metavar="REGEX", help="of a model's name, or run, convert, sharing or records"
+    )
     parser.add_argument("--scaling", action="store_true", help="time long chains of nodes, and nothing else")
     parser.add_argument("--threads", default=2, type=int)
     parser.add_argument("--rounds", default=3, type=int)
@@ -37,6 +40,8 @@ def main() -> None:
         compare_whole_runs(options.nncv, models.WHOLE_RUNS, options.models)
     if wanted("convert") and DETECTOR.exists():
         compare_conversion(options.nncv, options.models)
+    if wanted("sharing"):
+        compare_sharing(options.nncv, models.WHOLE_RUNS, options.rounds, options.models)
     if wanted("records"):
         compare_records(options.nncv, options.threads, options.rounds)
 

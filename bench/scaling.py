@@ -91,7 +91,7 @@ def usage_of(command: Command) -> Usage:
     start = spent()
     cost_of(["env", "true"])
     launched = spent()
-    peak_mb = cost_of(["env", "OMP_NUM_THREADS=1", *command]).peak_mb
+    peak_mb = cost_of([*command, "--threads", 1]).peak_mb
     return Usage((spent() - launched) - (launched - start), peak_mb)
 
 

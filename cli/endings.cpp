@@ -10,10 +10,10 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "cli/machine.h"
 #include "formats/staging.h"
 #include "graph/diagnostic.h"
 #include "graph/limits.h"
+#include "runner/machine.h"
 
 namespace nncv::cli {
 namespace {
@@ -79,10 +79,6 @@ void prepare_endings() {
   std::signal(SIGXFSZ, SIG_IGN);
   handle(SIGBUS, [](int) { end_with(code::file_access, "a file was cut short or lost while it was being read"); });
   handle(SIGABRT, on_abort);
-  // OpenMP calls exit when it cannot start a thread.
-  std::atexit([] {
-    if (errno == ENOMEM) end_with(code::too_large, "there is not enough memory for more threads; try --threads 1");
-  });
 }
 
 void watch_memory(std::optional<double> most_bytes) {

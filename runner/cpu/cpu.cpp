@@ -1,12 +1,12 @@
 #include "runner/cpu/cpu.h"
 
-#include <omp.h>
-
 #include <chrono>
 
 #include "runner/cpu/compiler.h"
 #include "runner/cpu/pace.h"
 #include "runner/cpu/spelling.h"
+#include "runner/cpu/threads.h"
+#include "runner/machine.h"
 #include "runner/patterns.h"
 
 namespace nncv::cpu {
@@ -19,7 +19,7 @@ class Segment {
       : graph_(spelled_out(with_whole_activations(std::move(graph)))), threads_(threads), repeats_(repeats) {}
 
   Data run(const Data& inputs, Profile* profile) {
-    omp_set_num_threads(threads_);
+    const ThreadLimit limit(threads_);
     if (std::exchange(repeats_, true)) {
       if (!for_many_) {
         for_one_ = nullptr;
@@ -34,7 +34,7 @@ class Segment {
 
  private:
   Data run_tuned(const Data& inputs, Profile* profile) {
-    if (pace_.goes_alone()) omp_set_num_threads(1);
+    const ThreadLimit limit(pace_.goes_alone() ? 1 : threads_);
     const auto start = std::chrono::steady_clock::now();
     Data outputs = for_many_->run(inputs, profile);
     pace_.record(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
@@ -56,7 +56,7 @@ bool supports(const Node& node) {
 }  // namespace
 
 Backend backend(int threads, bool repeats) {
-  static const int usual_threads = omp_get_max_threads();
+  static const int usual_threads = usable_cores();
   constexpr int most_threads = 1024;
   if (threads > most_threads) fail(code::usage, "--threads takes at most {}", most_threads);
   return {supports, [=](Graph graph) -> Executable {

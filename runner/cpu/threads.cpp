@@ -1,13 +1,12 @@
 #include "runner/cpu/threads.h"
 
-#include <omp.h>
-
 #include <atomic>
 #include <numeric>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "runner/cpu/memory.h"
+#include "runner/cpu/team.h"
 
 namespace nncv::cpu {
 namespace {
@@ -42,19 +41,28 @@ class alignas(cache_line) Pile {
   Items items_{};
 };
 
+// A helper's stays at 1, since it is busy with a part of something larger.
+thread_local int64_t thread_limit = 1;
+
 }  // namespace
+
+ThreadLimit::ThreadLimit(int64_t count) : outer_(std::exchange(thread_limit, count)) {}
+ThreadLimit::~ThreadLimit() { thread_limit = outer_; }
 
 int64_t threads_for(int64_t cost) {
   // A step on one thread would first have to fetch the rows that the others made, which costs more than waking them.
   constexpr int64_t least_share = 8192;
-  if (cost < 2 * least_share || omp_get_level() > 0) return 1;
-  return std::min<int64_t>(cost / least_share, omp_get_max_threads());
+  return std::clamp<int64_t>(cost / least_share, 1, thread_limit);
 }
 
-// The team always has the same size, because changing that is slow.
 void in_threads(int64_t parts, const std::function<void(int64_t part)>& work) {
-#pragma omp parallel for schedule(static, 1)
-  for (int64_t part = 0; part < parts; ++part) work(part);
+  thread_local Team team;
+  const int64_t threads = std::max<int64_t>(std::min(parts, thread_limit), 1);
+  const ThreadLimit alone(1);
+  if (threads == parts) return team.run(parts, work);
+  team.run(threads, [&](int64_t first) {
+    for (int64_t part = first; part < parts; part += threads) work(part);
+  });
 }
 
 void deal_out(int64_t items, int64_t parts, const std::function<void(int64_t part, int64_t item)>& work) {

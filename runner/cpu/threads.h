@@ -6,11 +6,24 @@
 
 namespace nncv::cpu {
 
+/// How many threads may share this thread's work, for as long as this lives.
+class ThreadLimit {
+ public:
+  explicit ThreadLimit(int64_t count);
+  ThreadLimit(const ThreadLimit&) = delete;
+  ThreadLimit& operator=(const ThreadLimit&) = delete;
+  ~ThreadLimit();
+
+ private:
+  int64_t outer_;
+};
+
 /// How many threads should share work of about this many simple operations: one where it is not worth waking them, or
 /// where they are all busy with parts of something larger.
 int64_t threads_for(int64_t cost);
 
-/// Calls `work(part)` for each part, on a thread each. `work` must not throw.
+/// Calls `work(part)` for each part, on a thread each if they are free. `work` must not throw, or wait for another
+/// part.
 void in_threads(int64_t parts, const std::function<void(int64_t part)>& work);
 
 void in_parts(int64_t parts, const auto& work) { parts == 1 ? work(0) : in_threads(parts, std::cref(work)); }

@@ -3,8 +3,8 @@
 
 #include <hdf5.h>
 
-#include "cli/machine.h"
 #include "formats/zip.h"
+#include "runner/machine.h"
 #include "tests/formats/nnp/network_text.h"
 #include "tests/formats/paddle/programs.h"
 #include "tests/support/process.h"
@@ -198,7 +198,7 @@ TEST(Limits, MemoryIsBoundedForOneTensorAndForAllTogether) {
 
 TEST(Limits, TheUsualMemoryIsTheLeastThatTheMachineAndItsGroupsLeave) {
   const Scratch root;
-  const auto available = [&] { return cli::memory_available(root.path("")); };
+  const auto available = [&] { return memory_available(root.path("")); };
   root.write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:   800 kB\nSwapFree: 200 kB\n");
   EXPECT_EQ(available(), 1000 * 1024);
 
@@ -207,10 +207,32 @@ TEST(Limits, TheUsualMemoryIsTheLeastThatTheMachineAndItsGroupsLeave) {
   root.write("sys/fs/cgroup/ci/memory.max", "5000\n");
   root.write("sys/fs/cgroup/ci/memory.stat", "anon 1000\nfile 3000\n");
   EXPECT_EQ(available(), 4000);
+  // The parent's limit is the higher, but others have used it up.
+  root.write("sys/fs/cgroup/ci/job/memory.max", "4500\n");
+  EXPECT_EQ(available(), 4000);
 
   root.write("proc/self/cgroup", "4:memory:/docker/1f2e\n");
   root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "700\n");
   EXPECT_EQ(available(), 700);
+}
+
+TEST(Limits, ThreadsAreNoMoreThanAGroupsQuotaPaysFor) {
+  const Scratch root;
+  const auto cores = [&] { return usable_cores(root.path("")); };
+  const int all = cores();
+  root.write("proc/self/cgroup", "0::/ci/job\n");
+  root.write("sys/fs/cgroup/ci/job/cpu.max", "max 100000\n");
+  root.write("sys/fs/cgroup/ci/cpu.max", "150000 100000\n");
+  EXPECT_EQ(cores(), std::min(all, 2));
+  root.write("sys/fs/cgroup/ci/cpu.max", "50000 100000\n");
+  EXPECT_EQ(cores(), 1);
+
+  root.write("proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/docker/1f2e\n");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(cores(), all);
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "100000\n");
+  EXPECT_EQ(cores(), 1);
 }
 
 }  // namespace

@@ -91,6 +91,18 @@ TEST(CpuKernels, Convolve) {
   }));
 }
 
+TEST(CpuKernels, ConvolveBackwardsInPieces) {
+  EXPECT_TRUE(agrees(12, [](Case& test) -> Values {
+    const Ints kernel = several(2, 2, 4);
+    const Value x = test.turned_input({between(1, 3), 16, between(15, 24), 20});
+    return {test.emit("ConvTranspose", {x, test.parameter(concat({16, 32}, kernel)), test.parameter({32})},
+                      {{"strides", several(2, 2, 3)},
+                       {"dilations", several(2, 1, 2)},
+                       {"pads", several(4, 0, 1)},
+                       {"output_padding", several(2, 0, 1)}})};
+  }));
+}
+
 TEST(CpuKernels, ConvolveByWinograd) {
   EXPECT_TRUE(agrees(40, [](Case& test) -> Values {
     const int64_t channels = between(15, 37), filters = between(23, 50);
