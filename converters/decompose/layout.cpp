@@ -1,4 +1,5 @@
 #include "converters/decompose/families.h"
+#include "runner/reference/resize.h"
 
 namespace nncv::decompose {
 namespace {
@@ -108,6 +109,15 @@ bool resize_by_scales(Lowering& op) {
   return true;
 }
 
+bool resize_by_gathering(Lowering& op) {
+  const auto indices = reference::indices_at_ties(op.node(), reference::usual_tie_width);
+  if (indices.empty()) return false;
+  Value y = op.input(0);
+  for (const auto& [axis, taken] : indices) y = op.emit("Gather", {y, constant(taken)}, {{"axis", axis}});
+  op.set_output(0, y);
+  return true;
+}
+
 bool slice_by_gathering(Lowering& op) {
   const Values bounds = drop(op.inputs(), 1);
   if (bounds.size() < 4 || !bounds[2] || !std::ranges::all_of(bounds, &Value::is_weight) || !op.input(0).has_shape())
@@ -193,6 +203,7 @@ Decompositions layout() {
       {"Reshape", reshape_without_allowzero},
       {"Resize", resize_all_axes},
       {"Resize", resize_by_scales},
+      {"Resize", resize_by_gathering},
       {"Shape", part_of_shape},
       {"Slice", slice_by_gathering},
       {"Split", split_by_sizes},

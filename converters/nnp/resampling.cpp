@@ -1,5 +1,6 @@
 // Functions that read images between their pixels.
 #include "converters/nnp/families.h"
+#include "runner/reference/resize.h"
 
 namespace nncv::nnp {
 namespace {
@@ -63,14 +64,22 @@ Value onnx_resize(Call& op) {
     const Reals values = op.reals(name);
     return values.empty() ? Value() : constant(Tensor::of(dtype, {std::ssize(values)}, values));
   };
-  return op.emit(
-      "Resize", {op.input(0), list("roi", DType::float32), list("scales", DType::float32), list("sizes", DType::int64)},
-      {{"mode", op.text("mode")},
-       {"coordinate_transformation_mode", op.text("coordinate_transformation_mode")},
-       {"cubic_coeff_a", op.real("cubic_coeff_a")},
-       {"exclude_outside", op.integer("exclude_outside")},
-       {"extrapolation_value", op.real("extrapolation_value")},
-       {"nearest_mode", op.text("nearest_mode").empty() ? "round_prefer_floor" : op.text("nearest_mode")}});
+  const Values inputs = {op.input(0), list("roi", DType::float32), list("scales", DType::float32),
+                         list("sizes", DType::int64)};
+  const Attributes attributes = {
+      {"mode", op.text("mode")},
+      {"coordinate_transformation_mode", op.text("coordinate_transformation_mode")},
+      {"cubic_coeff_a", op.real("cubic_coeff_a")},
+      {"exclude_outside", op.integer("exclude_outside")},
+      {"extrapolation_value", op.real("extrapolation_value")},
+      {"keep_aspect_ratio_policy", "stretch"},
+      {"nearest_mode", op.text("nearest_mode").empty() ? "round_prefer_floor" : op.text("nearest_mode")}};
+  const Value resized = op.emit("Resize", inputs, attributes);
+  // To nnabla, only an exact half is a tie.
+  const auto indices = reference::indices_at_ties({"", "Resize", inputs, {resized}, attributes}, 0);
+  Value y = indices.empty() ? resized : inputs[0];
+  for (const auto& [axis, taken] : indices) y = op.emit("Gather", {y, constant(taken)}, {{"axis", axis}});
+  return y;
 }
 
 // The coordinates of every pixel, the last axis's first, as [sizes..., rank].

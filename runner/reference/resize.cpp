@@ -13,8 +13,9 @@ struct Axis {
 
 Axis describe(const Node& node, const Data& inputs, int64_t axis) {
   const AttributeReader attributes(node.attributes);
-  const Ints from = node.inputs[0].extents();
-  const auto size = static_cast<float>(from[axis]), target = static_cast<float>(node.outputs[0].extents()[axis]);
+  const Shape& from = node.inputs[0].shape();
+  const auto size = static_cast<float>(from[axis].value());
+  const auto target = static_cast<float>(node.outputs[0].dim(axis).value());
   Axis described{size, target, target / size};
 
   const Ints axes = attributes.integers("axes", iota(0, std::ssize(from)));
@@ -24,7 +25,7 @@ Axis describe(const Node& node, const Data& inputs, int64_t axis) {
     described.scale = inputs[2].tensor().values<float>()[k];
   } else if (const std::string policy = attributes.text("keep_aspect_ratio_policy"); policy != "stretch") {
     std::vector<float> scales = inputs[3].tensor().values<float>();
-    for (size_t at = 0; at < axes.size(); ++at) scales[at] /= static_cast<float>(from[axes[at]]);
+    for (size_t at = 0; at < axes.size(); ++at) scales[at] /= static_cast<float>(from[axes[at]].value());
     described.scale = policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales);
   }
   if (attributes.text("coordinate_transformation_mode") == "tf_crop_and_resize" && inputs[1]) {
@@ -42,15 +43,15 @@ float source_coordinate(const std::string& mapping, const Axis& axis, float x, b
   if (mapping == "pytorch_half_pixel") return axis.to > 1 ? centred : 0;
   if (mapping == "tf_half_pixel_for_nn") return (x + 0.5F) / axis.scale;
   if (mapping == "half_pixel_symmetric") return centred + (axis.from / 2 * (1 - (axis.to / exact_length)));
-  if (mapping == "align_corners") return exact_length > 1 ? x * (axis.from - 1) / (exact_length - 1) : 0;
+  if (mapping == "align_corners") return axis.to > 1 ? x * (axis.from - 1) / (axis.to - 1) : 0;
   const float along = axis.to > 1 ? x / (axis.to - 1) : 0.5F;
   return std::lerp(axis.region_start, axis.region_end, along) * (axis.from - 1);
 }
 
-double rounded(const std::string& mode, double x) {
+double rounded(const std::string& mode, double x, double tie_width) {
   if (mode == "floor") return std::floor(x);
   if (mode == "ceil") return std::ceil(x);
-  return mode == "round_prefer_floor" ? std::ceil(x - 0.5) : std::floor(x + 0.5);
+  return mode == "round_prefer_floor" ? std::ceil(x - 0.5 - tie_width) : std::floor(x + 0.5 + tie_width);
 }
 
 Blend interpolated(const AttributeReader& attributes, const Axis& axis, double x) {
@@ -79,7 +80,7 @@ double cubic_weight(double distance, double a) {
   return a * (((((distance - 5) * distance) + 8) * distance) - 4);
 }
 
-std::vector<Blend> resize_blends(const Node& node, const Data& inputs, int64_t axis) {
+std::vector<Blend> resize_blends(const Node& node, const Data& inputs, int64_t axis, double tie_width) {
   const AttributeReader attributes(node.attributes);
   const Axis described = describe(node, inputs, axis);
   const std::string mapping = attributes.text("coordinate_transformation_mode");
@@ -89,8 +90,32 @@ std::vector<Blend> resize_blends(const Node& node, const Data& inputs, int64_t a
     const double x = source_coordinate(mapping, described, static_cast<float>(index), static_cast<bool>(inputs[2]));
     if (crops && (std::isnan(x) || x < 0 || x > described.from - 1)) return {};
     if (attributes.text("mode") != "nearest") return interpolated(attributes, described, x);
-    return {{std::lround(std::clamp<double>(rounded(attributes.text("nearest_mode"), x), 0, described.from - 1))}, {1}};
+    const double nearest = rounded(attributes.text("nearest_mode"), x, tie_width);
+    return {{std::lround(std::clamp<double>(nearest, 0, described.from - 1))}, {1}};
   });
+}
+
+std::map<int64_t, Ints> indices_at_ties(const Node& node, double tie_width) {
+  const AttributeReader attributes(node.attributes);
+  const Value x = node.inputs[0], scales = node.input(2), y = node.outputs[0];
+  if (attributes.text("mode") != "nearest" || attributes.text("keep_aspect_ratio_policy") != "stretch" ||
+      attributes.text("coordinate_transformation_mode") == "tf_crop_and_resize")
+    return {};
+  if (!x.has_shape() || !y.has_shape() || (scales && scales.known() == nullptr)) return {};
+
+  const Data operands = {{}, {}, scales ? Datum(*scales.known()) : Datum(), {}};
+  std::map<int64_t, Ints> by_axis;
+  bool has_ties = false;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (!x.dim(axis).is_constant() && x.dim(axis) == y.dim(axis)) continue;
+    if (!x.dim(axis).is_constant() || !y.dim(axis).is_constant() || x.dim(axis) == 0) return {};
+    const auto indices = [&](double width) {
+      return mapped(resize_blends(node, operands, axis, width), [](const Blend& blend) { return blend.indices[0]; });
+    };
+    has_ties = has_ties || indices(0) != indices(usual_tie_width);
+    if (Ints taken = indices(tie_width); taken != iota(0, x.dim(axis).value())) by_axis[axis] = std::move(taken);
+  }
+  return has_ties ? by_axis : std::map<int64_t, Ints>{};
 }
 
 }  // namespace nncv::reference

@@ -1,5 +1,6 @@
 // Resize becomes the oldest of nnabla's functions that can say it, since the embedded runtimes lack the newer ones.
 #include "converters/nnp/spelling/speller.h"
+#include "runner/reference/resize.h"
 
 namespace nncv::nnp::spellings {
 namespace {
@@ -42,6 +43,7 @@ Value resize(Speller& s) {
   require(!s.has("axes") && s.text("keep_aspect_ratio_policy") == "stretch", "a Resize of listed axes");
   require(!s.flag("antialias"), "a Resize with antialiasing");
   require(mapping != "tf_crop_and_resize" && mapping != "half_pixel_symmetric", "a Resize by " + mapping);
+  require(reference::indices_at_ties(s.core(), reference::usual_tie_width).empty(), "a Resize that rounds near-halves");
   const Resized sizes(s);
   if (sizes.from.empty()) return s.input(0);
   require(sizes.from.size() <= 3, "a Resize of other than the last 3 axes");

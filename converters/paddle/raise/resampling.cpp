@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "converters/paddle/raise/spelling.h"
+#include "runner/reference/resize.h"
 
 namespace nncv::paddle::spellers {
 namespace {
@@ -39,8 +40,7 @@ bool is_like_paddle(const Spelling& op) {
     return false;
   const auto is_long = [&](int64_t axis) { return equal(op.output().dim(axis), 1) == Truth::no; };
   if (mapping == "half_pixel") return is_whole || (is_long(2) && is_long(3));
-  if (mapping == "align_corners") return is_whole || !op.input(2);
-  return mapping == "pytorch_half_pixel" || mapping == "asymmetric";
+  return mapping == "align_corners" || mapping == "pytorch_half_pixel" || mapping == "asymmetric";
 }
 
 Value interpolate(Spelling& op) {
@@ -69,8 +69,7 @@ Value source_coordinates(Spelling& op, int64_t axis) {
   const Value scale = op.input(2) ? given : op.div(to, from);
   const Value at = op.cast(op.range(op.number(0), op.cast(to, DType::int64)), DType::float32);
   if (mapping == "asymmetric") return op.div(at, scale);
-  if (mapping == "align_corners")
-    return op.div(op.mul(at, op.sub(from, 1.0)), op.where(op.binary("Greater", length, 1.0), op.sub(length, 1.0), 1.0));
+  if (mapping == "align_corners") return op.div(op.mul(at, op.sub(from, 1.0)), op.binary("Max", op.sub(to, 1.0), 1.0));
   Value middle = op.div(op.add(at, 0.5), scale), centred = op.sub(middle, 0.5);
   if (mapping == "tf_half_pixel_for_nn") return middle;
   if (mapping == "pytorch_half_pixel") return op.where(op.binary("Greater", to, 1.0), centred, 0.0);
@@ -81,7 +80,9 @@ Value source_coordinates(Spelling& op, int64_t axis) {
 Value nearest_position(Spelling& op, const Value& at) {
   const std::string mode = op.text("nearest_mode");
   if (mode == "floor" || mode == "ceil") return op.emit(mode == "floor" ? "Floor" : "Ceil", {at});
-  return mode == "round_prefer_floor" ? op.emit("Ceil", {op.sub(at, 0.5)}) : op.emit("Floor", {op.add(at, 0.5)});
+  const double border = 0.5 + (mode == "round_prefer_floor" ? reference::usual_tie_width : -reference::usual_tie_width);
+  const Value below = op.emit("Floor", {at});
+  return op.add(below, op.cast(op.binary("Greater", op.sub(at, below), border), DType::float32));
 }
 
 Value resize_by_gathering(Spelling& op, const Value& x, int64_t axis) {

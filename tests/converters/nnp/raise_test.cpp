@@ -33,6 +33,8 @@ TEST(NnpRaising, OpsBecomeNnablasCoarseFunctions) {
       {images, "s = Constant<value_floats = [1.0, 1.0, 2.0, 3.0]>() y = Resize(x, , s)", "Unpooling"},
       {images, "s = Constant<value_floats = [1.0, 1.0, 2.0, 1.5]>() y = Resize<mode = \"linear\">(x, , s)",
        "Interpolate"},
+      {"float[2,20] x",
+       "s = Constant<value_ints = [2, 6]>() y = Resize<nearest_mode = \"round_prefer_ceil\">(x, , , s)", "Gather"},
       {images, "n = Shape<end = 1>(x) r = Constant<value_ints = [-1]>() s = Concat<axis = 0>(n, r) y = Reshape(x, s)",
        "Reshape"},
       {images, "i = Constant<value_int = -1>() y = Gather<axis = 1>(x, i)", "Slice Reshape"},

@@ -19,6 +19,9 @@ const std::vector<Raised> raised = {
     {"(float[N,2,3] x) => (y) <int64[2] s = {0, -1}> { y = Reshape(x, s) }", "reshape2",
      "full_int_array reshape fetch"},
     {"(float[N,2,H,W] x) => (y) <float[4] s = {1, 1, 2, 2}> { y = Resize(x, , s) }", "nearest_interp_v2"},
+    {"(float[20] x) => (y) <int64[1] s = {6}> { y = Resize<nearest_mode=\"round_prefer_ceil\">(x, , , s) }"},
+    {"(float[N,5] x) => (y) <float[2] s = {1, 0.5}> { y = Resize<mode=\"linear\", "
+     "coordinate_transformation_mode=\"align_corners\">(x, , s) }"},
     {"(float[N,2,5] x) => (y) <float[3] s = {1, 1, 1.7}> { y = Resize<mode=\"linear\">(x, , s) }"},
     {"(float[N,2,7,7] x) => (y) { y = MaxPool<kernel_shape=[2,2], strides=[2,2], ceil_mode=1>(x) }", "pool2d"},
     {"(float[N,5] x) => (y) <int64[1] a = {-1}, int64[1] b = {-9}, int64[1] s = {-2}> { y = Slice(x, a, b, a, s) }",

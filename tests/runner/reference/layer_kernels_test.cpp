@@ -54,6 +54,14 @@ TEST(SamplingKernels, ReadBetweenElements) {
       {R"(y = Resize<mode="linear">(a, , b) z = Resize(a, , b))",
        {"float[2] 0 4", "const float[1] 2"},
        {"float[4] 0 1 3 4", "float[4] 0 0 4 4"}},
+      // The corners are those of the 2 elements that the result has, and not of 2.5.
+      {R"(y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(a, , b))",
+       {"float[5] 0 1 2 3 4", "const float[1] 0.5"},
+       {"float[2] 0 4"}},
+      // Elements 1 and 4 lie at 4.5 and 14.5, which float32 just misses.
+      {R"(y = Resize<nearest_mode="round_prefer_ceil">(a, , , b))",
+       {"float[20] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19", "const int64[1] 6"},
+       {"float[6] 1 5 8 11 15 18"}},
       // The grid's points lie at x = 0.5 and x = 2.5.
       {R"(y = GridSample(a, b) z = GridSample<padding_mode="border">(a, b) u = GridSample<padding_mode="reflection">(a, b))",
        {"float[1,1,1,2] 2 4", "float[1,1,2,2] 0 0 2 0"},
