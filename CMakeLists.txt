@@ -30,6 +30,9 @@ find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
+find_package(TIFF REQUIRED)
+find_package(WebP CONFIG REQUIRED)
+find_library(Leptonica_LIBRARY leptonica REQUIRED)
 find_path(Boost_INCLUDE_DIR boost/parser/parser.hpp REQUIRED)
 include_directories(SYSTEM ${Boost_INCLUDE_DIR})
 
@@ -74,7 +77,8 @@ target_link_libraries(nncv_schemas PUBLIC protobuf::libprotobuf)
 
 nncv_folder(graph USES fmt::fmt)
 nncv_folder(formats USES nncv_graph PRIVATE nncv_schemas ONNX::onnx ONNX::onnx_proto HDF5::HDF5 libzip::zip
-            nlohmann_json::nlohmann_json simdjson::simdjson JPEG::JPEG PNG::PNG)
+            nlohmann_json::nlohmann_json simdjson::simdjson JPEG::JPEG PNG::PNG TIFF::TIFF WebP::webp
+            WebP::webpdemux ${Leptonica_LIBRARY})
 nncv_folder(runner USES nncv_graph PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 nncv_folder(converters USES nncv_formats nncv_runner)
 nncv_folder(validators USES nncv_converters)
@@ -84,7 +88,7 @@ nncv_folder(cli USES nncv_validators PRIVATE CLI11::CLI11 indicators::indicators
 target_compile_options(nncv_runner PRIVATE $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>
                        -fwrapv)
 
-# For --version. These two libraries tell theirs only in a header.
+# For --version. These libraries tell theirs only in a header.
 function(nncv_read_version variable header macro)
   find_file(${variable}_FILE ${header} REQUIRED)
   file(STRINGS ${${variable}_FILE} line REGEX "^#define ${macro} ")
@@ -94,6 +98,7 @@ function(nncv_read_version variable header macro)
 endfunction()
 nncv_read_version(Boost_VERSION boost/version.hpp BOOST_LIB_VERSION)
 nncv_read_version(JPEG_TURBO_VERSION jconfig.h LIBJPEG_TURBO_VERSION)
+nncv_read_version(Leptonica_VERSION leptonica/allheaders.h "LIBLEPT_[A-Z]+_VERSION")
 configure_file(cli/built_with.h.in generated/cli/built_with.h)
 target_include_directories(nncv_cli PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
@@ -102,7 +107,7 @@ target_link_libraries(nncv PRIVATE nncv_cli)
 # Protocol Buffers names some eighty libraries, and each one that is loaded slows the start.
 target_link_options(nncv PRIVATE LINKER:--as-needed)
 install(TARGETS nncv)
-install(FILES LICENSE README.md DESTINATION share/doc/nncv)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/nncv)
 install(DIRECTORY docs DESTINATION share/doc/nncv)
 add_subdirectory(man)
 

@@ -13,6 +13,7 @@ dependencies:
   - fmt
   - hdf5
   - indicators
+  - leptonica
   - libboost-headers
   - libgrpc
   - libhwy
@@ -20,10 +21,13 @@ dependencies:
   - libonnx=1.22
   - libpng
   - libprotobuf
+  - libtiff
+  - libwebp-base
   - libzip
   - nlohmann_json
   - onednn=3.13=omp*
   - pugixml
+  - re2
   - simdjson
   - zlib
   # Tests and linters

@@ -1,6 +1,6 @@
 #include "cli/common_flags.h"
 #include "cli/json.h"
-#include "validators/inputs.h"
+#include "validators/arrays.h"
 #include "validators/latency.h"
 
 namespace nncv::cli {
@@ -51,7 +51,7 @@ class Bench : public Command {
     Model model;
     Runnable runnable;
     const auto load = [&] {
-      model = model_.load(subject);
+      model = model_.load_only(subject, inputs_);
       runnable = prepare_run(model, inputs_);
       return runnable;
     };

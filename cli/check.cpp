@@ -8,6 +8,7 @@
 #include "cli/common_flags.h"
 #include "cli/reports.h"
 #include "formats/find_models.h"
+#include "runner/machine.h"
 #include "validators/checks/checks.h"
 
 namespace nncv::cli {
@@ -36,10 +37,10 @@ void in_parallel(size_t count, size_t jobs, const std::function<void(size_t)>& w
 }
 
 // A directory that cannot be searched gets a report of its own.
-Reports models_in(const Texts& paths) {
+Reports models_in(const std::vector<Path>& paths) {
   Reports reports;
   std::set<Path> seen;
-  for (const std::string& path : paths) {
+  for (const Path& path : paths) {
     const Diagnostics errors = errors_of([&] {
       for (const Path& model : find_models(path))
         if (seen.insert(model.lexically_normal()).second) reports.emplace_back(model);
@@ -73,6 +74,8 @@ class Check : public Command {
   Flags flags() override {
     const Flags own = {
         {"MODEL", &paths_, "", "Files, Paddle prefixes, or directories to search"},
+        {"--changed", &are_changed_files_, "",
+         "Take any files, such as weights, and check the models that they are a part of"},
         {"--strict", &options_.strict, "", "Fail on warnings too"},
         {"--ignore", &options_.ignored, "CODE", "Drop the findings with this code"},
         {"--require-dynamic-batch", &options_.require_dynamic_batch, "",
@@ -92,10 +95,9 @@ class Check : public Command {
 
   Status run(const Console& console) override {
     settle_options();
-    Reports reports = models_in(paths_);
+    Reports reports = models_in(are_changed_files_ ? models_made_of(listed<Path>(paths_)) : listed<Path>(paths_));
     in_parallel(
-        reports.size(), jobs_ > 0 ? jobs_ : std::max(std::thread::hardware_concurrency(), 1U),
-        [&](size_t k) { examine(reports[k]); },
+        reports.size(), jobs_ > 0 ? jobs_ : usable_cores(), [&](size_t k) { examine(reports[k]); },
         [&](size_t k) {
           if (format_ == "text") print_as_text(console, reports[k]);
           console.out.flush();
@@ -130,7 +132,8 @@ class Check : public Command {
 
   void examine(Report& report) const {
     Diagnostics errors = std::exchange(report.diagnostics, {});
-    if (errors.empty()) errors = errors_of([&] { report.diagnostics = check(model_.load(report.path), options_); });
+    if (errors.empty())
+      errors = errors_of([&] { report.diagnostics = check(model_.load(report.path, trial_.inputs), options_); });
     report.diagnostics = concat(report.diagnostics, weighed(errors, options_));
   }
 
@@ -141,7 +144,7 @@ class Check : public Command {
   RunOptions device_;
   std::mutex device_lock_;
   std::string format_ = "text";
-  bool json_ = false, runs_ = false;
+  bool json_ = false, runs_ = false, are_changed_files_ = false;
   int jobs_ = 0;
 };
 

@@ -3,6 +3,8 @@
 #include "cli/endings.h"
 #include "converters/convert.h"
 #include "converters/interface.h"
+#include "validators/inputs.h"
+#include "validators/loading.h"
 
 namespace nncv::cli {
 
@@ -24,12 +26,21 @@ Flags ModelFlags::flags() {
   return about(Topic::model, flags);
 }
 
-Model ModelFlags::load(const Path& path) const {
+Model ModelFlags::load(const Path& path, const InputOptions& inputs) const {
   watch_memory(max_memory);
-  Model model = read_model(path, reading);
+  Model model = load_model(path, reading);
+  expose_given_inputs(model, inputs);
   for (const std::string& shape : shapes) override_shape(model, shape);
   for (const std::string& dim : dims) fix_symbol(model, dim);
   if (!outputs.empty()) select_outputs(model, outputs);
+  expect_options_to_apply(model, inputs);
+  return model;
+}
+
+Model ModelFlags::load_only(const Path& path, const InputOptions& inputs) const {
+  Model model = load(path, inputs);
+  if (model.format != "nnp" && (!reading.executor.empty() || !reading.network.empty() || reading.init_missing))
+    fail(code::usage, "--executor, --network and --init-missing are for an NNP, and this is {}", model.format);
   return model;
 }
 
@@ -44,10 +55,12 @@ Flags input_flags(InputOptions& options) {
       {"--seed", &options.seed, "N", "The seed for random inputs"},
   };
   const Flags images = {
-      {"--pixel-range", &options.images.range, "X", "What white is for a float input, as in 255; 1 by default"},
+      {"--pixel-range", &options.images.range, "X",
+       "What white is for a float input, as in 255; by default what the model says, or else 1"},
       {"--mean", &options.images.mean, "R,G,B", "Subtract this from an image's pixels"},
       {"--std", &options.images.deviation, "R,G,B", "Then divide them by this"},
       {"--bgr", &options.images.bgr, "", "Give an image's channels as blue, green, red; --mean and --std follow"},
+      {"--rgb", &options.images.rgb, "", "Give them as red, green, blue, even if the model says otherwise"},
       {"--resample",
        &options.images.resampling,
        "",
@@ -62,8 +75,22 @@ Flags input_flags(InputOptions& options) {
        "",
        "A CSV file's decimal mark, if it leaves that open",
        {"point", "comma"}},
+      {"--spaces",
+       &options.tables.spaces,
+       "",
+       "What to do with spaces around a text that has no quotes",
+       {"keep", "trim"}},
+      {"--totals",
+       &options.tables.totals,
+       "",
+       "What to do with a last row that is labelled as totals",
+       {"keep", "skip"}},
   };
   return joined({about(Topic::inputs, sources), about(Topic::images, images), about(Topic::tables, tables)});
+}
+
+Flag threads_flag(RunOptions& options) {
+  return {"--threads", &options.threads, "N", "CPU threads; by default, as many as the process can keep busy"};
 }
 
 Flags device_flags(RunOptions& options) {
@@ -76,7 +103,7 @@ Flags device_flags(RunOptions& options) {
        "",
        "How a GPU computes float32; exactly by default",
        {"fp32", "tf32", "fp16"}},
-      {"--threads", &options.threads, "N", "CPU threads; by default, as many as the process has cores"},
+      threads_flag(options),
   };
   return about(Topic::device, flags);
 }

@@ -14,12 +14,16 @@ struct ModelFlags {
   std::optional<double> max_memory;
 
   Flags flags();
-  [[nodiscard]] Model load(const Path& path) const;
+  /// Of the model's optional inputs, those that `inputs` gives become inputs.
+  [[nodiscard]] Model load(const Path& path, const InputOptions& inputs = {}) const;
+  /// For a command with one model, which these flags are then meant for.
+  [[nodiscard]] Model load_only(const Path& path, const InputOptions& inputs = {}) const;
 };
 
 Flag model_argument(Path& path);
 Flag json_flag(bool& json);
 Flags input_flags(InputOptions& options);
+Flag threads_flag(RunOptions& options);
 Flags device_flags(RunOptions& options);
 Flags tolerance_flags(Tolerance& tolerance);
 

@@ -31,13 +31,15 @@ class Convert : public Command {
          "How NNP stores weights; by default protobuf in .nnp, text in .nntxt",
          {"h5", "protobuf", "text"}},
         {"--simplify", &options_.simplify, "", "Fold constants and shape arithmetic, and fuse batch normalizations"},
+        {"--freeze-defaults", &options_.freezes_defaults, "", "Make constants of the inputs that have a default value"},
         {"--no-verify", &verify_.skip, "", "Do not compare values"},
+        threads_flag(verify_.device),
     };
     return joined({own, input_flags(verify_.inputs), tolerance_flags(verify_.tolerance), model_.flags()});
   }
 
   Status run(const Console& console) override {
-    const Conversion result = convert_and_verify(model_.load(subject), output_, options_, verify_);
+    const Conversion result = convert_and_verify(model_.load_only(subject), output_, options_, verify_);
     console.report(subject, result.diagnostics);
     const std::string verdict =
         result.largest_error ? fmt::format("verified, with a largest difference of {:.3g}", *result.largest_error)

@@ -3,6 +3,7 @@
 #include "cli/common_flags.h"
 #include "cli/json.h"
 #include "converters/interface.h"
+#include "converters/optional_inputs.h"
 
 namespace nncv::cli {
 namespace {
@@ -92,7 +93,9 @@ class DiffCommand : public Command {
   }
 
   Status run(const Console& console) override {
-    Model a = load(a_, params_a_), b = load(b_, params_b_);
+    Model a = load(a_, params_a_, options_.inputs), b = load(b_, params_b_, {});
+    expose_optional_inputs(b, mapped(a.graph.inputs, &Value::name));
+    expose_optional_inputs(a, mapped(b.graph.inputs, &Value::name));
     subject.clear();
     for (const std::string& setting : model_.dims) {
       // The two need not have the same free axes.
@@ -108,12 +111,12 @@ class DiffCommand : public Command {
     return result.differs() ? Status::different : Status::fine;
   }
 
-  Model load(const Path& path, const Path& params) {
+  Model load(const Path& path, const Path& params, const InputOptions& inputs) {
     subject = path;
     ModelFlags flags = model_;
     flags.dims.clear();
     if (!params.empty()) flags.reading.params = params;
-    Model model = flags.load(path);
+    Model model = flags.load(path, inputs);
     if (!model.unfilled.empty() && !std::ranges::contains(options_.ignored, "weights")) {
       Diagnostics faults = model.diagnostics;
       for (Diagnostic& fault : faults) fault.note = "--ignore weights compares the rest";

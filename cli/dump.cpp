@@ -30,7 +30,7 @@ class Dump : public Command {
   }
 
   Status run(const Console& console) override {
-    const Model model = model_.load(subject);
+    const Model model = model_.load_only(subject);
     if (style_ == "paddle") {
       const bool is_as_read = model.format == "pdmodel" && !core_;
       console.print(paddle::program_to_code(is_as_read ? model : paddle::raise(lower_whole(model), model, {})));
@@ -52,7 +52,9 @@ class Dump : public Command {
   static Model as_core(const Model& model, const Translation& lowered) {
     Graph core = lowered.graph;
     if (!core.outputs.empty()) prune(core, has_effect);
-    return text::raise(core, model, {});
+    Model shown = text::raise(core, model, {});
+    shown.optional_inputs = model.optional_inputs;
+    return shown;
   }
 
   ModelFlags model_;

@@ -118,7 +118,7 @@ class Info : public Command {
   }
 
   Status run(const Console& console) override {
-    const Model model = model_.load(subject);
+    const Model model = model_.load_only(subject);
     const Translation lowered = lower(model);
     const Summary summary = summarize(model, lowered);
     json_ ? print_json(console, as_json(model, summary)) : console.print(as_text(model, summary));
@@ -127,6 +127,9 @@ class Info : public Command {
 
   [[nodiscard]] Json as_json(const Model& model, const Summary& summary) const {
     Json json = {{"format", model.format}, {"inputs", to_json(summary.inputs)}, {"outputs", to_json(summary.outputs)}};
+    json["optional_inputs"] = to_json(summary.optional_inputs);
+    json["metadata"] =
+        mapped(summary.metadata, [](const auto& entry) { return Json{{"key", entry.first}, {"value", entry.second}}; });
     json["values"] = with_values_ ? to_json(summary.values) : Json::array();
     json["ops"] = summary.op_counts;
     json["parameters"] = summary.parameters;
@@ -143,8 +146,10 @@ class Info : public Command {
   [[nodiscard]] std::string as_text(const Model& model, const Summary& summary) const {
     std::string text = fmt::format("format: {}\n", model.format);
     for (const auto& [dialect, version] : model.versions) text += fmt::format("{} version: {}\n", dialect, version);
-    for (const auto& [key, value] : model.metadata) text += fmt::format("{}: {:.200}\n", key, value);
-    text += table("inputs", summary.inputs) + table("outputs", summary.outputs);
+    for (const auto& [key, value] : summary.metadata) text += fmt::format("{}: {:.200}\n", key, value);
+    text += table("inputs", summary.inputs);
+    if (!summary.optional_inputs.empty()) text += table("inputs with a default", summary.optional_inputs);
+    text += table("outputs", summary.outputs);
     const CostTables costs(summary);
     text += costs.by_kind() + costs.by_layer();
     text += fmt::format("parameters: {} ({})\n", summary.parameters, in_units(summary.parameter_bytes));

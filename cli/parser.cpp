@@ -20,6 +20,22 @@ CLI::Validator size_in_bytes() {
   return CLI::AsNumberWithUnit(units).description("");
 }
 
+// CLI11 takes "[a,b]" for a list, "[[11]]" for an escape, and "{}" and "%%" for nothing. No argument can hold a zero
+// byte, so one at the end hides all those forms, until the value is handed over.
+void shield(std::string& argument) {
+  if (argument.ends_with(']') || argument.ends_with('}') || argument.ends_with('%')) argument += '\0';
+}
+
+std::string unshielded(std::string text) {
+  std::erase(text, '\0');
+  return text;
+}
+
+// It also takes a leading zero for the sign of an octal number.
+std::string as_decimal(const std::string& digits) {
+  return digits.empty() ? digits : digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+}
+
 template <class T>
 CLI::Option* declare_value(CLI::App& app, const Flag& flag, T& target) {
   CLI::Option* option = app.add_option(flag.names, target, flag.help)->type_name(flag.value_text());
@@ -27,6 +43,8 @@ CLI::Option* declare_value(CLI::App& app, const Flag& flag, T& target) {
   if (std::is_same_v<T, int> || std::is_same_v<T, std::optional<double>>)
     option->check(CLI::NonNegativeNumber.description(""));
   if (flag.is_size) option->transform(size_in_bytes())->check(CLI::PositiveNumber.description(""));
+  if (std::is_integral_v<T>) option->transform(as_decimal);
+  option->transform(unshielded);
   if (!flag.is_option()) return option->required(!flag.optional);
   using enum CLI::MultiOptionPolicy;
   return option->allow_extra_args(false)->multi_option_policy(flag.is_repeated() ? TakeAll : TakeLast);
@@ -90,6 +108,7 @@ Status main(Texts arguments, const Console& console) {
 
   try {
     std::ranges::reverse(arguments);
+    std::ranges::for_each(arguments, shield);
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error, console.out, console.err) == 0 ? Status::fine : Status::usage;

@@ -108,7 +108,10 @@ void print_as_sarif(const Console& console, const Reports& reports) {
   }
   run["tool"]["driver"]["rules"] =
       mapped(codes, [](std::string_view name) { return Json{{"id", name}, {"shortDescription", {{"text", name}}}}; });
-  print_json(console, {{"version", "2.1.0"}, {"runs", Json::array({run})}});
+  print_json(console,
+             {{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
+              {"version", "2.1.0"},
+              {"runs", Json::array({run})}});
 }
 
 void print_as_junit(const Console& console, const Reports& reports) {

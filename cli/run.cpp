@@ -56,7 +56,7 @@ class Run : public Command {
   }
 
   Status run(const Console& console) override {
-    const Model model = model_.load(subject);
+    const Model model = model_.load_only(subject, request_.inputs);
     RunReport report;
     network_.around(model, subject, console, [&] { report = run_model(model, request_, console_listener(console)); });
     print_report(console, subject, report);

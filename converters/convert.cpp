@@ -5,21 +5,22 @@
 #include "converters/onnx/raise.h"
 #include "converters/paddle/raise/raise.h"
 #include "converters/text/core.h"
-#include "formats/c/c.h"
 #include "formats/onnx/schema.h"
-#include "formats/paddle/write_beside.h"
-#include "formats/text/weights.h"
 
 namespace nncv {
 
 std::span<const Target> targets() {
   static const std::vector<Target> table = {
-      {"onnx", {".onnx"}, onnx::raise, onnx::full_check},
-      {"nnp", {".nnp", ".nntxt"}, nnp::raise, nullptr, nullptr, true},
-      {"pdmodel", {".pdmodel"}, paddle::raise, nullptr, paddle::protect_shared_weights},
-      {"pir", {".json"}, paddle::raise_pir, nullptr, paddle::protect_shared_weights},
-      {"nncv", {".nncv"}, text::raise, nullptr, text::protect_other_weights},
-      {"c", {".c"}, c::raise, nullptr, c::protect_other_header},
+      {.format = "onnx",
+       .extensions = {".onnx"},
+       .raise = onnx::raise,
+       .check_file = onnx::full_check,
+       .holds_defaults = true},
+      {.format = "nnp", .extensions = {".nnp", ".nntxt"}, .raise = nnp::raise, .is_untyped = true},
+      {.format = "pdmodel", .extensions = {".pdmodel"}, .raise = paddle::raise},
+      {.format = "pir", .extensions = {".json"}, .raise = paddle::raise_pir},
+      {.format = "nncv", .extensions = {".nncv"}, .raise = text::raise, .holds_defaults = true},
+      {.format = "c", .extensions = {".c"}, .raise = c::raise},
   };
   return table;
 }

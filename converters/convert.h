@@ -13,6 +13,8 @@ struct ConvertOptions {
   /// 0 for the default.
   int opset = 0;
   bool simplify = false;
+  /// Whether the inputs that have a default value become plain weights.
+  bool freezes_defaults = false;
   /// As `WriteOptions::params_format`.
   std::string params_format = {};
 };
@@ -24,9 +26,9 @@ struct Target {
   /// Turns a core graph into a model in the format's own dialect, or refuses with every blocker.
   Model (*raise)(const Graph& core, const Model& source, const ConvertOptions& options);
   /// What the format's own checker finds wrong with a written file, if it has one.
-  std::optional<std::string> (*check_file)(const Path& path);
-  /// Refuses to let the files that are staged beside the main one replace others' files.
-  void (*protect_neighbours)(const Path& staged, const Path& target) = nullptr;
+  std::optional<std::string> (*check_file)(const Path& path) = nullptr;
+  /// Whether an input can have a default value.
+  bool holds_defaults = false;
   /// Whether inputs and outputs of every type become float32.
   bool is_untyped = false;
 };

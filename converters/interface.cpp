@@ -95,12 +95,16 @@ void select_outputs(Model& model, const Texts& names) {
   Values values = all_values(graph);
   // A Caffe2 input that is written in place shares its name with its last write.
   if (model.format == caffe2::dialect) std::ranges::reverse(values);
+  model.own_outputs = mapped(graph.outputs, &Value::name);
   graph.outputs =
       mapped(names, [&](const std::string& name) { return values[position_of(model, values, name, "tensor")]; });
   prune(graph, [](const Node& node) { return pir::works_in_place(node) || paddle::communicates(node); });
   const Values used = weights_of(graph);
   const ValueSet needed(used.begin(), used.end());
   std::erase_if(graph.weights, [&](const Value& weight) { return !needed.contains(weight); });
+  std::erase_if(model.optional_inputs, [&](const OptionalInput& input) {
+    return !needed.contains(input.weight) && !std::ranges::contains(graph.inputs, input.weight.name(), &Value::name);
+  });
 }
 
 Values all_values(const Graph& graph) {

@@ -1,6 +1,7 @@
 #include "converters/lower.h"
 
 #include "converters/dialect.h"
+#include "converters/passes/evaluations.h"
 #include "graph/walk.h"
 #include "runner/reference/reference.h"
 
@@ -53,20 +54,20 @@ Translation lower_knowing(const Model& model, std::vector<Type> input_types, Val
   return lowered;
 }
 
-Graph whole(Translation lowered) {
+}  // namespace
+
+Graph whole_graph(const Model& model, Translation lowered) {
   throw_errors(lowered.diagnostics);
   prune(lowered.graph, has_effect);
-  return std::move(lowered.graph);
+  return with_evaluations(std::move(lowered.graph), model.evaluations);
 }
-
-}  // namespace
 
 Translation lower(const Model& model, std::vector<Type> input_types) {
   return lower_knowing(model, std::move(input_types), {});
 }
 
 Graph lower_whole(const Model& model, std::vector<Type> input_types) {
-  return whole(lower(model, std::move(input_types)));
+  return whole_graph(model, lower(model, std::move(input_types)));
 }
 
 Graph lower_for_values(const Model& model, const Data& inputs) {
@@ -77,7 +78,7 @@ Graph lower_for_values(const Model& model, const Data& inputs) {
     types[k] = type_of(inputs[k].tensor());
     if (inputs[k].tensor().count() == 1) known.emplace(model.graph.inputs[k], inputs[k].tensor());
   }
-  return whole(lower_knowing(model, types, known));
+  return whole_graph(model, lower_knowing(model, types, known));
 }
 
 Type inferred_type(const Translation& lowered, const Value& value) {

@@ -9,7 +9,9 @@ namespace nncv {
 /// inputs.
 Translation lower(const Model& model, std::vector<Type> input_types = {});
 
-/// The same for a caller that needs the whole graph: errors are thrown, and nodes that no output needs are left out.
+/// For a caller that needs the whole graph: errors are thrown, nodes that no output needs are left out, and the graph
+/// makes as many evaluations as the model asks for.
+Graph whole_graph(const Model& model, Translation lowered);
 Graph lower_whole(const Model& model, std::vector<Type> input_types = {});
 
 /// The same for one run. Each input of one element is taken as known, so a branch that it rules out is never lowered.

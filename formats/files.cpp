@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <fstream>
+#include <utility>
 
 #include "graph/diagnostic.h"
 
@@ -18,7 +19,22 @@ namespace fs = std::filesystem;
   fail(code::file_access, "cannot {} {}: {}", verb, path.string(), std::strerror(error));
 }
 
+thread_local ReadWatch::Listener read_listener;
+
 }  // namespace
+
+bool is_same_file(const Path& a, const Path& b) {
+  std::error_code missing;
+  return fs::equivalent(a, b, missing);
+}
+
+ReadWatch::ReadWatch(Listener listener) : outer_(std::exchange(read_listener, std::move(listener))) {}
+ReadWatch::~ReadWatch() { read_listener = std::move(outer_); }
+ReadWatch::Listener ReadWatch::current() { return read_listener; }
+
+void ReadWatch::notify(const Path& file) {
+  if (read_listener) read_listener(file);
+}
 
 Bytes Bytes::owning(std::string text) {
   const auto owner = std::make_shared<const std::string>(std::move(text));
@@ -29,6 +45,7 @@ Bytes map_file(const Path& path) {
   std::error_code problem;
   const size_t size = fs::file_size(path, problem);
   if (problem) cannot("open", path, problem.value());
+  ReadWatch::notify(path);
   if (size == 0) fail(code::damaged_file, "{} is empty", path.string());
 
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -24,21 +25,25 @@ Bytes map_file(const Path& path);
 /// The file that a model names, which must lie inside the folder meant for it.
 Path path_inside(const Path& folder, const std::string& name);
 
-/// Writes files into a hidden folder beside their place, and moves all of them there at once or none.
-class Staging {
- public:
-  /// `target` is the main file, or a file in the folder that all go to.
-  explicit Staging(const Path& target);
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging();
+/// Whether both exist and are one file, through any links and however they are spelled.
+bool is_same_file(const Path& a, const Path& b);
 
-  /// Where the main file is to be written. Other files go beside it.
-  [[nodiscard]] Path path() const { return folder_ / target_.filename(); }
-  void commit() const;
+/// Hears of each file that this thread opens for reading, unless a newer watch does. The listener may throw.
+class ReadWatch {
+ public:
+  using Listener = std::function<void(const Path&)>;
+
+  explicit ReadWatch(Listener listener);
+  ReadWatch(const ReadWatch&) = delete;
+  ReadWatch& operator=(const ReadWatch&) = delete;
+  ~ReadWatch();
+
+  static void notify(const Path& file);
+  /// For a thread that reads on this one's behalf.
+  static Listener current();
 
  private:
-  Path target_, folder_;
+  Listener outer_;
 };
 
 void write_file(const Path& path, const std::vector<std::string_view>& parts);

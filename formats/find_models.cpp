@@ -1,6 +1,7 @@
 #include "formats/find_models.h"
 
 #include "formats/caffe2/caffe2.h"
+#include "formats/model_files.h"
 #include "formats/paddle/paddle.h"
 #include "formats/paddle/pir.h"
 
@@ -15,7 +16,7 @@ bool holds_model(const Path& file) try {
   if (file.extension() == ".json") return pir::recognizes(map_file(file).view);
   if (file.filename() == "model") return paddle::recognizes(map_file(file).view);
   if (!net_extensions.contains(file.extension())) return false;
-  return caffe2::recognizes(map_file(file).view) && !caffe2::find_predict_net(file);
+  return caffe2::recognizes(map_file(file).view) && caffe2::find_predict_nets(file).empty();
 } catch (const Error&) {
   return false;
 }
@@ -42,8 +43,25 @@ std::vector<Path> find_models(const Path& path) {
   if (models.empty()) fail(code::unknown_format, "the directory holds no model");
   std::ranges::sort(models);
   if (models.size() > 1) return models;
-  const auto own = paddle::find_program(path).or_else([&] { return caffe2::find_predict_net(path); });
-  return own && own->lexically_normal() == models[0] ? std::vector{path} : models;
+  return main_files(path).front().lexically_normal() == models[0] ? std::vector{path} : models;
+}
+
+std::vector<Path> models_made_of(const std::vector<Path>& files) {
+  std::set<Path> models, folders;
+  for (const Path& file : files) {
+    if (!fs::is_regular_file(file) || is_model(file))
+      models.insert(file.lexically_normal());
+    else  // External data may lie in a folder below its model.
+      folders.insert({file.parent_path() / ".", file.parent_path().parent_path() / "."});
+  }
+  const auto is_given = [&](const Path& part) {
+    return std::ranges::any_of(files, [&](const Path& file) { return is_same_file(file, part); });
+  };
+  for (const Path& folder : folders)
+    for (const Path& file : fs::directory_iterator(folder))
+      if (fs::is_regular_file(file) && is_model(file) && std::ranges::any_of(companions_of(file), is_given))
+        models.insert(file.lexically_normal());
+  return listed<Path>(models);
 }
 
 }  // namespace nncv

@@ -13,7 +13,6 @@
 #include <set>
 #include <utility>
 
-#include "formats/files.h"
 #include "graph/diagnostic.h"
 
 namespace nncv {
@@ -70,23 +69,44 @@ Path make_hidden_folder(const Path& target) {
   return pattern;
 }
 
+// /dev/stdout is a link that leads to an ordinary file whenever the shell redirects it.
 void expect_replaceable(const Path& place) {
-  if (fs::exists(place) && !fs::is_regular_file(place))
+  if ((fs::exists(place) && !fs::is_regular_file(place)) || place.parent_path() == "/dev")
     fail(code::file_access, "cannot write {}: it is not an ordinary file", place.string());
 }
 
-// A link is followed only where the user has named it, so a folder's own files play no part.
-Path resolved(const Path& target) {
+Path with_resolved_folder(const Path& target) {
   if (!target.has_filename()) return fs::canonical(target) / "";
-  expect_replaceable(target);
-  return fs::weakly_canonical(fs::absolute(target));
+  Path place = fs::weakly_canonical(fs::absolute(target).parent_path()) / target.filename();
+  expect_replaceable(place);
+  return place;
 }
 
-struct Move {
-  Path from, to;
-};
+bool has_same_bytes(const Path& staged, const Path& place) {
+  if (!fs::is_regular_file(place) || fs::file_size(place) != fs::file_size(staged)) return false;
+  const ReadWatch unheard({});
+  return fs::is_empty(place) || map_file(staged).view == map_file(place).view;
+}
 
-/// Makes all the moves, or takes back those that it has made. Then removes the folder that old files were moved to.
+// A private file stays private. A link's target is often a cache's read-only blob, which the new file is not.
+void take_permissions(const Path& staged, const Path& place) {
+  if (!fs::exists(place)) return;
+  const fs::perms own = fs::is_symlink(place) ? fs::perms::owner_write : fs::perms::none;
+  fs::permissions(staged, (fs::status(place).permissions() | own) & fs::perms::all);
+}
+
+/// The error's number, or 0. Some file systems have nothing to sync.
+int sync_to_disk(const Path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return errno;
+  const int problem = fsync(file) == 0 || errno == EINVAL ? 0 : errno;
+  close(file);
+  return problem;
+}
+
+using Move = Staging::Move;
+
+/// Makes all the moves, or takes back those that it has made. `aside` is the folder that old files are moved to.
 void move_all(const std::vector<Move>& moves, const Path& aside) {
   std::error_code problem;
   for (size_t done = 0; done < moves.size(); ++done) {
@@ -96,6 +116,7 @@ void move_all(const std::vector<Move>& moves, const Path& aside) {
     fs::remove(aside);
     fail(code::file_access, "cannot write {}: {}", moves[done].to.filename().string(), problem.message());
   }
+  sync_to_disk(aside.parent_path());
   fs::remove_all(aside, problem);
 }
 
@@ -109,7 +130,7 @@ void abandon_staged_files() {
   for (const Path& folder : hidden_folders) remove_with_files(folder);
 }
 
-Staging::Staging(const Path& target) : target_(resolved(target)) {
+Staging::Staging(const Path& target) : target_(with_resolved_folder(target)) {
   const Undisturbed undisturbed;
   folder_ = make_hidden_folder(target_);
   hidden_folders.insert(folder_);
@@ -122,26 +143,39 @@ Staging::~Staging() {
   hidden_folders.erase(folder_);
 }
 
-void Staging::commit() const {
-  const Undisturbed undisturbed;
-  std::vector<Move> moves;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-    const Path& file = entry.path();
+std::vector<Move> Staging::moves() const {
+  std::vector<Move> found;
+  for (const Path& file : fs::directory_iterator(folder_)) {
     const Path place = target_.parent_path() / file.filename();
     expect_replaceable(place);
-    if (fs::exists(place)) fs::permissions(file, fs::status(place).permissions() & fs::perms::all);
-    moves.emplace_back(file, place);
+    if (place == target_ || !has_same_bytes(file, place)) found.emplace_back(file, place);
   }
-  if (moves.size() == 1) return fs::rename(moves[0].from, moves[0].to);
+  return found;
+}
+
+void Staging::commit() const {
+  std::vector<Move> changes = moves();
+  for (const auto& [file, place] : changes) {
+    if (const int problem = sync_to_disk(file))
+      fail(code::file_access, "cannot write {}: {}", place.string(), std::strerror(problem));
+    take_permissions(file, place);
+  }
+  const Undisturbed undisturbed;
+  if (changes.size() == 1) return fs::rename(changes[0].from, changes[0].to);
 
   // The old main file leaves first and the new one comes last, so that neither is ever seen with the other's weights.
-  std::ranges::stable_partition(moves, [&](const Move& move) { return move.to != target_; });
+  std::ranges::stable_partition(changes, [&](const Move& move) { return move.to != target_; });
   const Path aside = make_hidden_folder(target_);
   std::vector<Move> all;
-  for (const Move& move : moves | std::views::reverse)
+  for (const Move& move : changes | std::views::reverse)
     if (fs::exists(move.to)) all.emplace_back(move.to, aside / move.to.filename());
-  all.insert(all.end(), moves.begin(), moves.end());
+  all.insert(all.end(), changes.begin(), changes.end());
   move_all(all, aside);
+}
+
+void protect_input(const Path& input, const Path& output) {
+  if (is_same_file(input, output))
+    fail(code::usage, "this would replace {}, which the command reads; give the result another name", output.string());
 }
 
 }  // namespace nncv

@@ -54,9 +54,21 @@ std::optional<SplitMessage> take_field(std::string_view message, int number) {
   return split;
 }
 
-void expect_shallow_message(std::string_view message) {
+bool has_field(std::string_view message, int number) {
+  Stream stream = stream_of(message);
+  for (uint32_t tag = stream.ReadTag(); tag != 0 && Wire::SkipField(&stream, tag); tag = stream.ReadTag())
+    if (Wire::GetTagFieldNumber(tag) == number) return true;
+  return false;
+}
+
+void expect_message_within_limits(std::string_view message) {
+  if (message.size() > INT_MAX)
+    fail(code::too_large,
+         "the file has {} bytes, but Protocol Buffers holds at most 2 GB; save the weights apart, as external data or "
+         "HDF5",
+         message.size());
   const int levels = Stream::GetDefaultRecursionLimit();
-  if (message.size() <= INT_MAX && nests_deeper(message, levels))
+  if (nests_deeper(message, levels))
     fail(code::too_large, "messages are nested more than {} deep, as some 30 subgraphs within each other are", levels);
 }
 

@@ -18,7 +18,9 @@ struct SplitMessage {
 /// Gives nothing for bytes that are no whole message.
 std::optional<SplitMessage> take_field(std::string_view message, int number);
 
-/// Protocol Buffers does not say why it cannot parse a message. This refuses one that is only nested too deep for it.
-void expect_shallow_message(std::string_view message);
+bool has_field(std::string_view message, int number);
+
+/// Protocol Buffers does not say why it cannot parse a message. This refuses one that is only too large or too deep.
+void expect_message_within_limits(std::string_view message);
 
 }  // namespace nncv

@@ -52,7 +52,8 @@ std::vector<ZipMember> read_zip(const Bytes& archive) {
   expect_room(opened.get(), archive.view.size());
   std::vector<ZipMember> members;
   for (int64_t index = 0; index < zip_get_num_entries(opened.get(), 0); ++index) {
-    const std::string name = zip_get_name(opened.get(), index, 0);
+    // Windows stores names in its own code page, and does not say which.
+    const std::string name = zip_get_name(opened.get(), index, ZIP_FL_ENC_RAW);
     if (!name.ends_with('/')) members.emplace_back(name, Bytes::owning(read_member(opened.get(), index, name)));
   }
   return members;

@@ -70,6 +70,23 @@ struct Function {
   std::map<std::string, int64_t> versions = {};
 };
 
+/// An input that need not be given. The nodes read its default, a weight of the same name, until it is exposed.
+struct OptionalInput {
+  Value weight;
+  /// As declared, which may be looser than the default's.
+  Type type;
+};
+
+/// How often a model that draws random numbers is run for one result, and what is made of the outputs.
+struct Evaluations {
+  enum class Summary { mean, deviation };
+  int64_t count = 1;
+  Summary summary = Summary::mean;
+  bool operator==(const Evaluations&) const = default;
+};
+
+using Metadata = std::vector<std::pair<std::string, std::string>>;
+
 struct Model {
   /// As `info` reports it: "onnx", "nnp" or "pdmodel".
   std::string format;
@@ -78,8 +95,14 @@ struct Model {
   std::vector<Function> functions = {};
   /// The version of each dialect in use, such as ONNX's opsets.
   std::map<std::string, int64_t> versions = {};
-  /// Facts for people, such as the producer.
-  std::vector<std::pair<std::string, std::string>> metadata = {};
+  /// What else the file states, such as the producer or how it takes pixels.
+  Metadata metadata = {};
+  std::vector<OptionalInput> optional_inputs = {};
+  Evaluations evaluations = {};
+  /// The names of its own outputs, where others have been selected in their place.
+  Texts own_outputs = {};
+  /// The paths that it was read from, the main file first.
+  Texts files = {};
   /// Other names that inputs and outputs go by, and the names that they stand for.
   std::map<std::string, std::string> aliases = {};
   /// How the file spells each symbol that had to be made an identifier.
@@ -89,6 +112,8 @@ struct Model {
   Values unfilled = {};
   /// What reading found untidy or missing.
   Diagnostics diagnostics = {};
+  /// What the format's own tools reject, though nncv can do its work. Only `check` reports these.
+  Diagnostics breaches = {};
   /// Set once an input's shape is overridden, after which the shapes that the file declares for the rest say nothing.
   bool is_reshaped = false;
   /// Graphs that are stored but do not run, such as the blocks of a Paddle program that no op names.

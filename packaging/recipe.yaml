@@ -27,6 +27,7 @@ requirements:
     - fmt
     - hdf5 * nompi*
     - indicators
+    - leptonica
     - libabseil
     - libboost-headers
     - libgomp
@@ -36,6 +37,8 @@ requirements:
     - libonnx 1.22.*
     - libpng
     - libprotobuf
+    - libtiff
+    - libwebp-base
     - libzip
     - nlohmann_json
     - onednn 3.13.* omp*

@@ -1,4 +1,4 @@
-"""Saves one small picture in each way that PNG and JPEG can store it, with what Pillow reads from each file."""
+"""Saves one small picture in each way that the formats can store it, with what Pillow reads from each file."""
 
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ FOLDER = Path(__file__).parent / "images"
 WIDTH, HEIGHT = 23, 17
 # Width and height: both smaller, and one larger.
 SIZES = [(7, 5), (31, 8)]
+XMP = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:Description tiff:Orientation="6"/></x:xmpmeta>'
 
 
 def picture() -> Image.Image:
@@ -42,6 +43,24 @@ def main() -> None:
         "grey.jpg": (grey, {}),
         "progressive.jpg": (rgb, {"progressive": True, "subsampling": 0}),
         "cmyk.jpg": (Image.merge("CMYK", rgba.split()), {}),
+        "turned-xmp.jpg": (grey, {"xmp": XMP}),
+        "turned-xmp.webp": (rgb, {"xmp": XMP, "lossless": True}),
+        "colour.bmp": (rgb, {}),
+        "alpha.bmp": (rgba, {}),
+        "grey.bmp": (grey, {}),
+        "one-bit.bmp": (grey.convert("1"), {}),
+        "palette.bmp": (rgb.quantize(16), {}),
+        "colour.webp": (rgb, {}),
+        "alpha.webp": (rgba, {"lossless": True}),
+        "turned.webp": (rgb, turned(8, "<")),
+        "colour.tif": (rgb, {"compression": "tiff_lzw", "strip_size": 300}),
+        "alpha.tif": (rgba, {}),
+        "cmyk.tif": (Image.merge("CMYK", rgba.split()), {}),
+        "one-bit.tif": (grey.convert("1"), {"compression": "group4"}),
+        "palette.tif": (rgb.quantize(16), {"compression": "tiff_adobe_deflate"}),
+        "jpeg.tif": (rgb, {"compression": "jpeg"}),
+        "turned.tif": (rgb, turned(3, "<")),
+        "orange.png": (Image.new("RGB", (1, 1), (255, 51, 0)), {}),
     }
     files |= {f"turned-{k}.jpg": (grey, turned(k, "<>"[k % 2])) for k in range(2, 9)}
 
@@ -56,10 +75,18 @@ def main() -> None:
     for resampling in (Image.Resampling.BICUBIC, Image.Resampling.BILINEAR):
         for size in SIZES:
             expected[f"colour.png RGB {resampling.name.lower()} {size}"] = np.asarray(rgb.resize(size, resampling))
+    for mode in ("LA", "RGBA"):
+        expected[f"alpha.png {mode} bicubic {SIZES[0]}"] = np.asarray(rgba.convert(mode).resize(SIZES[0]))
+    for name in ("alpha.webp", "alpha.tif"):
+        expected[f"{name} RGBA"] = np.asarray(Image.open(FOLDER / name))
+    for name in ("pages.tif", "animation.webp"):
+        grey.save(FOLDER / name, save_all=True, append_images=[ImageOps.invert(grey)])
+    grey.convert("F").save(FOLDER / "float.tif")
 
     deep = Image.fromarray(np.asarray(grey).astype(np.uint16) * 251)
-    deep.save(FOLDER / "16-bit.png")
-    expected["16-bit.png L"] = np.atleast_3d(deep)
+    for name in ("16-bit.png", "16-bit.tif"):
+        deep.save(FOLDER / name)
+        expected[f"{name} L"] = np.atleast_3d(deep)
     np.savez_compressed(FOLDER / "pillow.npz", allow_pickle=False, **expected)
 
 

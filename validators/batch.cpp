@@ -3,7 +3,6 @@
 #include "converters/passes/batch_trace.h"
 #include "graph/limits.h"
 #include "graph/op.h"
-#include "runner/session.h"
 #include "validators/inputs.h"
 #include "validators/random_inputs.h"
 
@@ -53,7 +52,7 @@ Data batch_of_inputs(const Graph& graph, GivenInputs given, uint64_t seed) {
 }
 
 std::optional<std::string> verify_batch(const Graph& original, const Rebatched& freed, const GivenInputs& given,
-                                        uint64_t seed, const Tolerance& tolerance) {
+                                        uint64_t seed, const Tolerance& tolerance, const RunOptions& device) {
   const Graph& graph = freed.graph;
   if (std::ranges::any_of(graph.nodes, has_effect)) return "the model draws random numbers or talks to another process";
   BatchTrace trace(batch_symbol(graph).value());
@@ -66,7 +65,7 @@ std::optional<std::string> verify_batch(const Graph& original, const Rebatched& 
     inputs = batch_of_inputs(fix_batch(graph, parts * freed.original_size), given, seed);
     sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()}).value();
     const auto bound = limits::bound_loops();
-    Session session(original, RunOptions{});
+    Session session(original, device);
     for (int64_t part = 0; part < parts; ++part)
       singly.push_back(session.run(part_of(graph.inputs, inputs, trace, sizes, freed.original_size, part)));
   } catch (const Error& error) {
@@ -74,7 +73,7 @@ std::optional<std::string> verify_batch(const Graph& original, const Rebatched& 
     return fmt::format("the source does not run on random inputs: {}", error.what());
   }
 
-  const Data together = Session(graph, RunOptions{}).run(inputs);
+  const Data together = Session(graph, device).run(inputs);
   for (int64_t part = 0; part < parts; ++part) {
     const Data got = part_of(graph.outputs, together, trace, sizes, freed.original_size, part);
     for (size_t k = 0; k < got.size(); ++k)

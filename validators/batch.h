@@ -1,6 +1,7 @@
 #pragma once
 
 #include "converters/passes/rebatch.h"
+#include "runner/session.h"
 #include "validators/compare.h"
 
 namespace nncv {
@@ -15,6 +16,6 @@ Data batch_of_inputs(const Graph& graph, GivenInputs given, uint64_t seed);
 /// Runs a larger batch through the freed graph, and each part of it through the original. They must agree.
 /// Says why, if the two could not be compared.
 std::optional<std::string> verify_batch(const Graph& original, const Rebatched& freed, const GivenInputs& given,
-                                        uint64_t seed, const Tolerance& tolerance);
+                                        uint64_t seed, const Tolerance& tolerance, const RunOptions& device);
 
 }  // namespace nncv

@@ -31,7 +31,7 @@ Diagnostics faults_of(const Model& model, Translation& lowered, const CheckOptio
   Diagnostics found = concat(lowered.diagnostics, operand_faults(lowered.graph));
   name_operands(model, lowered, found);
   if (status_of(found) == Status::fine) found = concat(found, later_round_faults(lowered.graph));
-  for (const Diagnostics& more : {ambiguous_symbols(model, lowered), opset_breaches(model, lowered),
+  for (const Diagnostics& more : {model.breaches, ambiguous_symbols(model, lowered), opset_breaches(model, lowered),
                                   training_ops(model, lowered.graph), constraint_notes(lowered.graph)})
     found = concat(found, more);
 

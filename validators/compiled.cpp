@@ -7,6 +7,8 @@
 
 #include <cstring>
 
+#include "formats/staging.h"
+
 namespace nncv {
 namespace {
 

@@ -3,17 +3,21 @@
 #include "converters/c/raise.h"
 #include "converters/declarations.h"
 #include "converters/lower.h"
+#include "converters/optional_inputs.h"
+#include "converters/passes/evaluations.h"
 #include "converters/passes/rebatch.h"
 #include "converters/passes/simplify.h"
 #include "formats/c/c.h"
+#include "formats/images/pixel_convention.h"
 #include "formats/model_files.h"
+#include "formats/replacing.h"
 #include "graph/limits.h"
 #include "graph/numbers.h"
 #include "graph/walk.h"
-#include "runner/session.h"
 #include "validators/batch.h"
 #include "validators/check.h"
 #include "validators/compiled.h"
+#include "validators/input_settings.h"
 #include "validators/inputs.h"
 
 namespace nncv {
@@ -37,14 +41,6 @@ uintmax_t bytes_staged(const Staging& staging) {
   return total;
 }
 
-// The other files would go beside what the link leads to, and readers would look for them beside the link.
-void refuse_link_to_several(const Staging& staging, const Path& output) {
-  const auto files = std::filesystem::directory_iterator(staging.path().parent_path());
-  if (is_symlink(output) && std::ranges::distance(files) > 1)
-    fail(code::usage, "{} is a symbolic link, and the result has several files; give the path that it leads to",
-         output.string());
-}
-
 Data with_types_of(const Values& values, Data data) {
   for (size_t k = 0; k < std::min(values.size(), data.size()); ++k) data[k] = data[k].tensor().cast(values[k].dtype());
   return data;
@@ -62,9 +58,10 @@ class Converter {
   Conversion write(const Path& output) {
     if (!options_.params_format.empty() && target_.format != "nnp")
       fail(code::usage, "--params-format is for .nnp and .nntxt");
+    if (options_.opset != 0 && target_.format != "onnx") fail(code::usage, "--opset is for ONNX");
     storage_ = {target_extension(options_.format, output), options_.params_format};
     const Staging as_read(output), rewritten(output);
-    const bool can_copy = source_.format == target_.format && options_.batch.empty() && options_.opset == 0;
+    const bool can_copy = is_same_format() && options_.batch.empty() && options_.opset == 0;
     bool keeps_copy = can_copy && !options_.simplify && write_as_read(as_read.path());
     if (!keeps_copy) write_raised(rewritten.path());
     // Spelling out a model's functions and coarse ops can outweigh all that simplifying saves.
@@ -72,14 +69,15 @@ class Converter {
       keeps_copy = write_as_read(as_read.path()) && bytes_staged(as_read) < bytes_staged(rewritten);
 
     const Staging& result = keeps_copy ? as_read : rewritten;
-    refuse_link_to_several(result, output);
-    if (target_.protect_neighbours != nullptr) target_.protect_neighbours(result.path(), output);
+    protect_other_files(result, output, source_);
     if (!verify_.skip) compare_with(result.path());
     result.commit();
     return result_;
   }
 
  private:
+  [[nodiscard]] bool is_same_format() const { return source_.format == target_.format; }
+
   void warn(Code kind, std::string message) {
     result_.diagnostics.emplace_back(Severity::warning, kind, std::move(message));
   }
@@ -94,7 +92,13 @@ class Converter {
     const Status status = status_of(lowered_.diagnostics);
     if (status != Status::unsupported) throw_errors(lowered_.diagnostics);
     refresh_declarations(source_, lowered_);
-    write_model(source_, path, storage_);
+    if (source_.optional_inputs.empty()) {
+      write_model(source_, path, storage_);
+    } else {
+      Model restored = source_;
+      restore_optional_inputs(restored, source_.optional_inputs);
+      write_model(restored, path, storage_);
+    }
     const auto fault = check_file(path);
     if (!fault) return true;
     const bool can_mend = status == Status::fine;
@@ -110,21 +114,42 @@ class Converter {
     const Graph& core = rebatched_ ? *rebatched_ : lowered_.graph;
     if (options_.batch.empty() && target_.format == c::format) rebatched_ = c::with_batch_of_one(core);
     result_.diagnostics = concat(result_.diagnostics, constraint_notes(rebatched_ ? *rebatched_ : core));
-    const auto raise = [&](const Graph& graph) { return target_.raise(graph, source_, options_); };
-    const Model raised = options_.simplify ? raise(simplify(core)) : raise(core);
+    // Only the source's own format can store how many evaluations make a result.
+    const auto raise = [&](const Graph& graph) {
+      if (is_same_format() || source_.evaluations == Evaluations{}) return target_.raise(graph, source_, options_);
+      return target_.raise(with_evaluations(graph, source_.evaluations), source_, options_);
+    };
+    Model raised = options_.simplify ? raise(simplify(core)) : raise(core);
+    interface_ = {"", raised.graph.inputs, raised.graph.outputs};
+    restore_optional_inputs(raised, source_.optional_inputs);
     result_.diagnostics = concat(result_.diagnostics, raised.diagnostics);
+    warn_of_lost_pixels(raised);
     write_model(raised, path, storage_);
     written_nodes_ = node_count(raised.graph);
-    interface_ = {"", raised.graph.inputs, raised.graph.outputs};
     if (const auto fault = check_file(path))
       fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
   }
 
+  void warn_of_lost_pixels(const Model& raised) {
+    const PixelConvention wanted = stored_pixels(source_.metadata), kept = stored_pixels(raised.metadata);
+    const std::pair<double, double> usual(0, 1);
+    if (wanted.range.value_or(usual) != kept.range.value_or(usual) || wanted.is_bgr != kept.is_bgr ||
+        wanted.is_linear != kept.is_linear)
+      warn(code::unsupported,
+           fmt::format("the result cannot say how it takes pixels, so whoever runs it must see to {}",
+                       fmt::join(std::views::values(as_onnx_metadata(wanted)), " and ")));
+  }
+
   // The samples that the user gives may be as many as the old batch, the new one, or neither.
   void read_samples(const Graph& any_batch) {
-    if (verify_.skip || verify_.inputs.files.empty()) return;
-    samples_ = read_inputs(
-        {.format = source_.format, .graph = {.inputs = any_batch.inputs}, .aliases = source_.aliases}, verify_.inputs);
+    if (verify_.skip) return;
+    const Model model{.format = source_.format,
+                      .graph = {.inputs = any_batch.inputs},
+                      .metadata = source_.metadata,
+                      .optional_inputs = source_.optional_inputs,
+                      .aliases = source_.aliases};
+    if (!model.optional_inputs.empty()) defaults_ = read_inputs(model, {});
+    samples_ = verify_.inputs.files.empty() ? defaults_ : read_inputs(model, verify_.inputs);
   }
 
   Graph rebatch(const Graph& core) {
@@ -133,7 +158,7 @@ class Converter {
       read_samples(core);
       return fix_batch(core, size);
     }
-    const Rebatched freed = free_batch(core);
+    const Rebatched freed = free_batch(core, optional_input_names(source_));
     read_samples(freed.graph);
     if (!verify_.skip) hold_against_single_runs(core, freed);
     return size == 0 ? freed.graph : fix_batch(freed.graph, size);
@@ -141,8 +166,11 @@ class Converter {
 
   // Random samples are tried in any case, since copies of one sample would not show that they mix.
   void hold_against_single_runs(const Graph& core, const Rebatched& freed) {
-    auto obstacle = verify_batch(core, freed, {}, verify_.inputs.seed, verify_.tolerance);
-    if (!samples_.empty()) obstacle = verify_batch(core, freed, samples_, verify_.inputs.seed, verify_.tolerance);
+    const auto verify_on = [&](const GivenInputs& given) {
+      return verify_batch(core, freed, given, verify_.inputs.seed, verify_.tolerance, verify_.device);
+    };
+    auto obstacle = verify_on(defaults_);
+    if (!verify_.inputs.files.empty()) obstacle = verify_on(samples_);
     if (obstacle) warn(code::not_verified, "a batch is not held against its single runs, because " + *obstacle);
   }
 
@@ -162,7 +190,7 @@ class Converter {
         return warn(code::not_verified,
                     "the result is not verified, because the model draws random numbers or talks to another process");
       const auto bound = limits::bound_loops();
-      expected = Session(source.graph, RunOptions{}).run(source.inputs);
+      expected = Session(source.graph, verify_.device).run(source.inputs);
     } catch (const Error& error) {
       if (error.diagnostics.front().code == code::not_verified)
         return warn(code::not_verified, fmt::format("the result is not verified, because {}", error.what()));
@@ -178,9 +206,10 @@ class Converter {
 
   [[nodiscard]] std::expected<Data, std::string> run_written(const Path& written, const Runnable& source) const {
     if (target_.format == c::format) return run_c_source(written, interface_, source.inputs);
-    const Model model = read_model(written);
+    Model model = read_model(written);
+    expose_optional_inputs(model, optional_input_names(model));
     const Data inputs = target_.is_untyped ? with_types_of(model.graph.inputs, source.inputs) : source.inputs;
-    const Data got = Session(lower_for(model, inputs), RunOptions{}).run(inputs);
+    const Data got = Session(lower_for(model, inputs), verify_.device).run(inputs);
     return target_.is_untyped ? with_types_of(source.graph.outputs, got) : got;
   }
 
@@ -191,18 +220,51 @@ class Converter {
   WriteOptions storage_;
   Translation lowered_;
   std::optional<Graph> rebatched_;
-  GivenInputs samples_;
+  GivenInputs defaults_, samples_;
   /// The inputs and outputs of what was raised.
   Graph interface_;
   int64_t written_nodes_ = 0;
   Conversion result_;
 };
 
+/// Makes plain weights of the optional inputs that cannot stay, and exposes the others. Returns a warning if any is
+/// lost.
+Diagnostics settle_optional_inputs(Model& model, const Target& target, const ConvertOptions& options) {
+  Texts frozen;
+  std::erase_if(model.optional_inputs, [&](const OptionalInput& input) {
+    // Whole numbers are shapes and bounds, which changing the batch must be free to mend.
+    const bool stays = target.holds_defaults && (options.batch.empty() || !is_integer(input.type.dtype));
+    if (!stays) frozen.push_back(input.weight.name());
+    return !stays || options.freezes_defaults;
+  });
+  expose_optional_inputs(model, optional_input_names(model));
+  if (frozen.empty() || options.freezes_defaults) return {};
+  const std::string more = frozen.size() > 1 ? fmt::format(" and {} more", frozen.size() - 1) : "";
+  return {{Severity::warning, code::unsupported,
+           fmt::format("the optional input \"{}\"{} can no longer be given, because {}", frozen[0], more,
+                       target.holds_defaults ? "--batch may have to change it" : "the format has no defaults")}};
+}
+
 }  // namespace
 
-Conversion convert_and_verify(const Model& source, const Path& output, const ConvertOptions& options,
+Conversion convert_and_verify(Model source, const Path& output, const ConvertOptions& options,
                               const VerifyOptions& verify) {
-  return Converter(source, find_target(options.format, output), options, verify).write(output);
+  const Target& target = find_target(options.format, output);
+  const Diagnostics warnings = settle_optional_inputs(source, target, options);
+  expect_options_to_apply(source, verify.inputs);
+  const ReadWatch watch([&](const Path& input) { protect_input(input, output); });
+  // Inputs that nothing verifies are not read, and are the user's data all the same.
+  for (const std::string& text : verify.inputs.files) ReadWatch::notify(parse_setting(source, text).source);
+  try {
+    Conversion result = Converter(source, target, options, verify).write(output);
+    result.diagnostics = concat(warnings, result.diagnostics);
+    return result;
+  } catch (Error& error) {
+    if (Diagnostic& fault = error.diagnostics.back();
+        !source.optional_inputs.empty() && fault.code.status == Status::unsupported)
+      fault.note = "inputs that have a default stay inputs; --freeze-defaults makes them constants";
+    throw;
+  }
 }
 
 }  // namespace nncv

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "converters/convert.h"
+#include "runner/session.h"
 #include "validators/compare.h"
 #include "validators/runnable.h"
 
@@ -10,6 +11,7 @@ struct VerifyOptions {
   bool skip = false;
   InputOptions inputs = {.random = true};
   Tolerance tolerance = {};
+  RunOptions device = {};
 };
 
 struct Conversion {
@@ -20,7 +22,7 @@ struct Conversion {
 };
 
 /// Converts a model, reads the result back and compares values. The output appears only if all of that succeeds.
-Conversion convert_and_verify(const Model& source, const Path& output, const ConvertOptions& options,
+Conversion convert_and_verify(Model source, const Path& output, const ConvertOptions& options,
                               const VerifyOptions& verify);
 
 }  // namespace nncv

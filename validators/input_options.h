@@ -12,7 +12,7 @@ struct ImageOptions {
   std::optional<double> range = {};
   /// One number, or one for each channel in the input's order, with commas between.
   std::string mean = {}, deviation = {};
-  bool bgr = false;
+  bool bgr = false, rgb = false;
   /// "bicubic", which is the default, or "bilinear".
   std::string resampling = {};
   bool operator==(const ImageOptions&) const = default;

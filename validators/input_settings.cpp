@@ -1,6 +1,7 @@
 #include "validators/input_settings.h"
 
 #include "converters/interface.h"
+#include "converters/optional_inputs.h"
 #include "formats/images/image.h"
 #include "formats/records/elements.h"
 #include "formats/records/json_lines.h"
@@ -49,7 +50,9 @@ size_t end_of_name(const Model& model, const std::string& text) {
 }
 
 JsonArray items_in(const std::string& text, DType dtype) {
-  if (text.starts_with('[')) return parse_json_array(text);
+  // A text may begin with a bracket too, as "[CLS] hello" does.
+  const bool is_array = dtype != DType::string || (text.contains('"') && is_strict_json(text));
+  if (text.starts_with('[') && is_array) return parse_json_array(text);
   const Texts items = dtype == DType::string ? Texts{text} : comma_separated(text);
   return {items.size() == 1 ? Ints{} : Ints{std::ssize(items)}, items};
 }
@@ -58,9 +61,11 @@ JsonArray items_in(const std::string& text, DType dtype) {
 
 InputSetting parse_setting(const Model& model, const std::string& text) {
   const Values& inputs = model.graph.inputs;
+  Values required = inputs;
+  std::erase_if(required, [&](const Value& input) { return default_of(model, input) != nullptr; });
   const size_t mark = end_of_name(model, text);
   if (mark == std::string::npos)
-    return {std::nullopt, text, kind_of_source(text, inputs.size() == 1 && inputs[0].dtype() == DType::string)};
+    return {std::nullopt, text, kind_of_source(text, required.size() == 1 && required[0].dtype() == DType::string)};
   const int64_t input = position_of(model, inputs, text.substr(0, mark), "input");
   const std::string source = text.substr(mark + 1);
   return {input, source, kind_of_source(source, inputs[input].dtype() == DType::string)};

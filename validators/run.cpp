@@ -4,6 +4,7 @@
 #include "formats/records/table_target.h"
 #include "formats/tensors/tensor_files.h"
 #include "runner/reference/random.h"
+#include "validators/arrays.h"
 #include "validators/input_settings.h"
 #include "validators/inputs.h"
 #include "validators/records/stream.h"
@@ -54,7 +55,7 @@ class Job {
     prepare(graph ? *graph : model_.graph, makes_table);
 
     reference::seed_draws(others.seed);
-    const auto given = read_inputs(model_, others);
+    const auto given = read_given(model_, others);
     SampleReader reader({model_, model_.graph.inputs, fed_inputs(source, given)}, source.source, others,
                         request_.selection);
     RecordRunner runner(model_, graph, given, request_.device);
@@ -175,13 +176,17 @@ class Job {
 }  // namespace
 
 RunReport run_model(const Model& model, const RunRequest& request, const RunListener& listener) {
+  const bool writes_files = !request.out.empty() && request.out != "-";
+  const auto written = writes_files ? written_files(request.out, model.graph.outputs) : std::vector<Path>{};
+  const ReadWatch watch([&](const Path& input) {
+    for (const Path& output : written) protect_input(input, output);
+  });
+  for (const std::string& file : model.files) ReadWatch::notify(file);
+
   using enum InputSetting::Kind;
   const auto settings =
       mapped(request.inputs.files, [&](const std::string& text) { return parse_setting(model, text); });
   const auto source_count = std::ranges::count(settings, records, &InputSetting::kind);
-  if (request.inputs.images != ImageOptions{} && source_count == 0 &&
-      !std::ranges::contains(settings, image, &InputSetting::kind))
-    fail(code::usage, "--pixel-range, --mean, --std, --bgr and --resample are for images, and no input is one");
 
   Job job(model, request, listener);
   if (source_count != 1 || request.inputs.random) return job.run_once();

@@ -1,7 +1,6 @@
 #include "validators/runnable.h"
 
 #include "converters/lower.h"
-#include "graph/walk.h"
 #include "runner/reference/random.h"
 #include "validators/inputs.h"
 #include "validators/random_inputs.h"
@@ -36,8 +35,7 @@ bool misfits_only_subgraphs(const Model& model, const Translation& lowered) {
 Graph fitted(const Model& model, Translation lowered, const Data& inputs) {
   if (needs_shapes(lowered) || !meets_assumptions(lowered.graph, inputs))
     return lower_whole(model, types_of(model, inputs));
-  prune(lowered.graph, has_effect);
-  return std::move(lowered.graph);
+  return whole_graph(model, std::move(lowered));
 }
 
 }  // namespace
@@ -69,8 +67,7 @@ std::optional<Graph> lower_with_free_sizes(const Model& model) {
   throw_errors(model.diagnostics);
   Translation lowered = lower(model);
   if (needs_shapes(lowered)) return std::nullopt;
-  prune(lowered.graph, has_effect);
-  return std::move(lowered.graph);
+  return whole_graph(model, std::move(lowered));
 }
 
 bool meets_assumptions(const Graph& graph, const Data& inputs) {

@@ -29,6 +29,9 @@ struct Summary {
   std::vector<Cost> kinds = {};
   /// Sizes at which to weigh multiply-adds that depend on free axes: a batch of 1, and 256 for the others.
   Bindings typical_sizes = {};
+  std::vector<NamedType> optional_inputs = {};
+  /// The model's own, and what lowering took for a batch size that was saved with it.
+  Metadata metadata = {};
 };
 
 /// Works with a faulty model too: where lowering did not reach, the file's own word stands.

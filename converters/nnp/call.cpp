@@ -49,6 +49,19 @@ std::optional<Dim> Call::batch() const {
   return stored.size > 0 ? std::optional<Dim>(stored.size) : std::nullopt;
 }
 
+bool Call::is_saved_batch(int64_t axis, int64_t count) const {
+  const Batch stored = batch_of(op_.graph());
+  const Dim size = op_.input(0).dim(axis);
+  if (!stored.input || size != batch()) return false;
+  const auto is_declared_free = [&](const Value& variable) {
+    return variable && variable.has_shape() && axis < variable.rank() && !variable.dim(axis).is_constant();
+  };
+  // Where the user has fixed the batch, another axis may happen to have its size.
+  const Value x = node().inputs[0];
+  if (size.is_constant() && !is_declared_free(x) && (x != stored.input || axis != stored.axis)) return false;
+  return (stored.size > 0 && count >= stored.size) || (output_count() > 0 && is_declared_free(node().outputs[0]));
+}
+
 Value Call::range(const Dim& count) {
   return emit("Range", {scalar(DType::int64, 0), number(count, DType::int64), scalar(DType::int64, 1)});
 }

@@ -48,6 +48,8 @@ class Call : public Emitter {
 
   /// The size of the batch, if the inputs or the network tell it.
   [[nodiscard]] std::optional<Dim> batch() const;
+  /// Whether the first `count` along an axis of the first input are all the samples of the batch that was saved.
+  [[nodiscard]] bool is_saved_batch(int64_t axis, int64_t count) const;
   void warn(Code code, std::string message) const { op_.warn(code, std::move(message)); }
 
   /// 0, 1, 2 and so on, as int64.

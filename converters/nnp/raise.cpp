@@ -5,6 +5,7 @@
 #include "converters/lower.h"
 #include "converters/nnp/spelling/spelling.h"
 #include "converters/passes/batch_trace.h"
+#include "formats/images/pixel_convention.h"
 #include "formats/nnp/nnp.h"
 #include "formats/nnp/remainder.h"
 #include "graph/names.h"
@@ -128,6 +129,7 @@ Model raise(const Graph& core, const Model& source, const ConvertOptions&) {
     model.remainder = source.remainder;
     model.graph.weights = source.graph.weights;
   }
+  if (stored_pixels(source.metadata).range == byte_range) model.metadata = {{no_image_normalization, "true"}};
   keep_raised(model, untrained);
   keep(model.graph, batch_in(model.graph, batch));
 

@@ -74,10 +74,12 @@ Value slice(Call& op) {
     const int64_t stop = stops[k] == none && step < 0 ? -none : stops[k];
     const bool from_the_start = start == 0 && step == 1;
     if (from_the_start && (stop == none || at_most(x.dim(axis), stop) == Truth::yes)) continue;
-    if (from_the_start && stop > 0 && !x.dim(axis).is_constant() && x.dim(axis) == op.batch())
-      op.warn(code::pinned_batch, fmt::format("its bound keeps at most {} samples, as if that were the batch size; "
-                                              "`convert --batch dynamic` makes it keep all",
+    if (from_the_start && stop > 0 && op.is_saved_batch(axis, stop)) {
+      op.warn(code::pinned_batch, fmt::format("its bound of {} is the batch size that it was saved with, so it keeps "
+                                              "all samples; nnabla would drop the rest of a larger batch",
                                               stop));
+      continue;
+    }
     from.push_back(start);
     to.push_back(stop);
     axes.push_back(axis);

@@ -2,6 +2,7 @@
 
 #include "converters/decompose/decompose.h"
 #include "converters/onnx/spelling.h"
+#include "formats/images/pixel_convention.h"
 #include "formats/onnx/schema.h"
 #include "graph/walk.h"
 
@@ -64,7 +65,11 @@ Model raise_at(const Graph& core, const Model& source, int64_t opset) {
   model.versions = speller.versions;
   model.versions[std::string(dialect)] = opset;
   model.symbol_spellings = source.symbol_spellings;
-  if (source.format == "onnx") model.remainder = source.remainder;
+  model.metadata = as_onnx_metadata(stored_pixels(source.metadata));
+  if (source.format == "onnx") {
+    model.remainder = source.remainder;
+    model.graph.remainder = notes_on_values(source.graph);
+  }
 
   // Whoever reads the file infers these again.
   for (const Value& result : speller.inner_results) result.set_type({});

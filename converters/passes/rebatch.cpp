@@ -174,7 +174,7 @@ Rebatched free_symbolic_batch(const Graph& graph, const Dim& batch) {
   return {rebatch(fix_batch(graph, size), mapped(graph.inputs, &Value::type), batch, size), size};
 }
 
-Rebatched free_fixed_batch(const Graph& graph) {
+Rebatched free_fixed_batch(const Graph& graph, const Texts& unbatched) {
   const Value lead = leading_input(graph);
   if (!lead || !lead.dim(0).is_constant() || lead.dim(0) == 0)
     fail(code::pinned_batch, "no input has an axis that could be the batch");
@@ -185,17 +185,17 @@ Rebatched free_fixed_batch(const Graph& graph) {
   const Dim batch = Dim::symbol(symbols.claim("N"));
   const Dim& size = lead.dim(0);
   const std::vector<Type> types = mapped(graph.inputs, [&](const Value& input) {
-    return has_axes(input) && input.dim(0) == size ? input.type().with_shape(replaced(input.shape(), 0, batch))
-                                                   : input.type();
+    const bool has_batch = has_axes(input) && input.dim(0) == size && !std::ranges::contains(unbatched, input.name());
+    return has_batch ? input.type().with_shape(replaced(input.shape(), 0, batch)) : input.type();
   });
   return {rebatch(graph, types, batch, size.value()), size.value()};
 }
 
 }  // namespace
 
-Rebatched free_batch(const Graph& graph) try {
+Rebatched free_batch(const Graph& graph, const Texts& unbatched) try {
   const auto batch = batch_symbol(graph);
-  return batch ? free_symbolic_batch(graph, *batch) : free_fixed_batch(graph);
+  return batch ? free_symbolic_batch(graph, *batch) : free_fixed_batch(graph, unbatched);
 } catch (Error& error) {
   // The model is sound as it is; it is the conversion that cannot be done.
   for (Diagnostic& diagnostic : error.diagnostics) diagnostic.code.status = Status::unsupported;

@@ -13,7 +13,8 @@ struct Rebatched {
 
 /// Frees a core graph's batch: the first axis of its first input, and of each other input that has the same size there.
 /// Refuses, naming the node, where samples really mix.
-Rebatched free_batch(const Graph& graph);
+/// The inputs named in `unbatched` keep their shapes.
+Rebatched free_batch(const Graph& graph, const Texts& unbatched = {});
 
 /// Whether a graph works, as it is, with a batch of this size.
 bool takes_batch(const Graph& graph, int64_t size);

@@ -22,7 +22,8 @@ inline constexpr const char* works_in_place = "works in place";
 /// Writes the header too. Every symbol starts with the file's stem.
 void write(const Model& model, const Path& path);
 
-/// Refuses to let a staged model's header replace one that nncv did not write.
-void protect_other_header(const Path& staged, const Path& target);
+bool recognizes(std::string_view bytes);
+/// The header beside a source file, if nncv wrote it.
+std::vector<Path> companions(const Path& source);
 
 }  // namespace nncv::c

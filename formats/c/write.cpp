@@ -229,12 +229,12 @@ void write(const Model& model, const Path& path) {
   write_file(path, {banner, writer.source(header_name)});
 }
 
-void protect_other_header(const Path&, const Path& target) {
-  const Path present = header_of(target);
-  if (exists(present) && file_size(present) > 0 &&
-      !map_file(present).view.starts_with(banner.substr(0, banner.size() - 1)))
-    fail(code::usage, "this would replace {}, which nncv did not write; give the result another name or folder",
-         present.string());
+// A checkout may have changed the line's end.
+bool recognizes(std::string_view bytes) { return bytes.starts_with(banner.substr(0, banner.size() - 1)); }
+
+std::vector<Path> companions(const Path& source) {
+  const Path header = header_of(source);
+  return recognizes(map_file(header).view) ? std::vector{header} : std::vector<Path>{};
 }
 
 }  // namespace nncv::c

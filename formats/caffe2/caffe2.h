@@ -16,8 +16,8 @@ DType element_type_numbered(int64_t number);
 /// The same for its name, as in "FLOAT" or "int32".
 DType element_type_named(std::string name);
 
-/// The predict net's file, if the path is its directory or its init net.
-std::optional<Path> find_predict_net(const Path& path);
+/// The predict net's file in each form that it is stored in, if the path is its directory or its init net.
+std::vector<Path> find_predict_nets(const Path& path);
 /// The init net's file, if one lies beside the predict net.
 std::optional<Path> find_init_net(const Path& predict_net);
 

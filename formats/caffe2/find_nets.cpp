@@ -6,7 +6,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Where a net is stored in several forms, the first counts.
 const Texts extensions = {".pb", ".model", ".pbtxt", ".prototxt"};
 
 bool is_net(const Path& file) {
@@ -41,9 +40,9 @@ std::optional<Path> find_init_net(const Path& predict_net) {
   return std::nullopt;
 }
 
-std::optional<Path> find_predict_net(const Path& path) {
+std::vector<Path> find_predict_nets(const Path& path) {
   const bool is_folder = fs::is_directory(path);
-  if (!is_folder && !(path.stem().string().contains("init") && is_net(path))) return std::nullopt;
+  if (!is_folder && !(path.stem().string().contains("init") && is_net(path))) return {};
   const std::vector<Path> nets = nets_in(is_folder ? path : fs::absolute(path).parent_path());
   std::vector<Path> found;
   for (const Path& net : nets) {
@@ -53,7 +52,11 @@ std::optional<Path> find_predict_net(const Path& path) {
   if (found.size() > 1)
     fail(code::usage, "there are several predict nets; give one of {}",
          fmt::join(mapped(found, [](const Path& net) { return net.filename().string(); }), ", "));
-  return found.empty() ? std::nullopt : std::optional(found[0]);
+  std::vector<Path> forms;
+  for (const Path& net : found)
+    for (const std::string& extension : extensions)
+      if (const Path form = Path(net).replace_extension(extension); is_net(form)) forms.push_back(form);
+  return forms;
 }
 
 }  // namespace nncv::caffe2

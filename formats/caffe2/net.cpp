@@ -85,7 +85,7 @@ template <class Message>
 Message parsed(std::string_view bytes, const std::string& file) {
   Message message;
   if (message.ParseFromString(bytes)) return message;
-  expect_shallow_message(bytes);
+  expect_message_within_limits(bytes);
   damaged(file);
 }
 
@@ -94,7 +94,10 @@ template <class Message>
 std::pair<Message, std::vector<std::string_view>> parsed_around(int field, std::string_view bytes,
                                                                 const std::string& file) {
   const std::optional<SplitMessage> split = take_field(bytes, field);
-  if (!split) damaged(file);
+  if (!split) {
+    expect_message_within_limits(bytes);
+    damaged(file);
+  }
   return {parsed<Message>(split->rest, file), split->taken};
 }
 

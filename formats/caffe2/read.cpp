@@ -149,7 +149,8 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   const Net net = parse_net(bytes, path.filename());
   const std::optional<Path> init_net = options.params.empty() ? find_init_net(path) : options.params;
   Workspace workspace(net.external_inputs);
-  std::vector<Node> init_nodes = workspace.run(read_init_net(init_net), true);
+  const Net init = read_init_net(init_net);
+  std::vector<Node> init_nodes = workspace.run(init, true);
 
   Model model{"caffe2", {.name = net.name, .nodes = workspace.run(net, false)}};
   Graph& graph = model.graph;
@@ -157,6 +158,7 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   if (graph.outputs.empty()) graph.outputs = unread_results(graph.nodes, workspace);
   if (graph.outputs.empty())
     fail(code::unknown_format, "the net computes nothing; if it is an init net, give its predict net");
+  const size_t own_nodes = graph.nodes.size();
   graph.nodes = needed_nodes(std::move(init_nodes), graph);
   graph.weights = weights_of(graph);
 
@@ -166,6 +168,9 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   std::erase_if(workspace.unwritten, is_unused);
   std::erase_if(workspace.untrained, is_unused);
   model.unfilled = workspace.untrained;
+  const bool uses_init_net = !graph.weights.empty() || !model.unfilled.empty() || graph.nodes.size() > own_nodes;
+  if (!options.params.empty() && !init.ops.empty() && !uses_init_net)
+    fail(code::wrong_weights, "{} fills no blob that the net reads", options.params.string());
   find_inputs(model, workspace.unwritten, path.parent_path() / "value_info.json", init_net.has_value());
   std::ranges::stable_sort(graph.inputs, {}, [&](const Value& input) {
     return std::ranges::find(net.external_inputs, input.name()) - net.external_inputs.begin();

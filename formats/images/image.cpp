@@ -1,50 +1,46 @@
-#include <array>
 #include <limits>
 
 #include "formats/images/codecs.h"
 #include "formats/words.h"
+#include "graph/attribute.h"
 
 namespace nncv {
 namespace {
 
-bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
+using namespace std::string_view_literals;
 
-// From 1, for an upright picture, to 8. Cameras write odd EXIF data, which viewers pass over, and so does this.
-int64_t orientation_in(std::string_view tiff) {
-  const auto number_at = [&](int64_t offset, int64_t size) {
-    int64_t number = 0;
-    if (offset + size > std::ssize(tiff)) return number;
-    for (int64_t k = 0; k < size; ++k)
-      number = (number * 256) + static_cast<uint8_t>(tiff[offset + (tiff.starts_with("MM") ? k : size - 1 - k)]);
-    return number;
-  };
-  constexpr int64_t orientation_tag = 0x112, entry_size = 12;
-  const int64_t directory = number_at(4, 4);
-  for (int64_t k = 0; k < number_at(directory, 2); ++k) {
-    const int64_t entry = directory + 2 + (k * entry_size), value = number_at(entry + 8, 2);
-    if (number_at(entry, 2) == orientation_tag && value >= 1 && value <= 8) return value;
-  }
-  return 1;
-}
+struct ImageKind {
+  std::string_view name;
+  /// How its files begin. A question mark stands for any byte.
+  std::vector<std::string_view> signatures;
+  Texts extensions = {};
+  /// Null for a kind that is only named, so that it is refused and not passed over.
+  StoredImage (*decode)(std::string_view bytes) = nullptr;
+};
 
-Tensor upright(const Tensor& stored, int64_t orientation) {
-  if (orientation == 1) return stored;
-  const int64_t height = stored.extents()[0], width = stored.extents()[1];
-  const bool flips_rows = std::ranges::contains(std::array{3, 4, 6, 7}, orientation);
-  const bool flips_columns = std::ranges::contains(std::array{2, 3, 7, 8}, orientation);
-  const bool transposes = orientation >= 5;
+const std::vector<ImageKind> kinds = {
+    {"PNG", {"\x89PNG"}, {".png"}, decode_png},
+    {"JPEG", {"\xff\xd8\xff"}, {".jpg", ".jpeg", ".jfif"}, decode_jpeg},
+    {"BMP", {"BM?????????????\0\0\0"sv}, {".bmp"}, decode_bmp},
+    {"WebP", {"RIFF????WEBP"}, {".webp"}, decode_webp},
+    {"TIFF", {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}, {".tif", ".tiff"}, decode_tiff},
+    {"GIF", {"GIF87a", "GIF89a"}},
+    {"AVIF", {"????ftypavi"}},
+    {"HEIF", {"????ftyphei", "????ftyphev", "????ftypmif1", "????ftypmsf1"}},
+    {"JPEG 2000", {"????jP  ", "\xff\x4f\xff\x51"}},
+    {"JPEG XL", {"????JXL ", "\xff\x0a"}},
+    {"Netpbm", {"P1\n", "P2\n", "P3\n", "P4\n", "P5\n", "P6\n", "P7\n", "P5 ", "P6 "}},
+    {"OpenEXR", {"\x76\x2f\x31\x01"}},
+    {"Photoshop", {"8BPS\0"sv}},
+    {"QOI", {"qoif"}},
+};
 
-  Tensor image(stored.dtype(), transposes ? picked(stored.extents(), {1, 0, 2}) : stored.extents());
-  const int64_t pixel_size = stored.byte_count() / (height * width);
-  const char* from = stored.data<char>();
-  char* to = image.mutable_data<char>();
-  for (int64_t row = 0; row < height; ++row) {
-    for (int64_t column = 0; column < width; ++column, from += pixel_size) {
-      const int64_t y = flips_rows ? height - 1 - row : row, x = flips_columns ? width - 1 - column : column;
-      std::copy_n(from, pixel_size, to + ((transposes ? (x * height) + y : (y * width) + x) * pixel_size));
-    }
-  }
-  return image;
+const ImageKind* kind_of_image(std::string_view bytes) {
+  const auto fits = [](char byte, char wanted) { return wanted == '?' || byte == wanted; };
+  for (const ImageKind& kind : kinds)
+    for (const std::string_view signature : kind.signatures)
+      if (std::ranges::equal(bytes.substr(0, signature.size()), signature, fits)) return &kind;
+  return nullptr;
 }
 
 // ITU-R 601's weights, in 16-bit fixed point.
@@ -70,10 +66,15 @@ Tensor converted(const Tensor& image, int64_t count) {
 
 }  // namespace
 
-bool is_image(std::string_view bytes) { return is_png(bytes) || bytes.starts_with("\xff\xd8\xff"); }
+bool is_image(std::string_view bytes) { return kind_of_image(bytes) != nullptr; }
 
-bool is_image_name(const Path& path) {
-  return std::ranges::contains(std::array{".png", ".jpg", ".jpeg"}, extension_of(path));
+bool is_image_file(const Path& path) {
+  const auto has_extension = [&](const ImageKind& kind) {
+    return std::ranges::contains(kind.extensions, extension_of(path));
+  };
+  if (std::ranges::any_of(kinds, has_extension) && !path.filename().string().starts_with('.')) return true;
+  std::error_code no_file;
+  return is_regular_file(path, no_file) && !is_empty(path) && is_image(map_file(path).view);
 }
 
 Tensor blank_image(DType dtype, int64_t height, int64_t width, int64_t channels) {
@@ -84,9 +85,22 @@ Tensor blank_image(DType dtype, int64_t height, int64_t width, int64_t channels)
 }
 
 Tensor read_image(std::string_view bytes) {
-  if (!is_image(bytes)) fail(code::unknown_format, "the file is neither a PNG nor a JPEG image");
-  const StoredImage stored = is_png(bytes) ? decode_png(bytes) : decode_jpeg(bytes);
-  return upright(stored.pixels, orientation_in(stored.exif));
+  constexpr std::string_view readable = "PNG, JPEG, BMP, WebP or TIFF";
+  const ImageKind* kind = kind_of_image(bytes);
+  if (kind == nullptr) fail(code::unknown_format, "the file is no {} image", readable);
+  if (kind->decode == nullptr)
+    fail(code::unsupported, "{} images are not supported; save it as {}", kind->name, readable);
+  return upright(kind->decode(bytes));
+}
+
+Tensor rgb_from_cmyk(const Tensor& inks, bool are_inverted) {
+  const auto light = [=](uint8_t ink) { return are_inverted ? ink : 255 - ink; };
+  Tensor colours(DType::uint8, replaced(inks.extents(), 2, 3));
+  const auto* from = inks.data<uint8_t>();
+  auto* to = colours.mutable_data<uint8_t>();
+  for (int64_t pixel = 0; pixel < inks.count() / 4; ++pixel, from += 4)
+    for (int channel = 0; channel < 3; ++channel) *to++ = ((light(from[channel]) * light(from[3])) + 127) / 255;
+  return colours;
 }
 
 Tensor with_channels(const Tensor& image, int64_t count) {

@@ -1,4 +1,4 @@
-// PNG and JPEG pictures. Decoding, converting and resizing give the very values that Pillow does.
+// PNG, JPEG, BMP, WebP and TIFF pictures. Decoding, converting and resizing give the very values that Pillow does.
 #pragma once
 
 #include <string_view>
@@ -8,14 +8,15 @@
 
 namespace nncv {
 
-// An image is a tensor [height, width, channels] of uint8, or of uint16 for a 16-bit PNG. Its 1 to 4 channels are grey,
-// grey and alpha, RGB, or RGBA.
+// An image is a tensor [height, width, channels] of uint8, or of uint16 for a 16-bit file. Its 1 to 4 channels are
+// grey, grey and alpha, RGB, or RGBA.
 
+/// Also for kinds that `read_image` refuses.
 bool is_image(std::string_view bytes);
-/// Whether a file's name says that it is one.
-bool is_image_name(const Path& path);
+/// Whether a file's content says that it is one, or its name does, so that a damaged one is not overlooked.
+bool is_image_file(const Path& path);
 
-/// Turns the picture upright, as its EXIF orientation says.
+/// Turns the picture upright, as its EXIF or XMP orientation says.
 Tensor read_image(std::string_view bytes);
 
 /// Colour becomes grey by its luma. Alpha is dropped where it is not wanted, and opaque where it is missing.

@@ -11,8 +11,7 @@
 namespace nncv {
 namespace {
 
-constexpr int exif_marker = JPEG_APP0 + 1;
-constexpr std::string_view exif_prefix("Exif\0\0", 6);
+constexpr int metadata_marker = JPEG_APP0 + 1;
 
 [[noreturn]] void on_error(j_common_ptr jpeg) {
   std::array<char, JMSG_LENGTH_MAX> message{};
@@ -44,22 +43,12 @@ struct Decoder {
   jpeg_decompress_struct jpeg{};
 };
 
-std::string exif_of(const jpeg_decompress_struct& jpeg) {
+std::string metadata_of(const jpeg_decompress_struct& jpeg, std::string_view prefix) {
   for (const auto* marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
-    const std::string content(marker->data, marker->data + marker->data_length);
-    if (content.starts_with(exif_prefix)) return content.substr(exif_prefix.size());
+    std::string content(marker->data, marker->data + marker->data_length);
+    if (content.starts_with(prefix)) return content;
   }
   return "";
-}
-
-// JPEG files store inks inverted: each says how much light it lets through.
-Tensor rgb_from_cmyk(const Tensor& inks) {
-  Tensor colours(DType::uint8, replaced(inks.extents(), 2, 3));
-  const auto* from = inks.data<uint8_t>();
-  auto* to = colours.mutable_data<uint8_t>();
-  for (int64_t pixel = 0; pixel < inks.count() / 4; ++pixel, from += 4)
-    for (int channel = 0; channel < 3; ++channel) *to++ = ((from[channel] * from[3]) + 127) / 255;
-  return colours;
 }
 
 }  // namespace
@@ -68,7 +57,7 @@ StoredImage decode_jpeg(std::string_view bytes) {
   Decoder decoder;
   jpeg_decompress_struct& jpeg = decoder.jpeg;
   jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-  jpeg_save_markers(&jpeg, exif_marker, UINT16_MAX);
+  jpeg_save_markers(&jpeg, metadata_marker, UINT16_MAX);
   jpeg_read_header(&jpeg, TRUE);
   jpeg_calc_output_dimensions(&jpeg);
   if (jpeg.out_color_space == JCS_UNKNOWN)
@@ -80,7 +69,8 @@ StoredImage decode_jpeg(std::string_view bytes) {
     auto* row = pixels.mutable_data<JSAMPLE>() + (jpeg.output_scanline * strides_of(pixels.extents())[0]);
     jpeg_read_scanlines(&jpeg, &row, 1);
   }
-  return {jpeg.out_color_space == JCS_CMYK ? rgb_from_cmyk(pixels) : pixels, exif_of(jpeg)};
+  return {jpeg.out_color_space == JCS_CMYK ? rgb_from_cmyk(pixels, true) : pixels,
+          orientation_in(metadata_of(jpeg, "Exif"), metadata_of(jpeg, "http://ns.adobe.com/xap/"))};
 }
 
 }  // namespace nncv

@@ -31,6 +31,14 @@ struct Decoder {
   png_infop info = png_create_info_struct(png);
 };
 
+std::string_view xmp_of(const Decoder& decoder) {
+  png_textp texts = nullptr;
+  const int count = png_get_text(decoder.png, decoder.info, &texts, nullptr);
+  for (const png_text& text : std::span(texts, count))
+    if (std::string_view(text.key) == "XML:com.adobe.xmp") return text.text;
+  return "";
+}
+
 }  // namespace
 
 StoredImage decode_png(std::string_view bytes) {
@@ -55,7 +63,7 @@ StoredImage decode_png(std::string_view bytes) {
   png_uint_32 exif_size = 0;
   png_bytep exif = nullptr;
   png_get_eXIf_1(png, info, &exif_size, &exif);
-  return {pixels, {exif, exif + exif_size}};
+  return {pixels, orientation_in(std::string(exif, exif + exif_size), xmp_of(decoder))};
 }
 
 }  // namespace nncv

@@ -71,14 +71,20 @@ Tensor resized_along(const Tensor& image, int64_t axis, int64_t size, Resampling
   return result;
 }
 
-}  // namespace
-
-Tensor resized(const Tensor& image, int64_t height, int64_t width, Resampling resampling) {
+Tensor resized_along_both(const Tensor& image, int64_t height, int64_t width, Resampling resampling) {
   // The order shows in the rounding. Since version 13, Pillow starts with the rows if that saves much work.
   const int64_t rows_lost = image.extents()[0] - height, columns_lost = image.extents()[1] - width;
   if (rows_lost > 0 && rows_lost > 2 * columns_lost)
     return resized_along(resized_along(image, 0, height, resampling), 1, width, resampling);
   return resized_along(resized_along(image, 1, width, resampling), 0, height, resampling);
+}
+
+}  // namespace
+
+// The colour of a pixel counts as much as it shows.
+Tensor resized(const Tensor& image, int64_t height, int64_t width, Resampling resampling) {
+  if (first(image.extents(), 2) == Ints{height, width}) return image;
+  return unpremultiplied(resized_along_both(premultiplied(image), height, width, resampling));
 }
 
 }  // namespace nncv

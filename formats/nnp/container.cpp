@@ -1,6 +1,7 @@
 #include "formats/nnp/container.h"
 
 #include "formats/nnp/nnp.h"
+#include "formats/nnp/schema.h"
 
 namespace nncv::nnp {
 namespace {
@@ -28,6 +29,7 @@ void add_parameters(Container& container, const Parameters& more) {
 
 void add_text(Container& container, std::string_view bytes, const std::string& file) {
   Message document = parse_text(bytes, file);
+  container.warnings = concat(container.warnings, unknown_fields(document));
   add_parameters(container, read_inline(document));
   document.erase("parameter");
   std::ranges::move(document.fields, std::back_inserter(container.document.fields));
@@ -112,8 +114,12 @@ Container read_container(const Bytes& bytes, const Path& path, const Path& param
          "differently; save it as .nnp or .nntxt");
   Container container = read_file(bytes, path);
   const bool looks_beside = params.empty() && container.parameters.empty() && is_text_graph(bytes.view);
-  if (const Path more = looks_beside ? parameters_beside(path) : params; !more.empty())
-    add_parameters(container, read_file(map_file(more), more).parameters);
+  if (const Path more = looks_beside ? parameters_beside(path) : params; !more.empty()) {
+    const Parameters parameters = read_file(map_file(more), more).parameters;
+    add_parameters(container, parameters);
+    for (const Parameter& parameter : parameters)
+      if (!looks_beside) container.given.insert(parameter.name);
+  }
   return container;
 }
 

@@ -13,6 +13,9 @@ struct Container {
   Parameters parameters = {};
   /// What is carried along unread, such as a solver's state.
   std::vector<ZipMember> other_members = {};
+  /// The names of the parameters that the user has given.
+  std::set<std::string> given = {};
+  Diagnostics warnings = {};
 };
 
 /// Reads a file, and `params` if that is given. A loose graph that has no values takes those that lie beside it.

@@ -48,6 +48,8 @@ const std::map<DType, hid_t>& stored_types() {
 // Files are kept in memory, and faults are ours to word.
 hid_t memory_access() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  // A file must not make HDF5 look for code to load.
+  H5PLset_loading_state(0);
   const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_fapl_core(access, 1 << 20, false);
   return access;
@@ -68,6 +70,19 @@ std::optional<DType> dtype_of(hid_t dataset) {
   return std::nullopt;
 }
 
+void expect_known_filters(hid_t creation, const std::string& dataset, std::string_view file) {
+  for (int k = 0; k < H5Pget_nfilters(creation); ++k) {
+    std::array<char, 64> name{};
+    const H5Z_filter_t filter =
+        H5Pget_filter2(creation, k, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
+    if (H5Zfilter_avail(filter) <= 0)
+      fail(code::unsupported,
+           "the dataset \"{}\" of {} needs the HDF5 filter {} \"{}\", which nncv lacks; save it uncompressed or with "
+           "gzip",
+           dataset, file, filter, name.data());
+  }
+}
+
 /// `room` is what is left of the bytes that the file may unpack to.
 Tensor read_dataset(hid_t dataset, const std::string& name, std::string_view file, double& room) {
   const auto dtype = dtype_of(dataset);
@@ -85,17 +100,22 @@ Tensor read_dataset(hid_t dataset, const std::string& name, std::string_view fil
     fail(code::too_large, "with the dataset \"{}\" of shape {}, {} would unpack to more than {} times its own size",
          name, dims, file, limits::expansion);
   Tensor tensor(*dtype, {dims.begin(), dims.end()});
-  if (H5Dread(dataset, stored_types().at(*dtype), H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor.mutable_data<char>()) < 0)
+  if (H5Dread(dataset, stored_types().at(*dtype), H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor.mutable_data<char>()) < 0) {
+    expect_known_filters(creation, name, file);
     fail(code::damaged_file, "the dataset \"{}\" of {} is cut off or damaged", name, file);
+  }
   return tensor;
 }
 
 /// Each is opened by its address, since a name could lead through a link into another file.
 using Datasets = std::vector<std::pair<std::string, H5O_token_t>>;
 
-herr_t note_dataset(hid_t, const char* name, const H5O_info2_t* object, void* datasets) {
-  if (object->type == H5O_TYPE_DATASET) static_cast<Datasets*>(datasets)->emplace_back(name, object->token);
-  return 0;
+// Parameters that are tied are one dataset under several names.
+herr_t note_dataset(hid_t group, const char* name, const H5L_info2_t* link, void* datasets) {
+  if (link->type != H5L_TYPE_HARD) return 0;
+  const H5I_type_t kind = H5Iget_type(Handle(H5Oopen_by_token(group, link->u.token)));
+  if (kind == H5I_DATASET) static_cast<Datasets*>(datasets)->emplace_back(name, link->u.token);
+  return kind == H5I_BADID ? -1 : 0;
 }
 
 void write_attribute(hid_t dataset, const char* name, hid_t type, const void* value) {
@@ -121,6 +141,13 @@ void write_dataset(hid_t file, const Parameter& parameter, int32_t index) {
 
 }  // namespace
 
+// A user block of 512 bytes, or that doubled any number of times, may come before the signature.
+bool is_hdf5(std::string_view bytes) {
+  for (size_t start = 0; start < bytes.size(); start = std::max<size_t>(2 * start, 512))
+    if (bytes.substr(start).starts_with("\x89HDF")) return true;
+  return false;
+}
+
 Parameters read_hdf5(std::string_view bytes, std::string_view file) {
   if (!is_hdf5(bytes)) fail(code::damaged_file, "{} is no HDF5 file", file);
   const std::scoped_lock turn(library);
@@ -128,7 +155,7 @@ Parameters read_hdf5(std::string_view bytes, std::string_view file) {
   H5Pset_file_image(access, const_cast<char*>(bytes.data()), bytes.size());
   const Handle opened(H5Fopen("/dev/null/in-memory", H5F_ACC_RDONLY, access));
   Datasets datasets;
-  if (H5Ovisit3(opened, H5_INDEX_NAME, H5_ITER_INC, note_dataset, &datasets, H5O_INFO_BASIC) < 0)
+  if (H5Lvisit2(opened, H5_INDEX_NAME, H5_ITER_INC, note_dataset, &datasets) < 0)
     fail(code::damaged_file, "the HDF5 file {} is cut off or damaged", file);
 
   std::multimap<int64_t, Parameter> by_index;

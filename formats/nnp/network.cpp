@@ -16,7 +16,7 @@ Attribute read_argument(const Message& arguments, const Field& field) {
   if (field.kind == Field::Kind::strings) return one_or_list(name, words);
   if (!std::ranges::all_of(words, [](const std::string& word) { return integer_of(word).has_value(); }))
     return one_or_list(name, arguments.reals(name));
-  return encoded(one_or_list(name, arguments.integers(name)), real_of(words[0]) ? plain : as_truth);
+  return encoded(one_or_list(name, arguments.integers(name)), std::isalpha(words[0][0]) != 0 ? as_truth : plain);
 }
 
 NetworkFunction read_function(const Message& message) try {

@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "formats/nnp/parameters.pb.h"
+#include "formats/wire.h"
 
 namespace nncv::nnp {
 namespace {
@@ -27,8 +28,10 @@ std::vector<float> floats_of(const Parameter& parameter) {
 
 Parameters read_protobuf(std::string_view bytes, std::string_view file) {
   proto::Parameters stored;
-  if (bytes.size() > INT_MAX || !stored.ParseFromString(bytes))
+  if (bytes.size() > INT_MAX || !stored.ParseFromString(bytes)) {
+    expect_message_within_limits(bytes);
     fail(code::damaged_file, "{} is cut off, or is no file of nnabla's parameters", file);
+  }
   if (stored.parameter().empty() && !stored.optimizer().empty() && stored.network().empty())
     fail(code::wrong_weights, "{} holds a solver's state, not parameters", file);
   return mapped(stored.parameter(), [](const proto::Parameter& parameter) {

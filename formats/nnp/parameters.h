@@ -13,7 +13,7 @@ struct Parameter {
 };
 using Parameters = std::vector<Parameter>;
 
-inline bool is_hdf5(std::string_view bytes) { return bytes.starts_with("\x89HDF"); }
+bool is_hdf5(std::string_view bytes);
 
 // `file` names the bytes in errors.
 Parameters read_hdf5(std::string_view bytes, std::string_view file);

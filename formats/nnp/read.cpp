@@ -1,3 +1,4 @@
+#include "formats/images/pixel_convention.h"
 #include "formats/nnp/executors.h"
 #include "formats/nnp/nnp.h"
 #include "formats/nnp/remainder.h"
@@ -158,14 +159,33 @@ void list_contents(Model& model, const Container& container) {
   for (const ZipMember& member : container.other_members) model.metadata.emplace_back("member", member.name);
 }
 
-void check_evaluations(const Message& executor, Diagnostics& diagnostics) {
-  const int64_t count = executor.integer("num_evaluations");
+void read_settings(Model& model, const Message& executor) {
+  if (executor.integer(no_image_normalization) != 0) model.metadata.emplace_back(no_image_normalization, "true");
+  const int64_t count = std::max<int64_t>(executor.integer("num_evaluations"), 1);
   const std::string summary = executor.text("repeat_evaluation_type");
-  if (count < 2 || summary == "last") return;
-  // Where nothing is random, the mean is any one of them.
-  diagnostics.emplace_back(
-      summary == "std" ? Severity::error : Severity::warning, code::unsupported,
-      fmt::format("the executor asks for the {} of {} evaluations, but nncv makes one", summary, count));
+  if (count == 1 && summary != "std") return;
+  model.metadata.emplace_back("num_evaluations", fmt::format("{} ({})", count, summary.empty() ? "mean" : summary));
+  // The last of several is like any one.
+  if (summary != "last")
+    model.evaluations = {count, summary == "std" ? Evaluations::Summary::deviation : Evaluations::Summary::mean};
+}
+
+// A file may hold more than the network needs, or replace only some values. Both at once means that names differ.
+void expect_given_to_match(const Container& container, const Graph& graph, const Path& file) {
+  const auto is_given = [&](const Value& weight) { return container.given.contains(weight.name()); };
+  const Values used = weights_of(graph);
+  std::set<std::string> strays = container.given;
+  for (const Value& weight : used) strays.erase(weight.name());
+  const bool matches_nothing = strays.size() == container.given.size();
+  for (const Message& network : container.document.messages("network"))
+    for (const Message& variable : network.messages("variable")) strays.erase(variable.text("name"));
+
+  const auto kept = std::ranges::find_if_not(used, is_given);
+  if (!matches_nothing && (strays.empty() || kept == used.end())) return;
+  const std::string unknown =
+      strays.empty() ? "" : fmt::format("; it has \"{}\", which the model lacks", *strays.begin());
+  fail(code::wrong_weights, "{} holds {}{}", file.string(),
+       matches_nothing ? "no parameter that the network uses" : fmt::format("no \"{}\"", kept->name()), unknown);
 }
 
 }  // namespace
@@ -174,13 +194,16 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   Container container = read_container(bytes, path, options.params);
   Message& document = container.document;
   Model model{"nnp"};
+  model.diagnostics = container.warnings;
   model.graph.weights = weights_from(container.parameters);
   if (document.has("network")) {
     choose_executor(document, options, model.diagnostics);
     const Message& executor = first_executor(document);
     const Network network = unrolled(read_network(network_of(document, executor)));
     GraphReader(model, network, options.init_missing).read(executor);
-    check_evaluations(executor, model.diagnostics);
+    if (!options.params.empty() && model.unfilled.empty())
+      expect_given_to_match(container, model.graph, options.params);
+    read_settings(model, executor);
   } else if (document.has("executor") || container.parameters.empty()) {
     fail(code::damaged_file, "the file holds no network");
   } else {

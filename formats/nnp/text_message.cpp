@@ -24,7 +24,10 @@ T last_or_zero(const std::vector<T>& values) {
 std::optional<int64_t> integer_of(std::string_view word) {
   if (word == "true" || word == "True" || word == "t") return 1;
   if (word == "false" || word == "False" || word == "f") return 0;
-  return parse_number<int64_t>(word);
+  const size_t start = word.starts_with('-') ? 1 : 0;
+  const bool is_hex = word.substr(start).starts_with("0x") || word.substr(start).starts_with("0X");
+  if (is_hex) return parse_number<int64_t>(std::string(word).erase(start, 2), 16);
+  return parse_number<int64_t>(word, word.substr(start).starts_with('0') ? 8 : 10);
 }
 
 std::optional<double> real_of(std::string_view word) {

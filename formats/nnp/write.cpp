@@ -1,3 +1,4 @@
+#include "formats/images/pixel_convention.h"
 #include "formats/nnp/executors.h"
 #include "formats/nnp/nnp.h"
 #include "formats/nnp/remainder.h"
@@ -142,7 +143,10 @@ void replace_running_network(Kept& kept, const Model& model) {
   const std::string name = network_names.claim(model.graph.name.empty() ? "network" : model.graph.name);
   GraphWriter writer(model.graph, kept);
   fields.push_back(message_field("network", write_network(writer.network(name))));
-  add_first_executor(container.document, writer.executor(name, earlier));
+  Message executor = writer.executor(name, earlier);
+  if (stored_pixels(model.metadata).range == byte_range && !executor.has(no_image_normalization))
+    executor.fields.push_back(number_field(no_image_normalization, std::vector{true}));
+  add_first_executor(container.document, std::move(executor));
 }
 
 }  // namespace

@@ -21,6 +21,13 @@ class ExternalData {
   explicit ExternalData(Path model = {}) : model_(std::move(model)) {}
   Bytes bytes_of(const proto::TensorProto& tensor);
 
+  /// Moves external data into a message that is carried along as it is, and so may be written to another folder.
+  void embed(proto::TensorProto& tensor);
+  void embed(proto::SparseTensorProto& sparse);
+  void embed(proto::AttributeProto& attribute);
+  void embed(proto::GraphProto& graph);
+  void embed(proto::FunctionProto& function);
+
  private:
   Path model_;
   std::map<std::string, Bytes> files_;
@@ -39,8 +46,14 @@ using StoredAxis = proto::TensorShapeProto::Dimension;
 Type read_type(const proto::TypeProto& type, const std::function<Dim(int axis, const StoredAxis&)>& free_axis);
 void write_type(const Type& type, const std::map<std::string, std::string>& spellings, proto::TypeProto& message);
 
-void write_attribute(const Attribute& attribute, proto::AttributeProto& message);
+/// Gives a message a node's attributes, and what its remainder holds.
+void write_attributes(const Node& node, proto::NodeProto& message);
 Function read_function(const proto::FunctionProto& function);
+
+/// What ONNX's checker rejects in a model's header, and which has no bearing on its results.
+Diagnostics breaches_in(const proto::ModelProto& model);
+/// The attributes that can be read two ways.
+Diagnostics attribute_faults(const proto::NodeProto& node, const Origin& origin);
 
 using StoreWeight = std::function<void(const Tensor&, proto::TensorProto&)>;
 void write_graph(const Model& model, const StoreWeight& store_weight, proto::GraphProto& message);

@@ -14,7 +14,7 @@ namespace {
 std::vector<std::string_view> parse_without(std::string_view bytes, int field, google::protobuf::MessageLite& message) {
   const auto split = take_field(bytes, field);
   if (split && message.ParseFromString(split->rest)) return split->taken;
-  expect_shallow_message(bytes);
+  expect_message_within_limits(bytes);
   damaged();
 }
 
@@ -30,6 +30,9 @@ struct Source {
   SymbolNames symbols = {};
   Diagnostics diagnostics = {};
   Values unfilled = {};
+  /// Whether an initializer that is listed as an input is that input's default. Up to IR version 3, all are listed.
+  bool has_defaults = false;
+  std::vector<OptionalInput> optional_inputs = {};
 
   Type declared(const proto::TypeProto& type) {
     return read_type(type, [&](int, const StoredAxis& stored) {
@@ -38,6 +41,24 @@ struct Source {
     });
   }
 };
+
+// No standard op takes such a list, so it is only counted.
+int opaque_items(const proto::AttributeProto& attribute) {
+  return attribute.tensors_size() + attribute.sparse_tensors_size() + attribute.type_protos_size();
+}
+
+/// Whether an `Attribute` cannot say how it is stored.
+bool is_carried(const proto::AttributeProto& attribute) {
+  using Message = proto::AttributeProto;
+  return attribute.has_sparse_tensor() || attribute.type() == Message::TENSORS ||
+         attribute.type() == Message::SPARSE_TENSORS || attribute.type() == Message::TYPE_PROTOS;
+}
+
+bool has_notes(const proto::ValueInfoProto& info) {
+  const auto& dims = info.type().tensor_type().shape().dim();
+  return !info.doc_string().empty() || info.metadata_props_size() > 0 || info.type().has_denotation() ||
+         std::ranges::any_of(dims, &StoredAxis::has_denotation);
+}
 
 Attribute read_attribute(const proto::AttributeProto& attribute, Source& source) {
   const std::string& name = attribute.name();
@@ -56,6 +77,7 @@ Attribute read_attribute(const proto::AttributeProto& attribute, Source& source)
   if (attribute.has_t()) return {name, read_tensor(attribute.t(), source.external)};
   if (attribute.has_tp()) return {name, source.declared(attribute.tp())};
   if (attribute.has_sparse_tensor()) return {name, read_sparse_tensor(attribute.sparse_tensor(), source.external)};
+  if (is_carried(attribute)) return {name, fmt::format("a list of {}", opaque_items(attribute))};
   fail(code::unsupported, "the attribute \"{}\" is of a kind that is not supported", name);
 }
 
@@ -75,30 +97,42 @@ class GraphReader {
     for (const Value& weight : graph_.weights) define(weight, {});
     std::erase_if(graph_.weights, [](const Value& weight) { return !weight.is_weight(); });
 
-    // An input that has an initializer is a weight to us, and is only carried along for writing.
-    proto::GraphProto remainder;
-    for (const auto& input : message.input()) {
-      if (definitions_.contains(input.name()) && !std::ranges::contains(graph_.inputs, find(input.name())))
-        *remainder.add_input() = input;
-      else
-        graph_.inputs.push_back(define({input.name(), input_type(input)}, {}));
-    }
+    read_inputs(message.input());
     for (const auto* infos : {&message.value_info(), &message.output()})
       for (const auto& info : *infos) declared_[info.name()] = source_.declared(info.type());
     read_nodes(message.node());
     for (const auto& output : message.output()) graph_.outputs.push_back(find(output.name()));
 
+    proto::GraphProto remainder;
+    for (auto& sparse : *message.mutable_sparse_initializer()) source_.external.embed(sparse);
+    remainder.mutable_sparse_initializer()->Swap(message.mutable_sparse_initializer());
     if (message.has_doc_string()) remainder.set_doc_string(message.doc_string());
     remainder.mutable_metadata_props()->Swap(message.mutable_metadata_props());
     remainder.mutable_quantization_annotation()->Swap(message.mutable_quantization_annotation());
     for (const auto* infos : {&message.input(), &message.output(), &message.value_info()})
       for (const auto& info : *infos)
-        if (!info.doc_string().empty() || info.metadata_props_size() > 0) *remainder.add_value_info() = info;
+        if (has_notes(info)) *remainder.add_value_info() = info;
     graph_.remainder = remainder.SerializeAsString();
     return std::move(graph_);
   }
 
  private:
+  void read_inputs(const google::protobuf::RepeatedPtrField<proto::ValueInfoProto>& inputs) {
+    for (const auto& input : inputs) {
+      if (!definitions_.contains(input.name()) || std::ranges::contains(graph_.inputs, find(input.name())))
+        graph_.inputs.push_back(define({input.name(), input_type(input)}, {}));
+      else if (const Value weight = find(input.name()); outer_ == nullptr && source_.has_defaults && weight.is_weight())
+        source_.optional_inputs.emplace_back(weight, input.has_type() ? optional_type(input) : weight.type());
+    }
+  }
+
+  Type optional_type(const proto::ValueInfoProto& input) {
+    return read_type(input.type(), [&](int axis, const StoredAxis& stored) {
+      return SymbolNames::is_usable(stored.dim_param()) ? source_.symbols.stored(stored.dim_param())
+                                                        : source_.symbols.unnamed(input.name(), axis, false);
+    });
+  }
+
   Type input_type(const proto::ValueInfoProto& input) {
     if (outer_ != nullptr) return source_.declared(input.type());
     return read_type(input.type(), [&](int axis, const StoredAxis& stored) {
@@ -171,7 +205,11 @@ class GraphReader {
     }
     node.captures = captures_of(node.subgraphs);
 
+    for (Diagnostic& fault : attribute_faults(message, node.origin)) source_.diagnostics.push_back(std::move(fault));
+
     proto::NodeProto remainder;
+    for (const auto& attribute : message.attribute())
+      if (is_carried(attribute)) source_.external.embed(*remainder.add_attribute() = attribute);
     if (!message.doc_string().empty()) remainder.set_doc_string(message.doc_string());
     if (!message.overload().empty()) node.op += ":" + message.overload();
     *remainder.mutable_metadata_props() = message.metadata_props();
@@ -210,8 +248,8 @@ Value read_weight(const Bytes& bytes, Source& source) {
   }
 }
 
-auto metadata_of(const proto::ModelProto& message) {
-  std::vector<std::pair<std::string, std::string>> metadata;
+Metadata metadata_of(const proto::ModelProto& message) {
+  Metadata metadata;
   if (!message.producer_name().empty())
     metadata.emplace_back("producer", message.producer_name() + (message.producer_version().empty() ? "" : " ") +
                                           message.producer_version());
@@ -243,12 +281,16 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   proto::ModelProto message;
   const auto graphs = parse_without(bytes.view, proto::ModelProto::kGraphFieldNumber, message);
   if (graphs.empty()) fail(code::damaged_file, "the file holds no graph: it is cut off, or is no ONNX model");
+  if (graphs.size() > 1)
+    fail(code::damaged_file, "the file holds {} graphs, where a model has one; files may have been joined",
+         graphs.size());
   if (message.opset_import().empty() && message.ir_version() >= 3)
     fail(code::damaged_file, "the model does not say which opset it uses; the file may be cut off");
 
-  Source source{ExternalData(path)};
+  Source source{.external = ExternalData(path), .has_defaults = message.ir_version() > 3};
+  for (auto& function : *message.mutable_functions()) source.external.embed(function);
   proto::GraphProto graph;
-  const Values weights = mapped(parse_without(graphs.back(), proto::GraphProto::kInitializerFieldNumber, graph),
+  const Values weights = mapped(parse_without(graphs[0], proto::GraphProto::kInitializerFieldNumber, graph),
                                 [&](std::string_view tensor) { return read_weight(bytes.part(tensor), source); });
 
   Model model{"onnx", GraphReader(source, nullptr).read(std::move(graph), weights),
@@ -257,6 +299,8 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   for (const Function& function : model.functions)
     model.versions.insert(function.versions.begin(), function.versions.end());
   model.symbol_spellings = source.symbols.spellings();
+  model.optional_inputs = std::move(source.optional_inputs);
+  model.breaches = breaches_in(message);
   model.unfilled = std::move(source.unfilled);
   model.diagnostics = std::move(source.diagnostics);
   model.remainder = message.SerializeAsString();

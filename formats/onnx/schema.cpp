@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "formats/onnx/protos.h"
+#include "formats/wire.h"
 
 namespace nncv::onnx {
 namespace {
@@ -40,10 +41,10 @@ void write_stand_in(const Subgraph& subgraph, proto::GraphProto& message) {
 // Only whether a value is present matters to a schema, not its name.
 proto::NodeProto message_of(const Node& node) {
   proto::NodeProto message;
+  write_attributes(node, message);
   message.set_op_type(node.op);
   for (const Value& input : node.inputs) message.add_input(input ? "present" : "");
   for (const Value& output : node.outputs) message.add_output(output ? "present" : "");
-  for (const Attribute& attribute : node.attributes) write_attribute(attribute, *message.add_attribute());
   for (const Subgraph& subgraph : node.subgraphs) {
     auto& attribute = *message.add_attribute();
     attribute.set_name(subgraph.name);
@@ -85,6 +86,12 @@ std::optional<std::string> objection_to_types(const Values& values,
 }
 
 std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
+
+bool has_sparse_weights(const Path& path) {
+  const Bytes file = map_file(path);
+  const std::string_view graph = take_field(file.view, proto::ModelProto::kGraphFieldNumber).value().taken.at(0);
+  return has_field(graph, proto::GraphProto::kSparseInitializerFieldNumber);
+}
 
 }  // namespace
 
@@ -156,7 +163,8 @@ std::optional<std::string> full_check(const Path& path) {
   std::streambuf* const results = std::cout.rdbuf(nullptr);
   const boost::scope::scope_exit restore([&] { std::cout.rdbuf(results); });
   try {
-    proto::checker::check_model(path.string(), true);
+    // ONNX's inference takes a sparse weight for a type that no op accepts, while runtimes make it dense.
+    proto::checker::check_model(path.string(), !has_sparse_weights(path));
     return std::nullopt;
   } catch (const std::runtime_error& error) {
     return first_line(error.what());

@@ -1,8 +1,5 @@
-
-#include "formats/named_files.h"
 #include "formats/onnx/protos.h"
 #include "formats/tensors/raw.h"
-#include "graph/numbers.h"
 
 namespace nncv::onnx {
 namespace {
@@ -16,20 +13,49 @@ Bytes raw_from(const Field& field, int64_t element_size) {
   return Bytes::owning(std::move(raw));
 }
 
+std::string_view typed_field_for(DType dtype) {
+  switch (dtype) {
+    case DType::float32:
+    case DType::complex64: return "float_data";
+    case DType::float64:
+    case DType::complex128: return "double_data";
+    case DType::int64: return "int64_data";
+    case DType::uint32:
+    case DType::uint64: return "uint64_data";
+    case DType::string: return "string_data";
+    default: return "int32_data";
+  }
+}
+
+void expect_right_field(const proto::TensorProto& tensor, DType dtype, bool has_raw_data) {
+  const auto fields = std::to_array<std::pair<std::string_view, bool>>({
+      {"raw_data", has_raw_data},
+      {"external data", tensor.data_location() == proto::TensorProto::EXTERNAL},
+      {"float_data", tensor.float_data_size() > 0},
+      {"double_data", tensor.double_data_size() > 0},
+      {"int32_data", tensor.int32_data_size() > 0},
+      {"int64_data", tensor.int64_data_size() > 0},
+      {"uint64_data", tensor.uint64_data_size() > 0},
+      {"string_data", tensor.string_data_size() > 0},
+  });
+  std::string_view used;
+  for (const auto& [field, is_filled] : fields) {
+    if (is_filled && !used.empty()) fail(code::damaged_file, "it has values both in {} and in {}", used, field);
+    if (is_filled) used = field;
+  }
+  const bool takes_bytes = dtype != DType::string && (used == fields[0].first || used == fields[1].first);
+  if (!used.empty() && !takes_bytes && used != typed_field_for(dtype))
+    fail(code::damaged_file, "its {} values are in {}, but belong in {}", dtype, used, typed_field_for(dtype));
+}
+
 Bytes stored_bytes(const proto::TensorProto& tensor, DType dtype, ExternalData& external) {
   if (tensor.data_location() == proto::TensorProto::EXTERNAL) return external.bytes_of(tensor);
-  if (tensor.has_raw_data()) return Bytes::owning(tensor.raw_data());
+  if (!tensor.raw_data().empty()) return Bytes::owning(tensor.raw_data());
   if (tensor.float_data_size() > 0) return raw_from(tensor.float_data(), size_of(dtype));
   if (tensor.double_data_size() > 0) return raw_from(tensor.double_data(), size_of(dtype));
   if (tensor.int64_data_size() > 0) return raw_from(tensor.int64_data(), size_of(dtype));
   if (tensor.uint64_data_size() > 0) return raw_from(tensor.uint64_data(), size_of(dtype));
   return raw_from(tensor.int32_data(), size_of(dtype));
-}
-
-size_t parse_size(const std::string& text) {
-  const auto size = parse_number<size_t>(text);
-  if (!size) fail(code::damaged_file, "\"{}\" is no offset or length of external data", text);
-  return *size;
 }
 
 // An index is a position in row-major order, or a coordinate for each axis.
@@ -49,33 +75,14 @@ Ints sparse_positions(const Tensor& indices, int64_t count, const Ints& extents)
   return positions;
 }
 
-Path locate(const Path& model, const std::string& location) {
-  const auto file = NamedFiles::beside(model).find(location);
-  if (!file) fail(code::missing_weights, "the external data \"{}\" is not beside the model", location);
-  return *file;
-}
-
 }  // namespace
-
-Bytes ExternalData::bytes_of(const proto::TensorProto& tensor) {
-  std::map<std::string, std::string> entries;
-  for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
-  if (model_.empty()) fail(code::unsupported, "external data is not supported here");
-  const std::string& location = entries["location"];
-  if (!files_.contains(location)) files_[location] = map_file(locate(model_, location));
-
-  const Bytes& file = files_[location];
-  const size_t size = file.view.size(), offset = entries.contains("offset") ? parse_size(entries["offset"]) : 0;
-  const size_t length = entries.contains("length") ? parse_size(entries["length"]) : size - offset;
-  if (offset > size || length > size - offset)
-    fail(code::damaged_file, "the external data \"{}\" is cut off after {} bytes", location, size);
-  return file.part(file.view.substr(offset, length));
-}
 
 Tensor read_tensor(const proto::TensorProto& tensor, ExternalData& external, std::optional<Bytes> raw) try {
   const DType dtype = dtype_numbered(tensor.data_type());
   const Ints extents(tensor.dims().begin(), tensor.dims().end());
   if (dtype == DType::undefined) fail(code::damaged_file, "it has no element type");
+  if (raw && raw->view.empty()) raw.reset();
+  expect_right_field(tensor, dtype, raw || !tensor.raw_data().empty());
   if (dtype == DType::string) {
     if (product(extents) != tensor.string_data_size())
       fail(code::damaged_file, "{} strings do not fill the shape {}", tensor.string_data_size(), extents);

@@ -30,6 +30,14 @@ void list_weights_as_inputs(proto::GraphProto& graph) {
   }
 }
 
+void add_metadata(const Metadata& metadata, proto::ModelProto& message) {
+  for (const auto& [key, value] : metadata) {
+    auto& entry = *message.add_metadata_props();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
+}
+
 class ExternalFile {
  public:
   explicit ExternalFile(const Path& model) : path_(model.string() + ".data") {}
@@ -52,7 +60,9 @@ class ExternalFile {
     }
   }
 
-  void write() const { write_file(path_, mapped(parts_, &Bytes::view)); }
+  void write() const {
+    if (!parts_.empty()) write_file(path_, mapped(parts_, &Bytes::view));
+  }
 
  private:
   void append(Bytes part) {
@@ -87,9 +97,11 @@ void write(const Model& model, const Path& path) {
     opset.set_version(version);
   }
   // A file that is written as it was read keeps its IR version, which may be what its functions or metadata need.
-  const bool is_as_read = !model.graph.weights.empty() || !model.functions.empty();
+  const bool is_as_read = !model.files.empty();
   const int64_t opset = model.versions.contains(std::string(dialect)) ? model.versions.at(std::string(dialect)) : 1;
-  message.set_ir_version(std::max(is_as_read ? message.ir_version() : 0, least_ir_version(opset)));
+  message.set_ir_version(std::max({is_as_read ? std::min<int64_t>(message.ir_version(), proto::IR_VERSION) : 0,
+                                   least_ir_version(opset), int64_t{model.optional_inputs.empty() ? 0 : 4}}));
+  if (model.remainder.empty()) add_metadata(model.metadata, message);
 
   if (weight_bytes(model.graph) <= most_inline_bytes) {
     write_graph(model, write_tensor, *message.mutable_graph());

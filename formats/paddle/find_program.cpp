@@ -6,33 +6,40 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Other JSON often lies beside a model. A program that is stored in both forms counts once.
+// Other JSON often lies beside a model.
 bool is_program(const Path& file) {
   if (!fs::is_regular_file(file)) return false;
   if (file.extension() != ".json") return file.extension() == ".pdmodel";
-  return !fs::exists(Path(file).replace_extension(".pdmodel")) && !fs::is_empty(file) &&
-         pir::recognizes(map_file(file).view);
+  return !fs::is_empty(file) && pir::recognizes(map_file(file).view);
 }
 
-std::optional<Path> find_in(const Path& folder) {
+std::vector<Path> with_prefix(const Path& prefix) {
+  const Path older = Path(prefix) += ".pdmodel", newer = Path(prefix) += ".json";
+  std::vector<Path> files;
+  if (is_program(older)) files.push_back(older);
+  if (files.empty() ? fs::is_regular_file(newer) : is_program(newer)) files.push_back(newer);
+  return files;
+}
+
+std::vector<Path> in_folder(const Path& folder) {
+  std::vector<Path> files;
   for (const auto* name : {"__model__", "model"})
-    if (fs::is_regular_file(folder / name)) return folder / name;
-  std::set<std::string> names;
-  for (const fs::directory_entry& file : fs::directory_iterator(folder))
-    if (is_program(file)) names.insert(file.path().filename());
+    if (fs::is_regular_file(folder / name)) files.push_back(folder / name);
+  std::map<Path, std::string> names;
+  for (const Path& file : fs::directory_iterator(folder))
+    if (is_program(file)) names.emplace(file.stem(), file.filename());
   if (names.size() > 1)
-    fail(code::usage, "the directory holds several programs; give one of {}", fmt::join(names, ", "));
-  return names.empty() ? std::nullopt : std::optional(folder / *names.begin());
+    fail(code::usage, "the directory holds several programs; give one of {}",
+         fmt::join(std::views::values(names), ", "));
+  return names.empty() ? files : concat(files, with_prefix(folder / names.begin()->first));
 }
 
 }  // namespace
 
-std::optional<Path> find_program(const Path& path) {
-  if (fs::is_regular_file(path)) return std::nullopt;
-  if (auto inside = fs::is_directory(path) ? find_in(path) : std::nullopt) return inside;
-  for (const auto* extension : {".pdmodel", ".json"})
-    if (Path file = Path(path) += extension; fs::is_regular_file(file)) return file;
-  return std::nullopt;
+std::vector<Path> find_programs(const Path& path) {
+  if (fs::is_regular_file(path)) return {};
+  const std::vector<Path> inside = fs::is_directory(path) ? in_folder(path) : std::vector<Path>{};
+  return inside.empty() ? with_prefix(path) : inside;
 }
 
 }  // namespace nncv::paddle

@@ -53,8 +53,8 @@ std::span<const ElementType> element_types();
 /// Undefined for a number that stands for none.
 DType element_type_numbered(int64_t number);
 
-/// The program's file, if the path is a model's directory or prefix.
-std::optional<Path> find_program(const Path& path);
+/// The program's file in each form that it may be stored in, if the path is a model's directory or prefix.
+std::vector<Path> find_programs(const Path& path);
 
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);

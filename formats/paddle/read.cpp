@@ -2,6 +2,7 @@
 
 #include "formats/paddle/program.pb.h"
 #include "formats/paddle/variables.h"
+#include "formats/wire.h"
 #include "graph/limits.h"
 #include "graph/walk.h"
 
@@ -183,8 +184,10 @@ bool recognizes(std::string_view bytes) {
 
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   proto::Program program;
-  if (!program.ParsePartialFromString(bytes.view) || !program.IsInitialized())
+  if (bytes.view.size() > INT_MAX || !program.ParsePartialFromString(bytes.view) || !program.IsInitialized()) {
+    expect_message_within_limits(bytes.view);
     fail(code::damaged_file, "the file begins like a Paddle program, but is cut off or damaged");
+  }
 
   Model model{"pdmodel"};
   BlockReader reader(program, load_weights(model, parameters_of(program), path, options));

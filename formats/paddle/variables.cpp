@@ -176,6 +176,8 @@ std::optional<Tensor> read_only_tensor(const Bytes& bytes) try {
 
 std::map<std::string, Value> load_weights(Model& model, const Parameters& parameters, const Path& program,
                                           const ReadOptions& options) {
+  if (parameters.empty() && !options.params.empty())
+    fail(code::wrong_weights, "the program has no weights, so {} would go unused", options.params.string());
   if (parameters.empty()) return {};
   try {
     model.graph.weights = read_weights(parameters, program, options.params);

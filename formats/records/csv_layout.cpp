@@ -153,6 +153,13 @@ Table find_table(Rows rows, const TableOptions& options, const RecordUse& use) {
   return is_header({top, rows.end()}, use) ? headed_by(top) : Table{nullptr, {top, rows.end()}};
 }
 
+// Words such as these are not numbers, and so would pass for a header or a title.
+bool may_be_missing_values(const Record& row) {
+  static const Texts words = {"", "-", ".", "?", "#n/a", "<na>", "n/a", "na", "nil", "none", "null", "missing"};
+  return std::ranges::all_of(row.fields,
+                             [](const Field& field) { return std::ranges::contains(words, lower_case(field.text)); });
+}
+
 // Spreadsheets save the empty columns to the right of a table too.
 Texts column_names(const Table& table) {
   Texts names = table.header != nullptr ? names_in(*table.header) : Texts(table.data[0].fields.size());
@@ -186,6 +193,8 @@ CsvLayout find_layout(Lines& lines, const TableOptions& options, const RecordUse
   const Table table = find_table(rows, options, use);
   // Data starts right below what was understood, so that a row which could not be read is not passed over.
   const size_t rows_above = rows.size() - table.data.size();
+  for (const Record& row : Rows(rows).first(options.header < 0 ? rows_above : 0))
+    if (may_be_missing_values(row) && std::ranges::none_of(names_in(row), use.knows_name)) ask_for_header(row);
   return {separator, find_decimal_mark(table.data, separator, options), column_names(table),
           rows_above > 0 ? rows[rows_above - 1].last_line : sample.number()};
 }

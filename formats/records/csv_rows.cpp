@@ -20,6 +20,7 @@ void set_quoted(Field& field, std::string_view inside) {
   field.form = Field::Form::text;
   if (inside.starts_with('\'') && looks_like_formula(inside.substr(1))) inside.remove_prefix(1);
   field.text.clear();
+  field.padded.clear();
   for (size_t k = 0; k < inside.size(); k += inside[k] == '"' ? 2 : 1) field.text += inside[k];
 }
 
@@ -40,6 +41,7 @@ bool parse_row(std::string_view text, char separator, Record& row) {
     Field& field = next_field();
     field.text = trimmed(matched(context));
     field.form = Field::Form::bare;
+    field.padded = field.text.size() < matched(context).size() ? matched(context) : "";
   };
 
   const auto spaces = *x3::lit(' ');

@@ -87,8 +87,10 @@ class JsonLinesReader : public RecordReader {
  private:
   bool read_line(Record& record) {
     std::optional<std::string_view> line = lines_.next();
+    const int64_t first_line = lines_.number();
     while (line && trimmed(*line).empty()) line = lines_.next();
     if (!line) return false;
+    blank_lines += lines_.number() - first_line;
 
     record.line = record.last_line = lines_.number();
     record.fields.resize(schema.names.size());

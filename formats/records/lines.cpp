@@ -22,6 +22,7 @@ Lines::Lines(const Path& path, std::function<void()> while_waiting) : while_wait
   std::FILE* file = path == "-" ? fdopen(dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re");
   if (file == nullptr) fail(code::file_access, "cannot open {}: {}", path.string(), std::strerror(errno));
   file_ = {file, std::fclose};
+  ReadWatch::notify(path == "-" ? "/dev/stdin" : path);
   if (path != "-" && std::filesystem::is_regular_file(path)) size_ = std::filesystem::file_size(path);
 
   read_more();

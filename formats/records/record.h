@@ -27,6 +27,8 @@ struct Field {
   Form form = Form::absent;
   /// From 1. In a CSV file it counts cells, and in JSON Lines bytes.
   int64_t column = 0;
+  /// A bare cell as it stands, if it has spaces around its text. Else empty.
+  std::string padded = {};
 };
 
 struct Record {
@@ -48,6 +50,8 @@ struct Schema {
   DecimalMark decimal = {};
   /// Where the files that records name are to be found.
   Path folder = {};
+  /// Whether each record is known to name an image.
+  bool lists_images = false;
   /// Where a record is, as in "line 7". Any thread may ask.
   std::function<std::string(int64_t line)> place = [](int64_t line) { return fmt::format("line {}", line); };
 };
@@ -65,6 +69,9 @@ class RecordReader {
   [[nodiscard]] virtual std::optional<double> share_read() const = 0;
 
   Schema schema;
+  /// The lines that were passed over so far: blank ones above a record, and rows of totals.
+  int64_t blank_lines = 0;
+  Ints totals_lines;
 };
 
 /// What the records are wanted for, which helps to tell a header from a title or from data.

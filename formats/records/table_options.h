@@ -12,6 +12,12 @@ struct TableOptions {
   int header = -1;
   /// "point" or "comma".
   std::string decimal = {};
+  /// What becomes of the spaces around a text with no quotes: "keep" or "trim".
+  std::string spaces = {};
+  /// What becomes of a last row that is labelled as totals: "keep" or "skip".
+  std::string totals = {};
+
+  bool operator==(const TableOptions&) const = default;
 };
 
 }  // namespace nncv

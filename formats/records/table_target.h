@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "formats/records/results.h"
+#include "formats/staging.h"
 
 namespace nncv {
 

@@ -1,8 +1,8 @@
 #include "formats/tensors/npy.h"
 
 #include <cstring>
-#include <ranges>
 
+#include "formats/tensors/npy_header.h"
 #include "formats/unicode.h"
 #include "graph/numbers.h"
 
@@ -30,28 +30,17 @@ constexpr auto codes = std::to_array<std::pair<std::string_view, DType>>({
 
 [[noreturn]] void damaged() { fail(code::damaged_file, "the array's header is cut off or damaged"); }
 
-// The header is a Python dict. This gives the value of a key, from after its opening mark up to its closing one.
-std::string_view entry(std::string_view header, std::string_view key, char opening, std::string_view closing) {
-  const size_t start = header.find(opening, header.find(':', header.find(key)));
-  const size_t end = start == std::string_view::npos ? start : header.find_first_of(closing, start + 1);
-  if (end == std::string_view::npos) damaged();
-  return header.substr(start + 1, end - start - 1);
-}
-
-int64_t parse_count(std::string_view text) {
-  // Python 2 wrote sizes as in (3L, 4L).
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  const int64_t count = parse_number<int64_t>(text.substr(0, text.find_first_of("L "))).value_or(-1);
-  if (count < 0) damaged();
-  return count;
-}
-
-Ints parse_extents(std::string_view tuple) {
-  Ints extents;
-  for (const auto part : std::views::split(tuple, ','))
-    if (std::string_view(part).find_first_not_of(' ') != std::string_view::npos)
-      extents.push_back(parse_count(std::string_view(part)));
-  return extents;
+// NumPy takes these for the codes above, on a 64-bit machine.
+std::string_view plain_code(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> synonyms = {
+      {"?", "b1"},      {"b", "i1"},     {"h", "i2"},      {"i", "i4"},        {"l", "i8"},   {"q", "i8"},
+      {"B", "u1"},      {"H", "u2"},     {"I", "u4"},      {"L", "u8"},        {"Q", "u8"},   {"e", "f2"},
+      {"f", "f4"},      {"d", "f8"},     {"F", "c8"},      {"D", "c16"},       {"int", "i8"}, {"half", "f2"},
+      {"single", "f4"}, {"float", "f8"}, {"double", "f8"}, {"complex", "c16"},
+  };
+  for (const auto& [short_name, dtype] : codes)
+    if (name == name_of(dtype)) return short_name;
+  return synonyms.contains(name) ? synonyms.at(name) : name;
 }
 
 Bytes with_bytes_swapped(std::string_view data, size_t word) {
@@ -74,13 +63,17 @@ Tensor read_strings(const Bytes& data, const Ints& extents, int64_t length, bool
 }
 
 Tensor read_elements(Bytes data, std::string_view description, const Ints& extents) {
-  if (description.size() < 3)
+  const bool is_big_endian = description.starts_with('>');
+  const std::string_view name = plain_code(description.substr(description.find_first_of("<>=|") == 0 ? 1 : 0));
+  if (name.starts_with('O'))
     fail(code::unsupported, "arrays of Python objects cannot be read; save numbers or strings");
-  const bool is_big_endian = description[0] == '>';
-  const std::string_view name = description.substr(1);
-  if (name[0] == 'U' || name[0] == 'S')
-    return read_strings(is_big_endian ? with_bytes_swapped(data.view, 4) : data, extents, parse_count(name.substr(1)),
-                        name[0] == 'U');
+  if (name.starts_with('U') || name.starts_with('S')) {
+    const bool is_unicode = name.starts_with('U');
+    const auto length = parse_number<uint32_t>(name.substr(1));
+    if (!length) damaged();
+    return read_strings(is_big_endian && is_unicode ? with_bytes_swapped(data.view, 4) : data, extents, *length,
+                        is_unicode);
+  }
 
   const auto* found = std::ranges::find(codes, name, &std::pair<std::string_view, DType>::first);
   if (found == codes.end()) fail(code::unsupported, "arrays of NumPy's type \"{}\" are not supported", description);
@@ -119,12 +112,10 @@ Tensor read_npy(const Bytes& bytes) {
   std::memcpy(&length, &file[8], start - 8);
   if (length > file.size() - start) damaged();
 
-  const std::string_view header = file.substr(start, length);
-  const bool is_column_major = entry(header, "'fortran_order'", ' ', ",}") == "True";
-  Ints extents = parse_extents(entry(header, "'shape'", '(', ")")), order = iota(0, std::ssize(extents));
+  const auto [description, is_column_major, extents] = parse_npy_header(file.substr(start, length));
+  Ints order = iota(0, std::ssize(extents));
   if (is_column_major) std::ranges::reverse(order);
-  const Tensor stored = read_elements(bytes.part(file.substr(start + length)), entry(header, "'descr'", '\'', "'"),
-                                      picked(extents, order));
+  const Tensor stored = read_elements(bytes.part(file.substr(start + length)), description, picked(extents, order));
   return is_column_major ? stored.transposed(order) : stored;
 }
 

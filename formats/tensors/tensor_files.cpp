@@ -3,6 +3,7 @@
 #include <array>
 
 #include "formats/onnx/onnx.h"
+#include "formats/staging.h"
 #include "formats/tensors/npy.h"
 #include "formats/tensors/raw.h"
 #include "formats/tensors/safetensors.h"
@@ -17,21 +18,36 @@ namespace fs = std::filesystem;
 
 bool is_folder(const Path& path) { return !path.has_filename() || fs::is_directory(path); }
 
+std::string numbered_file(std::string_view role, size_t position) { return fmt::format("{}_{}.pb", role, position); }
+
 std::vector<NamedDatum> read_folder(const Path& folder, const Values& values, std::string_view role) {
+  // The outputs beside a set of inputs are what they are known to give.
+  ReadWatch::notify(folder / numbered_file("output", 0));
+  if (const Path further = folder / numbered_file(role, values.size()); fs::exists(further))
+    fail(code::bad_input, "the model has {} {}s, so {} would go unused", values.size(), role, further.string());
   std::vector<NamedDatum> data;
   for (const Value& value : values)
     data.emplace_back(value.name(),
-                      onnx::read_datum(map_file(folder / fmt::format("{}_{}.pb", role, data.size())), value.type()));
+                      onnx::read_datum(map_file(folder / numbered_file(role, data.size())), value.type()));
   return data;
 }
 
 std::vector<NamedTensor> with_names(const Values& values, const Data& data) {
-  UniqueNames names;
-  return mapped(iota(0, std::ssize(data)),
-                [&](int64_t k) { return NamedTensor{names.claim(values[k].name()), data[k].tensor()}; });
+  const Texts names = array_names(values);
+  return mapped(iota(0, std::ssize(data)), [&](int64_t k) { return NamedTensor{names[k], data[k].tensor()}; });
 }
 
 }  // namespace
+
+Texts array_names(const Values& values) {
+  UniqueNames names;
+  return mapped(values, [&](const Value& value) { return names.claim(value.name()); });
+}
+
+std::vector<Path> written_files(const Path& path, const Values& values) {
+  if (!is_folder(path)) return {path};
+  return mapped(iota(0, std::ssize(values)), [&](int64_t k) { return path / numbered_file("output", k); });
+}
 
 bool is_tensor_file_name(const Path& path) {
   return std::ranges::contains(std::array{".npy", ".npz", ".safetensors", ".bin", ".pb"}, extension_of(path));
@@ -47,9 +63,9 @@ std::vector<NamedDatum> read_tensor_files(const Path& path, const Values& values
                   [](const NamedTensor& item) { return NamedDatum{item.name, item.tensor}; });
   if (is_npy(bytes.view)) return {{"", read_npy(bytes)}};
   if (!is_zip(bytes.view))
-    fail(
-        code::unknown_format,
-        "the file is no NumPy, safetensors, PNG or JPEG file, and its name ends in none of .bin, .csv, .jsonl and .pb");
+    fail(code::unknown_format,
+         "the file is no NumPy file, safetensors file or image, and its name ends in none of .bin, .csv, .jsonl and "
+         ".pb");
   return mapped(read_zip(bytes), [](const ZipMember& member) {
     return NamedDatum{member.name.substr(0, member.name.rfind(".npy")), read_npy(member.bytes)};
   });
@@ -81,7 +97,7 @@ void write_tensor_files(const Path& path, const Values& values, const Data& data
   const Staging staging(is_folder(path) ? path / "" : path);
   if (is_folder(path)) {
     for (size_t k = 0; k < data.size(); ++k)
-      write_file(staging.path().replace_filename(fmt::format("output_{}.pb", k)),
+      write_file(staging.path().replace_filename(numbered_file("output", k)),
                  {onnx::serialize_datum({values[k].name(), data[k]}, values[k].type())});
   } else if (extension_of(path) == ".npy") {
     write_file(staging.path(), {serialize_npy(data[0].tensor())});

@@ -41,11 +41,13 @@ class Listing {
   Listing(const Model& model, const TypeOf& type_of) : model_(model), names_(model.graph), type_of_(type_of) {}
 
   std::string write() {
-    line(0, fmt::format("nncv {}", newest_version));
+    line(0, fmt::format("nncv {}", model_.optional_inputs.empty() ? 1 : 2));
     if (model_.format != format) line(0, "ops " + spelled(model_.format));
     facts("about", model_.metadata);
     facts("alias", model_.aliases);
     facts("symbol", model_.symbol_spellings);
+    for (const auto& [weight, type] : model_.optional_inputs)
+      line(0, fmt::format("optional {}: {}", use(weight), type_text(type)));
     line(0, "");
     graph(model_.graph, "graph " + spelled(model_.graph.name.empty() ? "main" : model_.graph.name), 0);
     return std::move(text_);
@@ -53,7 +55,7 @@ class Listing {
 
   [[nodiscard]] std::vector<NamedDatum> stored_weights() const {
     std::vector<NamedDatum> stored;
-    for (const Value& weight : weights_of(model_.graph))
+    for (const Value& weight : all_weights())
       if (is_stored(weight)) stored.emplace_back(names_(weight), *weight.known());
     return stored;
   }
@@ -64,6 +66,14 @@ class Listing {
   void facts(std::string_view keyword, const auto& pairs) {
     for (const auto& [key, value] : pairs)
       line(0, fmt::format("{} {} = {}", keyword, spelled(key), quoted_text(value)));
+  }
+
+  // An optional input may be given even if nothing reads it.
+  [[nodiscard]] Values all_weights() const {
+    Values weights = weights_of(model_.graph);
+    for (const OptionalInput& input : model_.optional_inputs)
+      if (!std::ranges::contains(weights, input.weight)) weights.push_back(input.weight);
+    return weights;
   }
 
   [[nodiscard]] bool is_stored(const Value& weight) const {
@@ -105,7 +115,7 @@ class Listing {
     for_each_node(model_.graph, [&](const Node& node) { used.insert(node.inputs.begin(), node.inputs.end()); });
     for (const Value& weight : model_.unfilled)
       if (used.contains(weight)) line(1, "weight " + declaration(weight));
-    for (const Value& weight : weights_of(model_.graph)) {
+    for (const Value& weight : all_weights()) {
       if (is_literal(weight)) continue;
       line(1, "weight " + declaration(weight) + (is_stored(weight) ? "" : " = " + elements_text(*weight.known())));
     }

@@ -147,6 +147,25 @@ void read_version(Scanner& in) {
          newest_version);
 }
 
+// The weight is only a name until the graph has been read.
+OptionalInput read_optional_input(Scanner& in) {
+  const Value named(in.name(), {});
+  in.expect(":");
+  return {named, read_type(in)};
+}
+
+void find_defaults(Model& model) {
+  const Values weights = concat(model.graph.weights, model.unfilled);
+  for (OptionalInput& input : model.optional_inputs) {
+    const auto weight = std::ranges::find(weights, input.weight.name(), &Value::name);
+    if (weight == weights.end())
+      fail(code::undefined_value, "no weight gives the optional input {} its default",
+           quoted_text(input.weight.name()));
+    input.weight = *weight;
+  }
+  std::erase_if(model.optional_inputs, [](const OptionalInput& input) { return !input.weight.is_weight(); });
+}
+
 void read_facts(Scanner& in, Model& model) {
   const auto pair = [&] {
     std::string key = in.name();
@@ -163,6 +182,8 @@ void read_facts(Scanner& in, Model& model) {
       model.aliases.insert(pair());
     else if (in.accept("symbol"))
       model.symbol_spellings.insert(pair());
+    else if (in.accept("optional"))
+      model.optional_inputs.push_back(read_optional_input(in));
     else
       in.fail_expecting("\"graph\"");
   }
@@ -198,6 +219,9 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   model.graph = GraphReader(in, stored, nullptr).read();
   if (!in.at_end()) in.fail_expecting("the end of the file");
   name_free_axes(model.graph.inputs);
+  find_defaults(model);
+  if (!options.params.empty() && !stored.is_used())
+    fail(code::wrong_weights, "the text holds all its weights, so {} would go unused", options.params.string());
   return model;
 }
 

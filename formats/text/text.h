@@ -6,8 +6,8 @@
 namespace nncv::text {
 
 inline constexpr std::string_view format = "nncv";
-/// Every version up to this one is read.
-inline constexpr int64_t newest_version = 1;
+/// Every version up to this one is read. Version 2 adds inputs with a default, and is written only for those.
+inline constexpr int64_t newest_version = 2;
 
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);

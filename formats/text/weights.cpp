@@ -41,14 +41,9 @@ void write_weights(const Path& text_file, const std::vector<NamedDatum>& weights
   write_safetensors(weights_file(text_file), {mapped(weights, stored), own_mark});
 }
 
-void protect_other_weights(const Path& staged, const Path& target) {
-  const Path present = weights_file(target);
-  if (!exists(weights_file(staged)) || !exists(present)) return;
-  const Bytes bytes = map_file(present);
-  if (!is_safetensors(bytes.view) || read_safetensors(bytes).metadata != own_mark)
-    fail(code::usage,
-         "this would replace {}, which is not the weights of a .nncv file; give the result another name or folder",
-         present.string());
+std::vector<Path> companions(const Path& text_file) {
+  const Path file = weights_file(text_file);
+  return read_safetensors(map_file(file)).metadata == own_mark ? std::vector{file} : std::vector<Path>{};
 }
 
 Value StoredWeights::leave_unfilled(const Value& declared, Code kind, std::string message) {

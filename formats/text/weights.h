@@ -13,9 +13,8 @@ Path weights_file(const Path& text_file);
 bool can_store(const std::string& name, DType dtype);
 /// Writes no file if there are no weights.
 void write_weights(const Path& text_file, const std::vector<NamedDatum>& weights);
-/// Refuses to let a staged model's weights replace a file that nncv did not write for a .nncv file, such as a
-/// checkpoint.
-void protect_other_weights(const Path& staged, const Path& target);
+/// That file, if nncv wrote it. A checkpoint is no part of a text that only reads it.
+std::vector<Path> companions(const Path& text_file);
 
 /// Opens the file once a weight is asked for.
 class StoredWeights {
@@ -24,6 +23,7 @@ class StoredWeights {
 
   /// The weight of this name and type. If the file lacks it, the value joins the model's `unfilled`, with an error.
   Value fill(const Value& declared);
+  [[nodiscard]] bool is_used() const { return tensors_ || !model_.unfilled.empty(); }
 
  private:
   Value leave_unfilled(const Value& declared, Code kind, std::string message);

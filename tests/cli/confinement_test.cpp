@@ -1,9 +1,6 @@
 // A model reaches no file outside its folder, and no network. ONNX's external data has its tests with that format.
 #include <arpa/inet.h>
 #include <hdf5.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -74,7 +71,7 @@ TEST(Confinement, ALinkWhereAFileOfTheResultGoesIsNotFollowed) {
     fs::create_symlink(outside.write(name, "precious"), scratch.path(name));
   const auto before = contents_of(outside.path(""));
   EXPECT_EQ(nncv({"run", testdata("digits.onnx"), "--random", "-o", scratch.path("")}).status, 0);
-  EXPECT_EQ(nncv({"convert", testdata("digits.onnx"), scratch.path("out.pdmodel")}).status, 0);
+  EXPECT_EQ(nncv({"convert", testdata("digits.onnx"), scratch.path("out.pdmodel")}).status, 2);
   EXPECT_EQ(contents_of(outside.path("")), before);
   EXPECT_FALSE(fs::is_symlink(scratch.path("output_0.pb")));
 }
@@ -133,20 +130,6 @@ class OwnPort {
   int socket_ = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 };
 
-void die_at_first_socket() {
-  std::array<sock_filter, 4> steps = {{
-      {BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
-      {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, SYS_socket},
-      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_TRAP},
-      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW},
-  }};
-  const sock_fprog filter{steps.size(), steps.data()};
-  const rlimit no_core{};
-  setrlimit(RLIMIT_CORE, &no_core);
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
-    _exit(127);
-}
-
 TEST(Confinement, OnlyRunningAProgramWithAnEndpointOpensASocket) {
   const Scratch scratch;
   const OwnPort port;
@@ -154,7 +137,9 @@ TEST(Confinement, OnlyRunningAProgramWithAnEndpointOpensASocket) {
                                      {"recv", "", "Out=y", {{"endpoints", port.address}}}};
   const std::string client =
       scratch.write("client.pdmodel", PaddleProgram{{{"x", Ints{1}}}, {ops}, {"y"}, {}, {{"y", Ints{1}}}}.bytes());
-  const auto status_of = [](const Texts& arguments) { return Process(arguments, die_at_first_socket).wait().status; };
+  const auto status_of = [](const Texts& arguments) {
+    return Process(arguments, intercepting(SYS_socket)).wait().status;
+  };
 
   for (const std::string& model : {client, testdata("digits.nnp")}) {
     for (const Texts& command : std::vector<Texts>{{"info", model},

@@ -1,4 +1,5 @@
 // However `convert` ends, its output is the old one or the new one, and whole.
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -122,14 +123,25 @@ TEST(Output, OneFileThatCannotBeReplacedKeepsAllAsTheyWere) {
   EXPECT_EQ(contents_of(scratch.path("")), before);
 }
 
-TEST(Output, KeepsPermissionsAndFollowsALinkToOneFile) {
-  const Scratch scratch;
-  fs::permissions(scratch.write("real/model", "old"), fs::perms::owner_read | fs::perms::owner_write);
-  for (const std::string name : {"out.onnx", "out.pdmodel"}) fs::create_symlink("real/model", scratch.path(name));
-  EXPECT_THAT(nncv(converting(testdata("digits.nnp"), scratch, {"out.pdmodel"})).err, HasSubstr("is a symbolic link"));
-  EXPECT_EQ(nncv(converting(testdata("digits.nnp"), scratch, {"out.onnx"})).status, 0);
-  EXPECT_THAT(nncv({"info", scratch.path("real/model")}).out, HasSubstr("onnx"));
-  EXPECT_EQ(fs::status(scratch.path("real/model")).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+TEST(Output, ALinkIsReplacedAndWhatItLedToStays) {
+  constexpr fs::perms only_own = fs::perms::owner_read | fs::perms::owner_write;
+  for (const Texts& target : targets) {
+    const Scratch scratch;
+    fs::permissions(scratch.write("cache/blob", "old"), fs::perms::owner_read);
+    fs::create_symlink("cache/blob", scratch.path(target[0]));
+    EXPECT_EQ(nncv(converting(testdata("digits.nnp"), scratch, target, {"--no-verify"})).status, 0);
+    EXPECT_EQ(contents_of(scratch.path("cache")).begin()->second, "old") << target[0];
+    EXPECT_EQ(fs::symlink_status(scratch.path(target[0])).permissions(), only_own) << target[0];
+  }
+}
+
+TEST(Output, OldFilesStayUnlessTheNewOnesHaveReachedTheDisk) {
+  for (const Texts& target : targets) {
+    const OldOutput old(target);
+    const Outcome outcome = Process(concat(old.again, {"--no-verify"}), intercepting(SYS_fsync, EIO)).wait();
+    EXPECT_THAT(outcome.err, HasSubstr("Input/output error"));
+    EXPECT_TRUE(old.is_untouched()) << target[0];
+  }
 }
 
 TEST(Output, AModelConvertsOntoItself) {

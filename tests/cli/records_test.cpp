@@ -4,14 +4,13 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 #include <future>
 #include <iostream>
 #include <sstream>
 #include <utility>
 
 #include "cli/command.h"
-#include "tests/support/support.h"
+#include "tests/support/shell.h"
 
 namespace nncv::test {
 namespace {
@@ -19,6 +18,7 @@ namespace {
 using namespace std::string_literals;
 
 const std::string pair_model = "(float[N,2] x) => (y) { y = Identity(x) }";
+const std::string one_model = "(float[N] x) => (y) { y = Identity(x) }";
 const std::string text_model = "(string[N] x) => (y) { y = Identity(x) }";
 const std::string two_inputs =
     "(int64[3] id, float[3] value) => (twice, minus) { twice = Add(id, id) minus = Neg(value) }";
@@ -39,10 +39,10 @@ Outcome outcome_of(const Case& given) {
 void expect_results(const std::vector<Case>& cases) {
   for (const Case& given : cases) {
     const Outcome outcome = outcome_of(given);
-    const bool only_warns_of_order =
-        outcome.err.contains("the file's order") && std::ranges::count(outcome.err, '\n') == 1;
-    EXPECT_EQ(outcome.out + (only_warns_of_order ? "" : outcome.err), given.expected) << given.model << "\n"
-                                                                                      << given.records;
+    const int harmless = int{outcome.err.contains("the file's order")} + int{outcome.err.contains("blank row")};
+    EXPECT_EQ(outcome.out + (std::ranges::count(outcome.err, '\n') == harmless ? "" : outcome.err), given.expected)
+        << given.model << "\n"
+        << given.records;
   }
 }
 
@@ -61,6 +61,8 @@ TEST(Records, ACsvGivesTheSameHoweverItWasSaved) {
            "Sales report,\n,\na,b\n1.5,-2\n1234.25,4\n",
            "# made in 2024\n# a,b\n1.5,-2\n1234.25,4\n",
            "Exported,2024,,,\nid,X__1:b ,note,X__0:a,\n7,-2,\"a\nb; \"\"c\"\"\",1.5,\n8,4,5\" disk,1234.25,\n",
+           ",a,b\n0,1.5,-2\n1,1234.25,4\n",
+           "Unnamed: 0,a,b\n7,1.5,-2\n9,1234.25,4\n",
            "x\n\"[1.5, -2]\"\n\"[1234.25, 4]\"\n",
        })
     expect_results({{pair_model, records, "y__0,y__1\n1.5,-2\n1234.25,4\n"}});
@@ -70,7 +72,8 @@ TEST(Records, ColumnsFeedInputsByNameOrInOrder) {
   const std::string both = "twice,minus\n18014398509481986,-0.1\n";
   expect_results({
       {two_inputs, "value,note,id\n0.1,x,9007199254740993\n", both},
-      {two_inputs, "a,b\n9007199254740993,0.1\n", both},
+      {two_inputs, "9007199254740993,0.1\n", both},
+      {two_inputs, "a,b\n9007199254740993,0.1\n", both, {"--columns", "a,b"}},
       {two_inputs, "a,b\n0.1,9007199254740993\n", both, {"--columns", "id=b,value=1"}},
       {two_inputs, "id\n9007199254740993\n", both, {"-i", "value=0.1"}},
       {two_inputs, "[9007199254740993, 0.1]\n", both, {"--format", "csv"}},
@@ -102,7 +105,6 @@ TEST(Records, ColumnsFeedInputsByNameOrInOrder) {
 TEST(Records, NamedColumnsThatAreTakenByTheirOrderDrawAWarning) {
   const std::string warning = "taken in the file's order, fare,age; --columns states the order";
   EXPECT_THAT(outcome_of({pair_model, "fare,age\n1,2\n", ""}).err, HasSubstr(warning));
-  EXPECT_THAT(outcome_of({two_inputs, "{\"fare\": 1, \"age\": 2}\n", ""}).err, HasSubstr(warning));
   EXPECT_EQ(outcome_of({pair_model, "fare,age\n1,2\n", "", {"--columns", "age,fare"}}).err, "");
   for (const std::string records : {"1,2\n", "x__1,x__0\n1,2\n", "v__1,v__0\n1,2\n", "[1, 2]\n"})
     EXPECT_EQ(outcome_of({pair_model, records, ""}).err, "") << records;
@@ -166,6 +168,14 @@ TEST(Records, ABadOneIsNamedByLineAndColumn) {
            {pair_model, "a,b\n\"1,234\",5.5\n", "may be 1234 or 1.234"},
            {pair_model, "0,1\n2,3\n", "line 1 may name the columns or be a record"},
            {pair_model, "1,n/a\n2,3\n", "line 1 may name the columns or be a record"},
+           {one_model, "NA\n2\n3\n", "line 1 may name the columns or be a record"},
+           {one_model, "\"\"\n2\n3\n", "line 1 may name the columns or be a record"},
+           {pair_model, "#N/A,\n2,3\n4,5\n", "line 1 may name the columns or be a record"},
+           {pair_model, ",a\n0,1\n1,2\n", "\"x\" takes 2 values from each record, but gets 1"},
+           {two_inputs, "a,b\n1,2\n", "match them with --columns"},
+           {two_inputs, "{\"a\": 1, \"b\": 2}\n", "match them with --columns"},
+           {pair_model, "n,x__0,x__1\na,1,2\nTotal,5,6\n", "--totals skip or --totals keep"},
+           {text_model, "n,x\n1, Private\n", "--spaces keep or --spaces trim"},
            {text_model, "hello\nworld\n", "line 1 may name the columns or be a record"},
            {text_model, "x\ncaf\xe9\n", "line 2, column 1 (x): \"caf\\xe9\" is not UTF-8"},
            {pair_model,
@@ -198,13 +208,31 @@ std::string counting(int64_t from, int64_t to, int64_t step = 1) {
 TEST(Records, WhatIsOddButNotWrongDrawsAWarning) {
   for (const auto& [records, table, warning] : std::vector<std::array<std::string, 3>>{
            {"a,b\n", "y__0,y__1\n", "there are no records"},
-           {"n,x__0,x__1\na,1,2\nTotal,1,2\n", "y__0,y__1\n1,2\n1,2\n", "line 3 looks like a row of totals"},
+           {"n,x__0,x__1\na,1,2\nb,3,4\n\nTotal,4,6\n", "y__0,y__1\n1,2\n3,4\n", "line 5 is a row of totals"},
+           {"x__0;x__1\n1;2,5\n3;4\nsum:;6,5\n", "y__0,y__1\n1,2.5\n3,4\n", "line 4 is a row of totals"},
+           {"1,2\n\n,\n3,4\n\n", "y__0,y__1\n1,2\n3,4\n", "2 blank rows were passed over"},
+           {"[1,2]\n\n[3,4]\n", "{\"y\":[1,2]}\n{\"y\":[3,4]}\n", "1 blank row was passed over"},
        }) {
     const Outcome outcome = outcome_of({pair_model, records, ""});
     EXPECT_EQ(outcome.out, table);
     EXPECT_THAT(outcome.err, HasSubstr(warning));
     EXPECT_EQ(outcome.status, 0);
   }
+}
+
+TEST(Records, AFlagSettlesWhatCanBeReadTwoWays) {
+  const std::string labelled = "n,x__0,x__1\na,1,2\nTotal,5,6\n";
+  expect_results({
+      {text_model, "n,x\n1, a b \n", "y\n\" a b \"\n", {"--spaces", "keep"}},
+      {text_model, "n,x\n1, a b \n", "y\n\"a b\"\n", {"--spaces", "trim"}},
+      {one_model, "n,x\n a, 1\n", "n,y\n\" a\",1\n", {"--keep", "n"}},
+      {pair_model, labelled, "y__0,y__1\n1,2\n5,6\n", {"--totals", "keep"}},
+      {pair_model, labelled + "b,7,8\n\n", "y__0,y__1\n1,2\n5,6\n7,8\n"},
+      {one_model, "Na\n2\n", "y\n2\n", {"--header", "1"}},
+      {pair_model, "Na,Mg\n2,3\n", "y__0,y__1\n2,3\n"},
+  });
+  EXPECT_EQ(outcome_of({pair_model, labelled, "", {"--totals", "skip"}}).out, "y__0,y__1\n1,2\n");
+  EXPECT_EQ(outcome_of({pair_model, "1,2\n\n\n", ""}).err, "");
 }
 
 TEST(Records, AFailureKeepsTheOldFileAndPrintsAllBeforeIt) {
@@ -230,7 +258,22 @@ TEST(Records, AFolderGivesEachImageItsName) {
   EXPECT_EQ(nncv({"run", model, "-i", scratch.write("list.csv", "x:image,label\n./set/a.png,3\n")}).out,
             "y__0,y__1\n17,23\n");
   scratch.write("set/c.png", "broken");
-  EXPECT_THAT(nncv({"run", model, "-i", scratch.path("set")}).err, HasSubstr("c.png: the file is neither"));
+  EXPECT_THAT(nncv({"run", model, "-i", scratch.path("set")}).err, HasSubstr("c.png: the file is no PNG"));
+}
+
+TEST(Records, NoPictureInAFolderIsPassedOver) {
+  const Shell shell;
+  shell.model("m.onnx", "(uint8[1,1,H,W] x) => (y) { y = Shape<start = 3>(x) }");
+  for (const auto& [name, source] : std::map<std::string, std::string>{
+           {"set/7", "colour.bmp"}, {"set/.b.dat", "colour.webp"}, {"elsewhere/c.png", "colour.tif"}})
+    shell.write(name, map_file(testdata("images/" + source)).view);
+  shell.write("set/scores.txt", "BMI,age,height,weight\n");
+  shell.write("set/empty", "");
+  EXPECT_EQ(shell("ln -s ../elsewhere set/linked; ln -s ../set elsewhere/back; nncv run m.onnx -i set"),
+            "file,y\n\".b.dat\",23\n\"7\",23\n\"linked/c.png\",23\n");
+  EXPECT_EQ(shell("printf 'x\\nset/.b.dat\\n' | nncv run m.onnx -i -"), "y\n23\n");
+  shell.write("set/d.gif", "GIF89a");
+  EXPECT_THAT(shell("nncv run m.onnx -i set"), HasSubstr("d.gif: GIF images are not supported"));
 }
 
 /// Tells another thread of the first thing that is flushed.
@@ -262,21 +305,12 @@ TEST(Records, APipeIsAnsweredBeforeItEnds) {
   EXPECT_EQ(flushed.str(), "y__0,y__1\n3,4\n5,6\n");
 }
 
-/// Runs a command line in a folder, with the program that was built beside the tests. Gives what it prints.
-std::string shell(const Scratch& scratch, const std::string& command) {
-  const std::string programs = std::filesystem::canonical("/proc/self/exe").parent_path();
-  scratch.write("script",
-                fmt::format("set -eo pipefail; cd '{}'; PATH='{}':$PATH\n{}", scratch.path(""), programs, command));
-  // NOLINTNEXTLINE(bugprone-command-processor): the shell is what is tested.
-  if (std::system(fmt::format("bash '{0}' >'{0}.out'", scratch.path("script")).c_str()) != 0) return "failed";
-  return std::string(map_file(scratch.path("script.out")).view);
-}
-
 TEST(Records, OneRunPipesIntoAnother) {
-  const Scratch scratch;
-  scratch.write("m.onnx", onnx_bytes(two_inputs));
-  scratch.write("in.csv", "value,id\n1.4,1\n1.6,2\n");
-  EXPECT_EQ(shell(scratch, "nncv run m.onnx -i in.csv -o - | nncv run m.onnx -i - --json | nncv run m.onnx -i -"),
+  const Shell shell;
+  shell.write("m.onnx", onnx_bytes(two_inputs));
+  shell.write("in.csv", "value,id\n1.4,1\n1.6,2\n");
+  EXPECT_EQ(shell("nncv run m.onnx -i in.csv -o - | nncv run m.onnx -i - --columns 1,2 --json | nncv run m.onnx -i - "
+                  "--columns id=twice,value=minus"),
             "{\"twice\":8,\"minus\":-1.4}\n{\"twice\":16,\"minus\":-1.6}\n");
 }
 
@@ -285,11 +319,10 @@ TEST(Records, ShardsTakeEveryRecordOnceUnderGnuParallel) {
                   {pair_model, "a,b\n" + counting(0, 8), "y__0,y__1\n" + counting(0, 8, 3), {"--shard", "3/3"}}});
   EXPECT_EQ(outcome_of({pair_model, "1,2", "", {"--shard", "4/3"}}).status, 2);
 
-  const Scratch scratch;
-  scratch.write("m.onnx", onnx_bytes(pair_model));
-  scratch.write("in.csv", counting(0, 100));
-  EXPECT_EQ(shell(scratch,
-                  "PARALLEL_HOME=. parallel nncv run m.onnx -i in.csv --shard {}/3 -o part-{}.csv ::: 0 1 2\n"
+  const Shell shell;
+  shell.write("m.onnx", onnx_bytes(pair_model));
+  shell.write("in.csv", counting(0, 100));
+  EXPECT_EQ(shell("PARALLEL_HOME=. parallel nncv run m.onnx -i in.csv --shard {}/3 -o part-{}.csv ::: 0 1 2\n"
                   "paste -d '\\n' part-{0..2}.csv | tail -n +3 | grep ."),
             "y__0,y__1\n" + counting(0, 100));
 }

@@ -95,7 +95,8 @@ TEST(RunInputs, ServeEveryCommand) {
   const Scratch scratch;
   const std::string model = testdata("digits.onnx");
   EXPECT_EQ(nncv({"bench", model, "-i", photo, "--mean", "0.5", "--runs", "1"}).status, 0);
-  EXPECT_THAT(nncv({"convert", model, scratch.path("m.nnp"), "-i", testdata("images")}).out, HasSubstr(": verified"));
+  for (const std::string name : {"set/a.png", "set/b.png"}) scratch.write(name, map_file(photo).view);
+  EXPECT_THAT(nncv({"convert", model, scratch.path("m.nnp"), "-i", scratch.path("set")}).out, HasSubstr(": verified"));
 }
 
 TEST(RunOutputs, ReadBackFromEveryKindOfFile) {

@@ -1,6 +1,9 @@
 #include "tests/support/process.h"
 
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,6 +60,22 @@ std::function<void()> limited(int resource, rlim_t most) {
   return [=] {
     const rlimit limit{most, most};
     setrlimit(resource, &limit);
+  };
+}
+
+std::function<void()> intercepting(uint32_t call, uint32_t error) {
+  return [=] {
+    std::array<sock_filter, 4> steps = {{
+        {BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+        {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, call},
+        {BPF_RET | BPF_K, 0, 0, error == 0 ? SECCOMP_RET_TRAP : SECCOMP_RET_ERRNO | error},
+        {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW},
+    }};
+    const sock_fprog filter{steps.size(), steps.data()};
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
+      _exit(127);
   };
 }
 

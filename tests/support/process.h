@@ -29,6 +29,9 @@ class Process {
 /// A `prepare` that sets one of the limits of setrlimit.
 std::function<void()> limited(int resource, rlim_t most);
 
+/// A `prepare` after which a system call fails with this error, or with none ends the process by SIGSYS.
+std::function<void()> intercepting(uint32_t call, uint32_t error = 0);
+
 /// Every file in or below a folder, with its bytes. A folder has none.
 std::map<std::string, std::string> contents_of(const Path& folder);
 

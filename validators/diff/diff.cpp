@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include "converters/lower.h"
+#include "converters/optional_inputs.h"
 #include "graph/limits.h"
 #include "graph/op.h"
 #include "graph/walk.h"
@@ -51,6 +52,7 @@ class Differ {
       result_.interface.differences = concat(port_differences("input", inputs_a, inputs_b, spelling_counts_),
                                              port_differences("output", a_.typed(a_.model.graph.outputs),
                                                               b_.typed(b_.model.graph.outputs), spelling_counts_));
+    if (!result_.interface.skipped) compare_optional_inputs();
     compare_graphs();
     return result_;
   }
@@ -59,6 +61,15 @@ class Differ {
   bool wants(const std::string& name, Aspect& aspect) const {
     if (std::ranges::contains(options_.ignored, name)) aspect.skipped = "it is ignored";
     return !aspect.skipped;
+  }
+
+  void compare_optional_inputs() {
+    const Texts a = optional_input_names(a_.model), b = optional_input_names(b_.model);
+    for (const std::string& name : concat(a, b))
+      if (const bool is_in_a = std::ranges::contains(a, name); is_in_a != std::ranges::contains(b, name))
+        result_.interface.differences.emplace_back(
+            Origin{"input", name}, fmt::format("it is an optional input only in {}", is_in_a ? "A" : "B"),
+            spelling_counts_);
   }
 
   [[nodiscard]] Graph graph_of(const Subject& subject) const {

@@ -104,6 +104,21 @@ std::optional<Ints> only_array_of_size(const Texts& names, std::optional<int64_t
   return arrays.size() == 1 ? std::optional(arrays[0]) : std::nullopt;
 }
 
+// pandas writes its index under no name, and calls that "Unnamed: 0" once it has read it back.
+bool is_index(const Texts& names, int64_t column) {
+  const auto first_named = std::ranges::find_if_not(names, &std::string::empty);
+  return (first_named != names.end() && column < first_named - names.begin()) ||
+         names[column].starts_with("Unnamed: 0");
+}
+
+// A Caffe2 net calls what it makes of a field "scope/field".
+bool confirm_order(const Texts& names, const Values& inputs) {
+  const auto is_made_of = [](const std::string& name, const Value& input) {
+    return name.ends_with("/" + input.name());
+  };
+  return std::ranges::all_of(names, &std::string::empty) || std::ranges::equal(names, inputs, is_made_of);
+}
+
 std::vector<Ints> in_order(const Destination& destination, const Choice& choice) {
   const Values inputs = picked(destination.values, destination.fed);
   if (inputs.size() == 1) {
@@ -155,7 +170,14 @@ std::vector<Ints> feeding_columns(const Destination& destination, const Texts& n
   });
   if (std::ranges::all_of(by_name, &Ints::empty)) {
     Ints others = choice.columns;
-    std::erase_if(others, [&](int64_t column) { return list.empty() && std::ranges::contains(kept, column); });
+    std::erase_if(others, [&](int64_t column) {
+      return list.empty() && (std::ranges::contains(kept, column) || is_index(names, column));
+    });
+    if (list.empty() && inputs.size() > 1 && !confirm_order(picked(names, others), inputs))
+      fail(
+          code::bad_record,
+          "the columns, {}, name none of {}, and may stand in another order; match them with --columns NAME=COLUMN,...",
+          described(picked(names, others)), mapped(inputs, &Value::name));
     return in_order(destination, {others, picked(names, others)});
   }
   for (size_t k = 0; k < inputs.size(); ++k)

@@ -2,20 +2,23 @@
 
 #include "formats/images/image.h"
 #include "formats/records/json_lines.h"
+#include "graph/numbers.h"
 #include "validators/arrangement.h"
 #include "validators/image_input.h"
 
 namespace nncv {
 
-Feed::Feed(const Values& inputs, Value input, Ints columns, const Schema& schema, const ImageOptions& images)
-    : input_(std::move(input)),
+Feed::Feed(const Destination& destination, int64_t position, Ints columns, const Schema& schema,
+           const InputOptions& options)
+    : input_(destination.values[position]),
       columns_(std::move(columns)),
       schema_(schema),
-      images_(images),
+      options_(options),
+      metadata_(destination.model.metadata),
       parser_(input_.dtype(), schema.decimal) {
   if (input_.type().container != Container::tensor)
     fail(code::unsupported, "records cannot give \"{}\", which is {}", input_.name(), input_.type().dtype_text());
-  if (input_.has_shape()) sample_shape_ = sample_shape(inputs, input_);
+  if (input_.has_shape()) sample_shape_ = sample_shape(destination.values, input_);
 }
 
 Tensor Feed::read(const Record& record) {
@@ -24,7 +27,7 @@ Tensor Feed::read(const Record& record) {
   try {
     if (columns_.size() == 1) {
       const Field& field = record.fields[column.emplace(columns_[0])];
-      if (names_image(field)) return image_for(input_, schema_.folder / field.text, images_);
+      if (names_image(field)) return image_for(input_, schema_.folder / field.text, options_.images, metadata_);
       return parser_.take(extents_for(add(field)));
     }
     // A column too many explains more than the text that stands in it.
@@ -49,12 +52,19 @@ Ints Feed::add(const Field& field) {
   const bool takes_text = input_.dtype() == DType::string, is_json = field.form == Field::Form::json;
   if (takes_text && is_json && field.text == "null") fail(code::bad_record, "null is not a text");
   if (!field.text.starts_with('[') || (takes_text && !is_json)) {
-    parser_.add(field.text);
+    parser_.add(takes_text ? text_in(field) : field.text);
     return {};
   }
   JsonArray array = parse_json_array(field.text);
   for (const std::string& item : array.items) parser_.add(item);
   return std::move(array.extents);
+}
+
+const std::string& Feed::text_in(const Field& field) const {
+  if (field.padded.empty() || options_.tables.spaces == "trim") return field.text;
+  if (options_.tables.spaces == "keep") return field.padded;
+  fail(code::bad_record,
+       "the spaces around {:?} may be a part of the text; say which with --spaces keep or --spaces trim", field.padded);
 }
 
 const Ints& Feed::extents_for(const Ints& given) {
@@ -73,8 +83,10 @@ const Ints& Feed::extents_for(const Ints& given) {
 }
 
 bool Feed::names_image(const Field& field) const {
-  const bool ends_in_letter = !field.text.empty() && std::isalpha(static_cast<unsigned char>(field.text.back())) != 0;
-  return ends_in_letter && input_.dtype() != DType::string && is_image_name(field.text);
+  if (input_.dtype() == DType::string) return false;
+  if (schema_.lists_images) return true;
+  const bool holds_values = parse_number<double>(field.text) || field.text.ends_with(']') || is_numeral(field.text);
+  return !holds_values && is_image_file(schema_.folder / field.text);
 }
 
 std::string Feed::place_of(const Record& record, int64_t column) const {

@@ -2,16 +2,17 @@
 
 #include "formats/records/elements.h"
 #include "formats/records/record.h"
-#include "graph/value.h"
 #include "validators/input_options.h"
+#include "validators/records/columns.h"
 
 namespace nncv {
 
 /// Makes one input from some of a record's fields: values, JSON arrays of them, or the path of an image.
 class Feed {
  public:
-  /// `inputs` are all of the model's. The schema and the options must outlive this.
-  Feed(const Values& inputs, Value input, Ints columns, const Schema& schema, const ImageOptions& images);
+  /// Feeds the value at this position. The model, the schema and the options must outlive this.
+  Feed(const Destination& destination, int64_t position, Ints columns, const Schema& schema,
+       const InputOptions& options);
 
   /// The input for a run of this record alone: a batch of 1, unless the record fills all of the input's axes.
   Tensor read(const Record& record);
@@ -19,6 +20,7 @@ class Feed {
  private:
   /// Returns the extents of what the field holds.
   Ints add(const Field& field);
+  [[nodiscard]] const std::string& text_in(const Field& field) const;
   const Ints& extents_for(const Ints& given);
   [[nodiscard]] bool names_image(const Field& field) const;
   [[nodiscard]] std::string place_of(const Record& record, int64_t column) const;
@@ -27,7 +29,8 @@ class Feed {
   std::optional<Shape> sample_shape_;
   Ints columns_;
   const Schema& schema_;
-  const ImageOptions& images_;
+  const InputOptions& options_;
+  const Metadata& metadata_;
   ElementParser parser_;
   /// The extents of the last record's values, and what they became.
   std::optional<Ints> given_;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "converters/optional_inputs.h"
 #include "formats/words.h"
 #include "graph/numbers.h"
 
@@ -50,16 +51,31 @@ Ints all_but_outputs(const Model& model, const Texts& names) {
 // A header whose names mean nothing to the model may stand in another order in the next file.
 bool has_only_its_order(const Texts& feeding, const Texts& inputs) {
   const auto settles_place = [&](const std::string& name) {
-    return name.empty() || name.ends_with("__0") || name.contains("__0:") || belongs_to_any(name, inputs);
+    return name.empty() || name.ends_with("__0") || name.contains("__0:") || belongs_to_any(name, inputs) ||
+           belongs_to_any(name.substr(name.rfind('/') + 1), inputs);
   };
   return feeding.size() > 1 && std::ranges::none_of(feeding, settles_place);
+}
+
+// A file's columns are looked at before the model is prepared, but a pipe's cannot be.
+void expect_no_column_for_default(const Destination& destination, const Texts& names) {
+  const Model& model = destination.model;
+  for (const std::string& input : &destination.values == &model.graph.inputs ? optional_input_names(model) : Texts{})
+    for (const std::string& column : names)
+      if (belongs_to(column, input) && !std::ranges::contains(model.graph.inputs, input, &Value::name))
+        fail(code::bad_record,
+             "the column \"{0}\" names an input that has a default; list all columns with --columns, as in {1}={0}",
+             column, input);
 }
 
 }  // namespace
 
 SampleReader::SampleReader(const Destination& destination, Path path, const InputOptions& options,
                            const Selection& selection)
-    : path_(std::move(path)), batch_(selection.batch), parts_(destination.fed.size()) {
+    : path_(std::move(path)),
+      batch_(selection.batch),
+      trims_text_(options.tables.spaces == "trim"),
+      parts_(destination.fed.size()) {
   if (!selection.shard.empty()) std::tie(shard_, shard_count_) = parse_shard(selection.shard);
   if (destination.fed.empty()) fail(code::usage, "no input is left for the records of {} to feed", path_.string());
   const bool is_folder = path_ != "-" && std::filesystem::is_directory(path_);
@@ -79,12 +95,13 @@ SampleReader::SampleReader(const Destination& destination, Path path, const Inpu
     const Ints listed = keep == "*" ? Ints{} : listed_columns(names, keep);
     kept_ = keep == "*" ? all_but_outputs(destination.model, names) : listed;
     const std::vector<Ints> feeding = feeding_columns(destination, names, columns, listed);
+    if (columns.empty()) expect_no_column_for_default(destination, names);
     const Texts used = picked(names, std::ranges::fold_left(feeding, Ints{}, concat<int64_t>));
     if (columns.empty() && has_only_its_order(used, all_names(destination.model, destination.values)))
       taken_in_order_ = used;
     for (size_t k = 0; k < feeding.size(); ++k) {
       const Value& input = destination.values[destination.fed[k]];
-      feeds_.emplace_back(destination.values, input, feeding[k], schema(), options.images);
+      feeds_.emplace_back(destination, destination.fed[k], feeding[k], schema(), options);
       for (const std::string& name : picked(names, feeding[k]))
         uses_aliases_ = uses_aliases_ || belongs_to_any(name, drop(names_of(destination.model, input), 1));
     }
@@ -92,6 +109,15 @@ SampleReader::SampleReader(const Destination& destination, Path path, const Inpu
     error.blame({"input", path_.string()});
     throw;
   }
+}
+
+Texts column_names(const Model& model, const Path& path, const TableOptions& options) try {
+  if (!std::filesystem::is_regular_file(path)) return {};
+  const Values& inputs = model.graph.inputs;
+  return open_records(path, options, use_for({model, inputs, iota(0, std::ssize(inputs))}, options.columns, ""))
+      ->schema.names;
+} catch (const Error&) {
+  return {};  // It is reported when the records are read.
 }
 
 Texts SampleReader::kept_names() const {
@@ -110,7 +136,11 @@ Diagnostics SampleReader::warnings() const {
     warn(fmt::format(
         "no column names an input, so they were taken in the file's order, {}{}; --columns states the order",
         fmt::join(first(taken_in_order_, most_named), ","), std::ssize(taken_in_order_) > most_named ? ",..." : ""));
-  if (totals_line_) warn(fmt::format("line {} looks like a row of totals, and was run as a record", *totals_line_));
+  for (const int64_t line : reader_->totals_lines)
+    warn(fmt::format("line {} is a row of totals, and was passed over; --totals keep runs it", line));
+  if (const int64_t count = reader_->blank_lines; count > 0)
+    warn(fmt::format("{} blank {} passed over, so the results do not line up with the file's rows", count,
+                     count == 1 ? "row was" : "rows were"));
   return found;
 }
 
@@ -131,9 +161,6 @@ void SampleReader::read_all(const std::function<void(Samples)>& deliver) {
 void SampleReader::add(const Record& record) {
   if (feeds_.empty()) fail(code::bad_record, "{}: the record has no fields", schema().place(record.line));
   ++records_taken_;
-  const std::string& label = record.fields[0].text;
-  totals_line_ =
-      label == "Total" || label == "TOTAL" || label == "Grand Total" ? std::optional(record.line) : std::nullopt;
 
   std::vector<Tensor> inputs;
   for (Feed& feed : feeds_) inputs.push_back(feed.read(record));
@@ -142,8 +169,11 @@ void SampleReader::add(const Record& record) {
 
   for (size_t k = 0; k < inputs.size(); ++k)
     pending_bytes_ += parts_[k].emplace_back(std::move(inputs[k])).byte_count();
-  for (const int64_t column : kept_)
-    pending_bytes_ += std::ssize(pending_.kept.emplace_back(record.fields[column]).text);
+  for (const int64_t column : kept_) {
+    Field& field = pending_.kept.emplace_back(record.fields[column]);
+    if (!field.padded.empty() && !trims_text_ && !is_numeral(field.text)) field.text = field.padded;
+    pending_bytes_ += std::ssize(field.text);
+  }
   pending_.sources.emplace_back(record.line, reader_->share_read());
   const bool is_full = pending_.count() >= most_records || pending_bytes_ >= most_bytes;
   // Records run in batches of the size asked for, or else of a power of two.

@@ -53,6 +53,7 @@ class SampleReader {
 
   Path path_;
   int64_t shard_ = 0, shard_count_ = 1, batch_;
+  bool trims_text_;
   std::unique_ptr<RecordReader> reader_;
   std::vector<Feed> feeds_;
   Ints kept_;
@@ -60,8 +61,6 @@ class SampleReader {
   /// The names of the columns, if nothing but their order says what they feed.
   Texts taken_in_order_;
   int64_t records_taken_ = 0;
-  /// The line of the last record, if that looks like a spreadsheet's sums.
-  std::optional<int64_t> totals_line_;
 
   std::function<void(Samples)> deliver_;
   Samples pending_;
@@ -69,6 +68,9 @@ class SampleReader {
   std::vector<std::vector<Tensor>> parts_;
   int64_t pending_bytes_ = 0;
 };
+
+/// The names of the columns of an ordinary file of records. None for a pipe, which can be read only once.
+Texts column_names(const Model& model, const Path& path, const TableOptions& options);
 
 /// All records as one batch, with a tensor for each fed value.
 std::vector<Tensor> read_batch(const Destination& destination, const Path& path, const InputOptions& options);

@@ -79,6 +79,13 @@ std::exception_ptr failure_of(const std::function<void()>& stage, auto&... chann
   return failure;
 }
 
+std::future<std::exception_ptr> on_new_thread(const std::function<std::exception_ptr()>& stage) {
+  return std::async(std::launch::async, [stage, listener = ReadWatch::current()] {
+    const ReadWatch watch(listener);
+    return stage();
+  });
+}
+
 }  // namespace
 
 void stream_records(SampleReader& reader, RecordRunner& runner, int64_t batch, const ResultSink& sink) {
@@ -93,8 +100,8 @@ void stream_records(SampleReader& reader, RecordRunner& runner, int64_t batch, c
     while (auto parcel = outputs.pop()) sink(std::move(parcel->results), parcel->share_done);
   };
 
-  auto consuming = std::async(std::launch::async, [&] { return failure_of(consume, inputs, outputs); });
-  auto reading = std::async(std::launch::async, [&] { return failure_of(read, inputs); });
+  auto consuming = on_new_thread([&] { return failure_of(consume, inputs, outputs); });
+  auto reading = on_new_thread([&] { return failure_of(read, inputs); });
   const std::exception_ptr inferring = failure_of(infer, inputs, outputs);
   // The later the stage, the earlier the record that it failed at.
   for (const std::exception_ptr& failure : {consuming.get(), inferring, reading.get()})

@@ -87,6 +87,8 @@ class Gpu : public Device {
 };
 
 std::shared_ptr<Device> open_gpu(int card) {
+  // It would let cuBLAS and cuDNN round float32 products, whatever --precision says.
+  unsetenv("NVIDIA_TF32_OVERRIDE");
   expect_whole_cudnn();
   return std::make_shared<Gpu>(card);
 }

@@ -109,6 +109,8 @@ Listener listen(const std::string& endpoint, const Offer& offer) {
 const void* nncv_plugin(int version) {
   // nncv reports each failure in its own words. GRPC_VERBOSITY, which gRPC reads later, brings its log back.
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+  // gRPC would send the calls through this proxy, which no argument of a channel turns off.
+  unsetenv("GRPC_ADDRESS_HTTP_PROXY");
   static const nncv::rpc::Carrier carrier{nncv::rpc::open, nncv::rpc::listen};
   return version == nncv::rpc::Carrier::version ? &carrier : nullptr;
 }

@@ -58,13 +58,17 @@ TEST(NnpBatch, TwoInputsShareALayerAndGiveTwoOutputs) {
   }
 }
 
-TEST(NnpBatch, ASliceThatHoldsTheSavedBatchIsReportedAndMended) {
+TEST(NnpBatch, ASliceThatHoldsTheSavedBatchIsReportedAndDropsNoSample) {
   NetworkText net(2);
   net.input("x", {-1, 3}).call("Slice", {"x"}, {"y"}, "start: [0, 1] stop: [2, 3] step: [1, 1]").output("y");
   EXPECT_THAT(findings(net.model()), AllOf(HasSubstr("Slice \"y\""), HasSubstr("[pinned-batch]")));
-  EXPECT_EQ(run(net.model(), {ramp({3, 3})})[0].tensor().extents(), (Ints{2, 2}));
-  const Model mended = converted(net, "out.nnp", {"--batch", "dynamic"});
-  EXPECT_TRUE(is_close(run(mended, {ramp({3, 3})})[0], floats({3, 2}, {1, 2, 4, 5, 7, 8})));
+  for (const Model& model : {net.model(), converted(net, "out.onnx", {}), converted(net, "out.onnx", {"--dim", "N=3"}),
+                             converted(net, "out.nnp", {"--batch", "dynamic"})})
+    EXPECT_TRUE(is_close(run(model, {ramp({3, 3})})[0], floats({3, 2}, {1, 2, 4, 5, 7, 8})));
+
+  NetworkText first(4);
+  first.input("x", {-1, 3}).call("Slice", {"x"}, {"y"}, "start: [0, 1] stop: [1, 3] step: [1, 1]").output("y");
+  EXPECT_EQ(run(first.model(), {ramp({3, 3})})[0].tensor().extents(), (Ints{1, 2}));
 }
 
 TEST(NnpBatch, AConstantThatHoldsTheSavedBatchIsReportedAndMended) {

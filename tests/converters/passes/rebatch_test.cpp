@@ -13,7 +13,7 @@ std::string freed(const std::string& text) {
   const std::string error = error_of([&] {
     const Graph graph = text_graph(text);
     const Rebatched result = free_batch(graph);
-    EXPECT_EQ(verify_batch(graph, result, {}, 0, {}), std::nullopt);
+    EXPECT_EQ(verify_batch(graph, result, {}, 0, {}, {}), std::nullopt);
     type = result.graph.outputs[0].type().text();
   });
   return type.empty() ? error : type;

@@ -10,7 +10,7 @@ Bytes picture(const std::string& name) { return map_file(testdata("images/" + na
 
 TEST(Images, AreReadConvertedAndResizedExactlyAsPillowDoes) {
   const std::vector<NamedDatum> cases = read_tensor_files(testdata("images/pillow.npz"), {}, "output");
-  ASSERT_EQ(cases.size(), 26);
+  ASSERT_EQ(cases.size(), 49);
   for (const auto& [name, datum] : cases) {
     const Ints& extents = datum.tensor().extents();
     const Tensor image = with_channels(read_image(picture(name.substr(0, name.find(' '))).view), extents[2]);
@@ -20,12 +20,19 @@ TEST(Images, AreReadConvertedAndResizedExactlyAsPillowDoes) {
 }
 
 TEST(Images, AreRefusedWhereverTheyAreCutOff) {
-  for (const std::string name : {"palette.png", "colour.jpg", "progressive.jpg"}) {
+  for (const std::string name :
+       {"palette.png", "colour.jpg", "progressive.jpg", "colour.bmp", "colour.webp", "alpha.tif"}) {
     const Bytes file = picture(name);
-    for (size_t size = 8; size < file.view.size() - 8; size += 7)
+    for (size_t size = 18; size < file.view.size() - 8; size += 7)
       EXPECT_THAT(error_of([&] { read_image(file.view.substr(0, size)); }), HasSubstr("image is damaged"))
           << name << size;
   }
+}
+
+TEST(Images, ThatAreMoreThanOnePlainPictureAreRefused) {
+  for (const auto& [name, reason] :
+       {std::pair("pages.tif", "several pages"), {"animation.webp", "an animation"}, {"float.tif", "no plain pixels"}})
+    EXPECT_THAT(error_of([&] { read_image(picture(name).view); }), HasSubstr(reason));
 }
 
 TEST(Images, CannotClaimAllTheMemory) {

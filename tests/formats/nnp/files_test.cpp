@@ -51,7 +51,7 @@ TEST(NnpFiles, Hdf5KeepsTypesOrderAndNeedGrad) {
 TEST(NnpFiles, TextIsReadAsPeopleSaveIt) {
   const std::string text =
       "\xEF\xBB\xBF# A comment\r\nshape: { dim:-1 dim: 3 }\r\nuri: \"C:\\\\a\" 'b'\r\n"
-      "on: True, low: -inf; list: [1e-08, 2.5f] empty < >";
+      "on: True, low: -inf; list: [1e-08, 2.5f] empty < > bases: [0x1F, -0X2, 010, 0]";
   const nnp::Message message = nnp::parse_text(nnp::print_text(nnp::parse_text(text, "a")), "b");
   EXPECT_EQ(message.message("shape").integers("dim"), (Ints{-1, 3}));
   EXPECT_EQ(message.text("uri"), "C:\\ab");
@@ -59,6 +59,24 @@ TEST(NnpFiles, TextIsReadAsPeopleSaveIt) {
   EXPECT_EQ(message.real("low"), -HUGE_VAL);
   EXPECT_EQ(message.reals("list"), (Reals{1e-8, 2.5}));
   EXPECT_TRUE(message.has("empty"));
+  EXPECT_EQ(message.integers("bases"), (Ints{31, -2, 8, 0}));
+}
+
+TEST(NnpFiles, AMisspeltFieldDrawsAWarning) {
+  const Scratch scratch;
+  std::string text = dense().text();
+  text.insert(text.rfind('}'), "no_image_normalisation: true");
+  EXPECT_THAT(findings(read_model(scratch.write("net.nntxt", text))),
+              HasSubstr("warning: nnabla's executor has no field \"no_image_normalisation\""));
+}
+
+TEST(NnpFiles, ACopyKeepsTheBytesOfAMembersName) {
+  const Scratch scratch;
+  const std::string shift_jis = "\x8c\x8b\x89\xca.csv";
+  const std::string in = archive(
+      scratch, {{"net.nntxt", dense().text()}, {"p.h5", nnp::write_hdf5({{"fc/W", weight}})}, {shift_jis, "1"}});
+  ASSERT_EQ(nncv({"convert", in, scratch.path("out.nnp")}).status, 0);
+  EXPECT_TRUE(map_file(scratch.path("out.nnp")).view.contains(shift_jis));
 }
 
 TEST(NnpFiles, BadMembersAreNamedWithTheCause) {

@@ -28,7 +28,7 @@ TEST(PaddleWrite, LeavesTheWeightsOfAProgramOfTheSameNameAlone) {
   const std::string weights = scratch.write("model.pdiparams", "other weights");
   const Outcome outcome = nncv({"convert", testdata("digits.onnx"), scratch.path("model.pdmodel")});
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, HasSubstr("the weights of model.json"));
+  EXPECT_THAT(outcome.err, HasSubstr("model.pdiparams, which is no part of a model"));
   EXPECT_EQ(contents(weights), "other weights");
 }
 

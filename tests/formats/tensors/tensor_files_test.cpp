@@ -20,11 +20,23 @@ TEST(Npy, ReadsColumnMajorAndBigEndianArrays) {
   EXPECT_EQ(from_npy("{'descr': '>f4', 'fortran_order': False, 'shape': (), }", "\x3f\xc0\0\0"s), floats({}, {1.5}));
 }
 
+TEST(Npy, TakesAHeaderInAnySpelling) {
+  for (const std::string header : {
+           "{'descr':'<u1','shape':(2,3),'fortran_order':True }",
+           R"({"shape" : ( 2L , 3L , ) , "fortran_order" : True , "descr" : "uint8"})",
+           "{u'descr': u'B', # 'shape': (9,)\n\t'fortran_order':\nTrue, 'shape': (0x2, +3)}",
+           "{'shape': (), 'descr': '''=u1''', 'fortran_order': True, 'shape': (2, 3)}",
+       })
+    EXPECT_EQ(from_npy(header, "\1\2\3\4\5\6"), integers({2, 3}, {1, 3, 5, 2, 4, 6}, DType::uint8)) << header;
+}
+
 TEST(Npy, NamesWhatIsWrong) {
   EXPECT_THAT(error_of([] { from_npy("{'descr': '<f4', 'fortran_order': False, 'shape': (9,), }", "1234"); }),
               HasSubstr("takes 36 bytes, but 4 are stored"));
   EXPECT_THAT(error_of([] { from_npy("{'descr': '|O', 'fortran_order': False, 'shape': (1,), }", ""); }),
               HasSubstr("Python objects"));
+  EXPECT_THAT(error_of([] { from_npy("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': ()}", ""); }),
+              HasSubstr("named fields"));
   EXPECT_THAT(error_of([] { from_npy("{'descr': '<f4'", ""); }), HasSubstr("header is cut off or damaged"));
 }
 

@@ -153,11 +153,25 @@ TEST(Text, RefusesEveryFileThatIsCutOff) {
         << size;
 }
 
+TEST(Text, Version2GivesAnInputADefault) {
+  const Scratch scratch;
+  const std::string model = scratch.write("m.nncv", R"(nncv 2
+optional gain: float32[K]
+
+graph main(x: float32[2]) {
+  weight gain: float32[1] = {2}
+  y = Mul(x, gain)
+  return y
+})");
+  EXPECT_THAT(nncv({"run", model, "-i", "1,2", "-o", "-"}).out, HasSubstr("2\n4\n"));
+  EXPECT_THAT(nncv({"run", model, "-i", "1,2", "-i", "gain=3,5", "-o", "-"}).out, HasSubstr("3\n10\n"));
+}
+
 TEST(Text, RefusesANewerVersionAndAnotherFormatsOps) {
   const Scratch scratch;
-  const Outcome newer = nncv({"info", scratch.write("newer.nncv", "nncv 2\nsomething new")});
+  const Outcome newer = nncv({"info", scratch.write("newer.nncv", "nncv 3\nsomething new")});
   EXPECT_EQ(newer.status, 3);
-  EXPECT_THAT(newer.err, HasSubstr("version 2, and this nncv reads up to 1"));
+  EXPECT_THAT(newer.err, HasSubstr("version 3, and this nncv reads up to 2"));
   EXPECT_THAT(nncv({"info", scratch.write("listing.nncv", nncv({"dump", testdata("digits.onnx")}).out)}).err,
               HasSubstr("has the ops of onnx, and is only for reading"));
 }
