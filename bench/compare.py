@@ -41,7 +41,7 @@ def main() -> None:
     if wanted("convert") and DETECTOR.exists():
         compare_conversion(options.nncv, options.models)
     if wanted("sharing"):
-        compare_sharing(options.nncv, models.WHOLE_RUNS, options.rounds, options.models)
+        compare_sharing(options.nncv, models.SHARED_RUNS, options.rounds, options.models)
     if wanted("records"):
         compare_records(options.nncv, options.threads, options.rounds)
 

@@ -69,3 +69,5 @@ LATENCY = [
 ]
 
 WHOLE_RUNS = [*published("mnist-cntk", 1), *published("fastestdet", 1), *published("magika", 1), RESNET_50]
+
+SHARED_RUNS = [*published("ppocr-cls", 1000), *published("fastestdet", 200), *published("magika", 150), RESNET_50]
