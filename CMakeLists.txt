@@ -5,6 +5,7 @@ set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+option(CMAKE_UNITY_BUILD "Compile each subfolder as one unit, which halves a first build" ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Plug-ins link the folders that they use, and show nothing but their entry point.
@@ -29,42 +30,64 @@ find_package(PNG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
+find_package(re2 CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(WebP CONFIG REQUIRED)
 find_library(Leptonica_LIBRARY leptonica REQUIRED)
-find_path(Boost_INCLUDE_DIR boost/parser/parser.hpp REQUIRED)
+find_path(Boost_INCLUDE_DIR boost/version.hpp REQUIRED)
 include_directories(SYSTEM ${Boost_INCLUDE_DIR})
 
-add_compile_options(-Wall -Wextra -Wpedantic)
+# In a model, signed integers wrap.
+add_compile_options(-Wall -Wextra -Wpedantic -fwrapv)
 # An index out of range must stop the program, not give a wrong number.
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
-# Parsing these takes half of a typical file's compile time.
+# Parsing these takes half of a small file's compile time.
 set(precompiled_headers
     <algorithm> <cmath> <complex> <filesystem> <functional> <map> <memory> <numeric> <optional> <ranges> <set> <span>
     <variant> <boost/unordered/unordered_flat_map.hpp> <boost/unordered/unordered_flat_set.hpp> <fmt/format.h>
     <fmt/ranges.h>)
 
+# Headers and templates cost more than a file's own code, so the files of a subfolder share them.
+function(nncv_unite_subfolders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} unit)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
+  endforeach()
+endfunction()
+
 # A folder is a library of all the sources under it, so a new file needs no entry here. Plug-ins are built apart.
+# Folders with the same flags share a precompiled header. fuzz/CMakeLists.txt gives them different ones.
 function(nncv_folder name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "COMPILED_LIKE" "USES;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/${name}/(main\\.cpp$|.*/plugin/)")
   add_library(nncv_${name} STATIC ${sources})
   target_include_directories(nncv_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(nncv_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
-  target_precompile_headers(nncv_${name} PRIVATE ${precompiled_headers})
+  if(arg_COMPILED_LIKE AND NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+    target_precompile_headers(nncv_${name} REUSE_FROM nncv_${arg_COMPILED_LIKE})
+  else()
+    target_precompile_headers(nncv_${name} PRIVATE ${precompiled_headers})
+  endif()
+  # Highway includes each of its files again for every vector width.
+  list(FILTER sources EXCLUDE REGEX /runner/cpu/vector/)
+  nncv_unite_subfolders(nncv_${name} ${sources})
 endfunction()
 
+add_custom_target(nncv_plugins)
 # runner/plugin.h says how these are loaded.
 function(nncv_plugin name)
   add_library(nncv_plugin_${name} MODULE ${ARGN})
   target_include_directories(nncv_plugin_${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  set_target_properties(nncv_plugin_${name} PROPERTIES OUTPUT_NAME ${name} PREFIX ""
+  set_target_properties(nncv_plugin_${name} PROPERTIES OUTPUT_NAME ${name} PREFIX "" UNITY_BUILD OFF
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/nncv)
   target_link_options(nncv_plugin_${name} PRIVATE LINKER:--as-needed)
-  add_dependencies(nncv nncv_plugin_${name})
+  add_dependencies(nncv_plugins nncv_plugin_${name})
   install(TARGETS nncv_plugin_${name} DESTINATION lib/nncv)
 endfunction()
 
@@ -79,14 +102,21 @@ nncv_folder(graph USES fmt::fmt)
 nncv_folder(formats USES nncv_graph PRIVATE nncv_schemas ONNX::onnx ONNX::onnx_proto HDF5::HDF5 libzip::zip
             nlohmann_json::nlohmann_json simdjson::simdjson JPEG::JPEG PNG::PNG TIFF::TIFF WebP::webp
             WebP::webpdemux ${Leptonica_LIBRARY})
-nncv_folder(runner USES nncv_graph PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
-nncv_folder(converters USES nncv_formats nncv_runner)
-nncv_folder(validators USES nncv_converters)
-nncv_folder(cli USES nncv_validators PRIVATE CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json
-            pugixml::pugixml)
-# Only kernels are worth the longer compile. In a model, signed integers wrap.
-target_compile_options(nncv_runner PRIVATE $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>
-                       -fwrapv)
+nncv_folder(reference USES nncv_graph PRIVATE re2::re2)
+nncv_folder(passes COMPILED_LIKE graph USES nncv_reference)
+nncv_folder(runner COMPILED_LIKE reference USES nncv_passes
+            PRIVATE DNNL::dnnl hwy::hwy ${OpenMP_CXX_LIBRARIES} ${CMAKE_DL_LIBS})
+nncv_folder(converters COMPILED_LIKE graph USES nncv_formats nncv_passes)
+nncv_folder(inputs COMPILED_LIKE graph USES nncv_converters)
+nncv_folder(validators COMPILED_LIKE graph USES nncv_inputs nncv_runner)
+nncv_folder(jobs COMPILED_LIKE graph USES nncv_validators)
+nncv_folder(cli COMPILED_LIKE graph USES nncv_jobs
+            PRIVATE CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json pugixml::pugixml)
+# Only kernels are worth the longer compile.
+foreach(kernels nncv_reference nncv_runner)
+  target_compile_options(${kernels} PRIVATE $<$<CONFIG:Release>:-O2>
+                         $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+endforeach()
 
 # For --version. These libraries tell theirs only in a header.
 function(nncv_read_version variable header macro)

@@ -1,7 +1,8 @@
+#include "jobs/bench.h"
+
 #include "cli/common_flags.h"
 #include "cli/json.h"
-#include "validators/arrays.h"
-#include "validators/latency.h"
+#include "inputs/arrays.h"
 
 namespace nncv::cli {
 namespace {
@@ -39,39 +40,24 @@ class Bench : public Command {
   Flags flags() override {
     const Flags own = {
         model_argument(subject),
-        {"--runs", &runs_, "N", "Timed runs; by default, about two seconds' worth"},
-        {"--profile", &with_profile_, "", "Show the time of each step, and what ran it"},
-        {"--expect", &expected_, "PATH", "Compare the outputs with these, and exit 4 if they differ"},
+        {"--runs", &options_.runs, "N", "Timed runs; by default, about two seconds' worth"},
+        {"--profile", &options_.with_profile, "", "Show the time of each step, and what ran it"},
+        {"--expect", &options_.expected, "PATH", "Compare the outputs with these, and exit 4 if they differ"},
         json_flag(json_),
     };
-    return joined({own, input_flags(inputs_), tolerance_flags(tolerance_), device_flags(device_), model_.flags()});
+    return joined({own, input_flags(options_.inputs), tolerance_flags(options_.tolerance),
+                   device_flags(options_.device, model_.context), model_.flags()});
   }
 
   Status run(const Console& console) override {
-    Model model;
-    Runnable runnable;
-    const auto load = [&] {
-      model = model_.load_only(subject, inputs_);
-      runnable = prepare_run(model, inputs_);
-      return runnable;
-    };
-    const Latency latency = measure_latency(load, device_, runs_, with_profile_);
-    if (!expected_.empty()) {
-      const Values& outputs = runnable.graph.outputs;
-      tolerance_.is_quantized = quantizes(runnable.graph);
-      expect_same(outputs, latency.outputs, read_expected(model, outputs, expected_), tolerance_);
-    }
+    const Latency latency = jobs::bench(start_job(model_), subject, model_.loading, options_);
     json_ ? print_json(console, as_json(latency)) : console.print(as_text(latency));
     return Status::fine;
   }
 
   ModelFlags model_;
-  InputOptions inputs_{.random = true};
-  RunOptions device_;
-  Tolerance tolerance_;
-  std::string expected_;
-  int runs_ = 0;
-  bool with_profile_ = false, json_ = false;
+  BenchOptions options_;
+  bool json_ = false;
 };
 
 }  // namespace

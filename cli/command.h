@@ -4,8 +4,7 @@
 #include <iosfwd>
 
 #include "cli/flag.h"
-#include "formats/model_files.h"
-#include "runner/session.h"
+#include "jobs/errors.h"
 
 namespace nncv::cli {
 
@@ -73,8 +72,5 @@ Status main(Texts arguments, const Console& console);
 /// For commands that show a model as far as it goes. An invalid model fails; ops that are not supported and weights
 /// that are not there only limit what is shown, so they become warnings.
 Status report_faults(const Console& console, const Path& subject, Diagnostics diagnostics);
-
-/// Turns whatever a step throws into diagnostics.
-Diagnostics errors_of(const std::function<void()>& step);
 
 }  // namespace nncv::cli

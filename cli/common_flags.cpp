@@ -1,22 +1,21 @@
 #include "cli/common_flags.h"
 
 #include "cli/endings.h"
-#include "converters/convert.h"
-#include "converters/interface.h"
-#include "validators/inputs.h"
-#include "validators/loading.h"
+#include "cli/values.h"
 
 namespace nncv::cli {
 
 Flags ModelFlags::flags() {
+  ReadOptions& reading = loading.reading;
   const Flags flags = {
       {"--params", &reading.params, "FILE", "The weights, where they are not in or beside the model"},
       {"--executor", &reading.executor, "NAME", "Which of an NNP's executors to take; the first by default"},
       {"--network", &reading.network, "NAME", "Which of an NNP's networks to take, even one with no executor"},
       {"--init-missing", &reading.init_missing, "", "Run the initializers of an NNP's parameters that have no value"},
-      {"--shape", &shapes, "[NAME=]1,3,H,W", "Override an input's shape; -1 or ? leaves an axis free"},
-      {"--dim", &dims, "N=4", "Fix a free axis"},
-      {"--output", &outputs, "NAME", "Make this tensor an output, in place of the model's own"},
+      {"--shape", each_into(loading.shapes, parse_shape), "[NAME=]1,3,H,W",
+       "Override an input's shape; -1 or ? leaves an axis free"},
+      {"--dim", each_into(loading.symbols, parse_symbol), "N=4", "Fix a free axis"},
+      {"--output", &loading.outputs, "NAME", "Make this tensor an output, in place of the model's own"},
       {.names = "--max-memory",
        .target = &max_memory,
        .value_name = "SIZE",
@@ -26,22 +25,10 @@ Flags ModelFlags::flags() {
   return about(Topic::model, flags);
 }
 
-Model ModelFlags::load(const Path& path, const InputOptions& inputs) const {
-  watch_memory(max_memory);
-  Model model = load_model(path, reading);
-  expose_given_inputs(model, inputs);
-  for (const std::string& shape : shapes) override_shape(model, shape);
-  for (const std::string& dim : dims) fix_symbol(model, dim);
-  if (!outputs.empty()) select_outputs(model, outputs);
-  expect_options_to_apply(model, inputs);
-  return model;
-}
-
-Model ModelFlags::load_only(const Path& path, const InputOptions& inputs) const {
-  Model model = load(path, inputs);
-  if (model.format != "nnp" && (!reading.executor.empty() || !reading.network.empty() || reading.init_missing))
-    fail(code::usage, "--executor, --network and --init-missing are for an NNP, and this is {}", model.format);
-  return model;
+Context start_job(const ModelFlags& flags) {
+  Context context = flags.context;
+  context.memory = watch_memory(flags.max_memory);
+  return context;
 }
 
 Flag model_argument(Path& path) { return {"MODEL", &path, "", "A file, a directory or a Paddle prefix"}; }
@@ -57,8 +44,10 @@ Flags input_flags(InputOptions& options) {
   const Flags images = {
       {"--pixel-range", &options.images.range, "X",
        "What white is for a float input, as in 255; by default what the model says, or else 1"},
-      {"--mean", &options.images.mean, "R,G,B", "Subtract this from an image's pixels"},
-      {"--std", &options.images.deviation, "R,G,B", "Then divide them by this"},
+      {"--mean", into(options.images.mean, std::bind_front(parse_numbers, "--mean")), "R,G,B",
+       "Subtract this from an image's pixels"},
+      {"--std", into(options.images.deviation, std::bind_front(parse_numbers, "--std")), "R,G,B",
+       "Then divide them by this"},
       {"--bgr", &options.images.bgr, "", "Give an image's channels as blue, green, red; --mean and --std follow"},
       {"--rgb", &options.images.rgb, "", "Give them as red, green, blue, even if the model says otherwise"},
       {"--resample",
@@ -89,13 +78,13 @@ Flags input_flags(InputOptions& options) {
   return joined({about(Topic::inputs, sources), about(Topic::images, images), about(Topic::tables, tables)});
 }
 
-Flag threads_flag(RunOptions& options) {
-  return {"--threads", &options.threads, "N", "CPU threads; by default, as many as the process can keep busy"};
+Flag threads_flag(Context& context) {
+  return {"--threads", &context.threads, "N", "CPU threads; by default, as many as the process can keep busy"};
 }
 
-Flags device_flags(RunOptions& options) {
+Flags device_flags(RunOptions& options, Context& context) {
   const Flags flags = {
-      suggesting({"--device", &options.device, "DEVICE",
+      suggesting({"--device", ValueParser{[&](const std::string& text) { parse_device(text, options); }}, "DEVICE",
                   "Where to run: cpu (the default), cuda, cuda:N for card N, or reference"},
                  {"cpu", "cuda", "reference"}),
       {"--precision",
@@ -103,7 +92,7 @@ Flags device_flags(RunOptions& options) {
        "",
        "How a GPU computes float32; exactly by default",
        {"fp32", "tf32", "fp16"}},
-      threads_flag(options),
+      threads_flag(context),
   };
   return about(Topic::device, flags);
 }
@@ -119,8 +108,8 @@ Flags tolerance_flags(Tolerance& tolerance) {
 
 Texts written_formats() {
   Texts names;
-  for (const Target& target : targets())
-    for (const std::string_view extension : target.extensions) names.emplace_back(extension.substr(1));
+  for (const Format& format : all_formats())
+    for (const std::string& extension : format.writing.extensions) names.emplace_back(extension.substr(1));
   return names;
 }
 

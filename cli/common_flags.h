@@ -2,29 +2,30 @@
 #pragma once
 
 #include "cli/command.h"
+#include "inputs/runnable.h"
+#include "jobs/load.h"
+#include "runner/session.h"
 #include "validators/compare.h"
-#include "validators/runnable.h"
 
 namespace nncv::cli {
 
-/// How to read a model, and what to change about its inputs and outputs.
+/// How to read a model, and what its job may use of the machine.
 struct ModelFlags {
-  ReadOptions reading;
-  Texts shapes, dims, outputs;
-  std::optional<double> max_memory;
-
   Flags flags();
-  /// Of the model's optional inputs, those that `inputs` gives become inputs.
-  [[nodiscard]] Model load(const Path& path, const InputOptions& inputs = {}) const;
-  /// For a command with one model, which these flags are then meant for.
-  [[nodiscard]] Model load_only(const Path& path, const InputOptions& inputs = {}) const;
+
+  LoadOptions loading;
+  Context context;
+  std::optional<double> max_memory;
 };
+
+/// The context that the flags ask for. From here on, the process is held to its memory.
+Context start_job(const ModelFlags& flags);
 
 Flag model_argument(Path& path);
 Flag json_flag(bool& json);
 Flags input_flags(InputOptions& options);
-Flag threads_flag(RunOptions& options);
-Flags device_flags(RunOptions& options);
+Flag threads_flag(Context& context);
+Flags device_flags(RunOptions& options, Context& context);
 Flags tolerance_flags(Tolerance& tolerance);
 
 /// The names that --to and --target take.

@@ -1,5 +1,7 @@
+#include "jobs/convert.h"
+
 #include "cli/common_flags.h"
-#include "validators/conversion.h"
+#include "cli/values.h"
 
 namespace nncv::cli {
 namespace {
@@ -20,9 +22,11 @@ class Convert : public Command {
     const Flags own = {
         {"IN", &subject, "", "A file, a directory or a Paddle prefix"},
         {"OUT", &output_, "", "The file to write: .onnx, .nnp, .nntxt, .pdmodel, .json (Paddle's PIR), .nncv or .c"},
-        suggesting({"--to", &options_.format, "FORMAT", "The format, whatever the extension"}, written_formats()),
-        suggesting({"--batch", &options_.batch, "N|dynamic", "Fix or free the batch, mending what pins it"},
-                   {"dynamic"}),
+        suggesting({"--to", into(options_.extension, parse_extension), "FORMAT", "The format, whatever the extension"},
+                   written_formats()),
+        suggesting(
+            {"--batch", into(options_.batch, parse_batch), "N|dynamic", "Fix or free the batch, mending what pins it"},
+            {"dynamic"}),
         {"--opset", &options_.opset, "N",
          "The ONNX opset, 7 to 27; by default the source's, else the lowest from 17 that fits"},
         {"--params-format",
@@ -33,13 +37,13 @@ class Convert : public Command {
         {"--simplify", &options_.simplify, "", "Fold constants and shape arithmetic, and fuse batch normalizations"},
         {"--freeze-defaults", &options_.freezes_defaults, "", "Make constants of the inputs that have a default value"},
         {"--no-verify", &verify_.skip, "", "Do not compare values"},
-        threads_flag(verify_.device),
+        threads_flag(model_.context),
     };
     return joined({own, input_flags(verify_.inputs), tolerance_flags(verify_.tolerance), model_.flags()});
   }
 
   Status run(const Console& console) override {
-    const Conversion result = convert_and_verify(model_.load_only(subject), output_, options_, verify_);
+    const Conversion result = jobs::convert(start_job(model_), subject, model_.loading, output_, options_, verify_);
     console.report(subject, result.diagnostics);
     const std::string verdict =
         result.largest_error ? fmt::format("verified, with a largest difference of {:.3g}", *result.largest_error)

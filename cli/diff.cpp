@@ -1,9 +1,8 @@
-#include "validators/diff/diff.h"
+
+#include "jobs/diff.h"
 
 #include "cli/common_flags.h"
 #include "cli/json.h"
-#include "converters/interface.h"
-#include "converters/optional_inputs.h"
 
 namespace nncv::cli {
 namespace {
@@ -27,7 +26,7 @@ Verdict verdict_on(const Aspect& aspect) {
   return {"respelled", "written differently", Tint::cyan};
 }
 
-Json to_json(const Difference& difference) {
+Json difference_json(const Difference& difference) {
   return {{"op", difference.origin.op},
           {"name", difference.origin.node},
           {"message", difference.message},
@@ -40,9 +39,9 @@ Json json_of(const Diff& diff) {
     const Aspect& aspect = diff.*member;
     json[name] = {{"verdict", verdict_on(aspect).key},
                   {"reason", aspect.skipped ? Json(*aspect.skipped) : Json()},
-                  {"differences", mapped(aspect.differences, to_json)}};
+                  {"differences", mapped(aspect.differences, difference_json)}};
   }
-  json["first_node"] = diff.first_node ? to_json(*diff.first_node) : Json();
+  json["first_node"] = diff.first_node ? difference_json(*diff.first_node) : Json();
   json["largest_difference"] = diff.values.skipped ? Json() : Json(diff.largest_error);
   return json;
 }
@@ -81,48 +80,28 @@ class DiffCommand : public Command {
   Flags flags() override {
     const Texts names = mapped(aspects, [](const auto& aspect) { return std::string(aspect.first); });
     const Flags own = {
-        {"A", &a_, "", "A model, or a file of NNP parameters"},
-        {"B", &b_, "", "The one to compare it with, in any format"},
-        {"--ignore", &options_.ignored, "", "Do not compare this aspect", names},
-        {"--params-a", &params_a_, "FILE", "The weights of A alone"},
-        {"--params-b", &params_b_, "FILE", "The weights of B alone"},
+        {"A", &request_.a.model, "", "A model, or a file of NNP parameters"},
+        {"B", &request_.b.model, "", "The one to compare it with, in any format"},
+        {"--ignore", &request_.comparing.ignored, "", "Do not compare this aspect", names},
+        {"--params-a", &request_.a.params, "FILE", "The weights of A alone"},
+        {"--params-b", &request_.b.params, "FILE", "The weights of B alone"},
         json_flag(json_),
     };
-    return joined({own, input_flags(options_.inputs), tolerance_flags(options_.tolerance), device_flags(device_),
-                   model_.flags()});
+    return joined({own, input_flags(request_.comparing.inputs), tolerance_flags(request_.comparing.tolerance),
+                   device_flags(request_.device, model_.context), model_.flags()});
   }
 
-  Status run(const Console& console) override {
-    Model a = load(a_, params_a_, options_.inputs), b = load(b_, params_b_, {});
-    expose_optional_inputs(b, mapped(a.graph.inputs, &Value::name));
-    expose_optional_inputs(a, mapped(b.graph.inputs, &Value::name));
-    subject.clear();
-    for (const std::string& setting : model_.dims) {
-      // The two need not have the same free axes.
-      const Diagnostics in_a = errors_of([&] { fix_symbol(a, setting); });
-      if (!errors_of([&] { fix_symbol(b, setting); }).empty()) throw_errors(in_a);
-    }
-    options_.runner = [&](const Graph& graph, const Data& inputs) { return Session(graph, device_).run(inputs); };
-    const Diff result = diff(a, b, options_);
+  Status run(const Console& console) override try {
+    request_.loading = model_.loading;
+    const Diff result = jobs::diff(start_job(model_), request_);
     if (json_)
       print_json(console, json_of(result));
     else
       print(console, result);
     return result.differs() ? Status::different : Status::fine;
-  }
-
-  Model load(const Path& path, const Path& params, const InputOptions& inputs) {
-    subject = path;
-    ModelFlags flags = model_;
-    flags.dims.clear();
-    if (!params.empty()) flags.reading.params = params;
-    Model model = flags.load(path, inputs);
-    if (!model.unfilled.empty() && !std::ranges::contains(options_.ignored, "weights")) {
-      Diagnostics faults = model.diagnostics;
-      for (Diagnostic& fault : faults) fault.note = "--ignore weights compares the rest";
-      throw_errors(faults);
-    }
-    return model;
+  } catch (const jobs::LoadError& error) {
+    subject = error.model;
+    throw;
   }
 
   static void print(const Console& console, const Diff& result) {
@@ -135,10 +114,8 @@ class DiffCommand : public Command {
     console.print("\n");
   }
 
-  Path a_, b_, params_a_, params_b_;
   ModelFlags model_;
-  DiffOptions options_;
-  RunOptions device_;
+  jobs::DiffRequest request_;
   bool json_ = false;
 };
 

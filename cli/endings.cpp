@@ -6,17 +6,20 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 
-#include "formats/staging.h"
-#include "graph/diagnostic.h"
-#include "graph/limits.h"
+#include "formats/io/staging.h"
+#include "graph/base/diagnostic.h"
+#include "jobs/errors.h"
 #include "runner/machine.h"
 
 namespace nncv::cli {
 namespace {
+
+std::atomic<int64_t> most_bytes = INT64_MAX;
 
 [[noreturn]] void end_with(Code kind, std::string_view message) {
   abandon_staged_files();
@@ -42,19 +45,19 @@ void die_of(int number) {
 }
 
 // An exception cannot leave a parallel loop, and C libraries abort when an allocation fails.
-void on_abort(int number) {
+void on_abort(int /*signal*/) {
   if (errno == ENOMEM) end_with(code::too_large, "there is not enough memory");
-  die_of(number);
+  end_with(code::internal_error, bug_notice);
 }
 
 // The timer counts processor time, without which no memory is filled. It rings before the rest could be.
 void look_at_memory(int /*signal*/) {
   const int interrupted_errno = errno;
-  const int64_t rest = limits::memory() - memory_in_use();
+  const int64_t rest = most_bytes - memory_in_use();
   if (rest < 0) {
     std::array<char, 128> message{};
     fmt::format_to(message.data(), "the job needs more memory than the limit of {} MiB; --max-memory sets it",
-                   (limits::memory() + (1 << 19)) >> 20);
+                   (most_bytes + (1 << 19)) >> 20);
     end_with(code::too_large, message.data());
   }
   constexpr int64_t bytes_per_microsecond = 32'000;
@@ -81,10 +84,11 @@ void prepare_endings() {
   handle(SIGABRT, on_abort);
 }
 
-void watch_memory(std::optional<double> most_bytes) {
-  limits::set_memory(static_cast<int64_t>(std::min(most_bytes ? *most_bytes : usual_limit(), 0x1p62)));
+int64_t watch_memory(std::optional<double> wanted) {
+  most_bytes = static_cast<int64_t>(std::min(wanted ? *wanted : usual_limit(), 0x1p62));
   handle(SIGPROF, look_at_memory);
   std::raise(SIGPROF);
+  return most_bytes;
 }
 
 }  // namespace nncv::cli

@@ -1,6 +1,7 @@
 // The ways in which the process ends with no exception to catch. None leaves half-written files behind.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 namespace nncv::cli {
@@ -9,9 +10,10 @@ namespace nncv::cli {
 void prepare_endings();
 
 /// Ends the process with an error once it holds more than this many bytes; by default, what the machine can give.
+/// Returns that limit.
 ///
 /// Linux promises more memory than it has and kills whoever uses it, so allocations do not fail in time. A limit on
 /// them would also count what is only reserved, such as the stack of each thread. So what is in use is measured.
-void watch_memory(std::optional<double> most_bytes);
+int64_t watch_memory(std::optional<double> wanted);
 
 }  // namespace nncv::cli

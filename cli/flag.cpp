@@ -20,6 +20,11 @@ std::string title_of(Topic topic) {
   std::unreachable();
 }
 
+bool Flag::is_repeated() const {
+  const auto* parser = std::get_if<ValueParser>(&target);
+  return parser != nullptr ? parser->is_repeated : std::holds_alternative<Texts*>(target);
+}
+
 bool Flag::takes_files() const {
   if (!is_option()) return choices.empty();
   return value_name == "FILE" || value_name == "PATH" || value_name.ends_with("SOURCE");

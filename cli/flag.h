@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "formats/files.h"
+#include "formats/io/files.h"
 #include "graph/model.h"
 
 namespace nncv::cli {
@@ -14,10 +14,26 @@ namespace nncv::cli {
 enum class Topic { own, inputs, outputs, records, tolerance, device, model, images, tables, network };
 std::string title_of(Topic topic);
 
+/// Turns each text that a flag is given into a typed option, once all arguments have been taken.
+struct ValueParser {
+  std::function<void(const std::string& text)> take;
+  bool is_repeated = false;
+};
+
+template <class Option, class Parse>
+ValueParser into(Option& option, Parse parse) {
+  return {[&option, parse](const std::string& text) { option = parse(text); }};
+}
+
+template <class Option, class Parse>
+ValueParser each_into(std::vector<Option>& options, Parse parse) {
+  return {[&options, parse](const std::string& text) { options.push_back(parse(text)); }, true};
+}
+
 struct Flag {
   /// As in "-o,--out". A name with no dash is a positional argument, which is required unless `optional`.
   std::string names;
-  std::variant<bool*, int*, uint64_t*, std::string*, Texts*, std::optional<double>*, Path*> target;
+  std::variant<bool*, int*, uint64_t*, std::string*, Texts*, std::optional<double>*, Path*, ValueParser> target;
   /// What stands for the value in the help. Shells complete FILE, PATH and SOURCE with the names of files.
   std::string value_name;
   std::string help;
@@ -30,7 +46,7 @@ struct Flag {
   Topic topic = Topic::own;
 
   [[nodiscard]] bool is_option() const { return names.starts_with('-'); }
-  [[nodiscard]] bool is_repeated() const { return std::holds_alternative<Texts*>(target); }
+  [[nodiscard]] bool is_repeated() const;
   [[nodiscard]] bool takes_value() const { return !std::holds_alternative<bool*>(target); }
   [[nodiscard]] bool takes_files() const;
   [[nodiscard]] Texts spellings() const;
@@ -38,6 +54,15 @@ struct Flag {
   [[nodiscard]] std::string value_text() const;
 };
 using Flags = std::vector<Flag>;
+
+/// A flag for an enumeration, whose members the choices name in order.
+template <class Enum>
+Flag choice(std::string names, Enum& option, std::string help, const Texts& choices) {
+  const auto parse = [=](const std::string& text) {
+    return static_cast<Enum>(std::ranges::find(choices, text) - choices.begin());
+  };
+  return {std::move(names), into(option, parse), "", std::move(help), choices};
+}
 
 Flag suggesting(Flag flag, Texts values);
 Flags about(Topic topic, Flags flags);

@@ -1,7 +1,7 @@
+#include "jobs/info.h"
+
 #include "cli/common_flags.h"
 #include "cli/json.h"
-#include "converters/lower.h"
-#include "validators/summary.h"
 
 namespace nncv::cli {
 namespace {
@@ -118,15 +118,14 @@ class Info : public Command {
   }
 
   Status run(const Console& console) override {
-    const Model model = model_.load_only(subject);
-    const Translation lowered = lower(model);
-    const Summary summary = summarize(model, lowered);
-    json_ ? print_json(console, as_json(model, summary)) : console.print(as_text(model, summary));
-    return report_faults(console, subject, lowered.diagnostics);
+    const jobs::Info info = jobs::info(start_job(model_), subject, model_.loading);
+    json_ ? print_json(console, as_json(info)) : console.print(as_text(info));
+    return report_faults(console, subject, info.diagnostics);
   }
 
-  [[nodiscard]] Json as_json(const Model& model, const Summary& summary) const {
-    Json json = {{"format", model.format}, {"inputs", to_json(summary.inputs)}, {"outputs", to_json(summary.outputs)}};
+  [[nodiscard]] Json as_json(const jobs::Info& info) const {
+    const Summary& summary = info.summary;
+    Json json = {{"format", info.format}, {"inputs", to_json(summary.inputs)}, {"outputs", to_json(summary.outputs)}};
     json["optional_inputs"] = to_json(summary.optional_inputs);
     json["metadata"] =
         mapped(summary.metadata, [](const auto& entry) { return Json{{"key", entry.first}, {"value", entry.second}}; });
@@ -143,9 +142,10 @@ class Info : public Command {
     return json;
   }
 
-  [[nodiscard]] std::string as_text(const Model& model, const Summary& summary) const {
-    std::string text = fmt::format("format: {}\n", model.format);
-    for (const auto& [dialect, version] : model.versions) text += fmt::format("{} version: {}\n", dialect, version);
+  [[nodiscard]] std::string as_text(const jobs::Info& info) const {
+    const Summary& summary = info.summary;
+    std::string text = fmt::format("format: {}\n", info.format);
+    for (const auto& [dialect, version] : info.versions) text += fmt::format("{} version: {}\n", dialect, version);
     for (const auto& [key, value] : summary.metadata) text += fmt::format("{}: {:.200}\n", key, value);
     text += table("inputs", summary.inputs);
     if (!summary.optional_inputs.empty()) text += table("inputs with a default", summary.optional_inputs);

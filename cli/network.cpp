@@ -5,7 +5,7 @@
 #include <csignal>
 #include <ostream>
 
-#include "converters/paddle/exchange.h"
+#include "converters/paddle/lower/exchange.h"
 #include "formats/paddle/messages.h"
 #include "graph/walk.h"
 #include "runner/rpc/network.h"

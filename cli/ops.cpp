@@ -1,10 +1,8 @@
+#include "jobs/ops.h"
+
 #include "cli/common_flags.h"
 #include "cli/json.h"
-#include "converters/c/raise.h"
-#include "converters/convert.h"
-#include "converters/dialect.h"
-#include "runner/cpu/cpu.h"
-#include "runner/cuda/cuda.h"
+#include "converters/format.h"
 
 namespace nncv::cli {
 namespace {
@@ -22,7 +20,7 @@ std::string wrapped(const Texts& names) {
 class Ops : public Command {
   [[nodiscard]] Help help() const override {
     return {"ops",
-            "List the ops that are read, written and run",
+            "List the ops that are read and run, and the formats that are written",
             {
                 {"List them all", "nncv ops"},
                 {"List nnabla's functions, for a script", "nncv ops nnp --json"},
@@ -31,21 +29,20 @@ class Ops : public Command {
 
   Flags flags() override {
     const Texts formats =
-        concat(mapped(sources(), [](const Source& source) { return std::string(source.format); }), {"c", "core"});
+        concat(mapped(all_formats(), [](const Format& format) { return std::string(format.name); }), {"core"});
     return {{"FORMAT", &format_, "", "List only those of this format", formats, true}, json_flag(json_)};
   }
 
   Status run(const Console& console) override {
+    const jobs::OpLists lists = jobs::ops(format_.empty() ? std::nullopt : std::optional(format_));
     Json all = Json::object();
-    for (const Source& source : sources()) {
-      if (!format_.empty() && format_ != source.format) continue;
-      const bool is_written = std::ranges::contains(targets(), source.format, &Target::format);
-      all[source.format] = {{"read", source.dialect.ops()}, {"written", is_written}};
+    for (const jobs::FormatOps& format : lists.formats) {
+      if (format.read) all[format.name]["read"] = *format.read;
+      if (format.kernels) all[format.name]["kernels"] = *format.kernels;
+      all[format.name]["written"] = format.is_written;
     }
-    if (format_.empty() || format_ == "c") all["c"] = {{"kernels", c::written_ops()}, {"written", true}};
-    if (format_.empty() || format_ == "core")
-      all["core"] = {
-          {"run", core_op_names()}, {"cpu_kernels", cpu::accelerated_ops()}, {"gpu_kernels", cuda::accelerated_ops()}};
+    if (!lists.core.empty())
+      all["core"] = {{"run", lists.core}, {"cpu_kernels", lists.on_cpu}, {"gpu_kernels", lists.on_gpu}};
     json_ ? print_json(console, all) : console.print(as_text(all));
     return Status::fine;
   }

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <list>
 
 #include "cli/command.h"
 #include "cli/version.h"
@@ -8,7 +9,7 @@ namespace {
 
 constexpr auto exit_statuses =
     "Exit status: 0 fine; 1 the model or data is invalid, or a check failed; 2 wrong usage, or a file\n"
-    "cannot be opened or written; 3 valid but not supported; 4 values or models differ.";
+    "cannot be opened or written; 3 valid but not supported; 4 values or models differ; 70 a bug in nncv.";
 
 CLI::Validator size_in_bytes() {
   std::map<std::string, double> units = {{"b", 1}};
@@ -50,24 +51,34 @@ CLI::Option* declare_value(CLI::App& app, const Flag& flag, T& target) {
   return option->allow_extra_args(false)->multi_option_policy(flag.is_repeated() ? TakeAll : TakeLast);
 }
 
-void declare(CLI::App& app, const Flag& flag) {
-  const auto add = [&]<class T>(T* target) {
-    if constexpr (std::is_same_v<T, bool>)
+CLI::Option* declare_texts(CLI::App& app, const Flag& flag, Texts& texts) {
+  if (flag.is_repeated()) return declare_value(app, flag, texts);
+  return declare_value(app, flag, texts.emplace_back());
+}
+
+/// The texts that flags were given, and what is to parse them.
+using Unparsed = std::list<std::pair<ValueParser, Texts>>;
+
+void declare(CLI::App& app, const Flag& flag, Unparsed& unparsed) {
+  const auto add = [&]<class T>(const T& target) {
+    if constexpr (std::is_same_v<T, bool*>)
       return app.add_flag(flag.names, *target, flag.help);
+    else if constexpr (std::is_same_v<T, ValueParser>)
+      return declare_texts(app, flag, unparsed.emplace_back(target, Texts()).second);
     else
       return declare_value(app, flag, *target);
   };
   std::visit(add, flag.target)->group(title_of(flag.topic));
 }
 
-const CLI::App* declare(CLI::App& app, Command& command) {
+const CLI::App* declare(CLI::App& app, Command& command, Unparsed& unparsed) {
   const Command::Help help = command.help();
   CLI::App& sub = *app.add_subcommand(help.name, help.summary)->group("Commands");
   sub.get_help_ptr()->group(title_of(Topic::own));
   std::string examples;
   for (const auto& [purpose, line] : help.examples) examples += fmt::format("  # {}\n  {}\n", purpose, line);
   sub.footer(fmt::format("Examples:\n{}\n{}", examples, exit_statuses));
-  for (const Flag& flag : command.flags()) declare(sub, flag);
+  for (const Flag& flag : command.flags()) declare(sub, flag, unparsed);
   return &sub;
 }
 
@@ -100,9 +111,10 @@ Status main(Texts arguments, const Console& console) {
   CLI::App app(program_summary, "nncv");
   app.require_subcommand(0, 1);
   set_up_help(app);
+  Unparsed unparsed;
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
   for (std::unique_ptr<Command>& command : all_commands()) {
-    const CLI::App* sub = declare(app, *command);
+    const CLI::App* sub = declare(app, *command, unparsed);
     commands[sub] = std::move(command);
   }
 
@@ -121,6 +133,9 @@ Status main(Texts arguments, const Console& console) {
   Command& command = *commands.at(app.get_subcommands().front());
   Status status = Status::fine;
   const Diagnostics errors = errors_of([&] {
+    for (const auto& [parser, texts] : unparsed)
+      for (const std::string& text : texts)
+        if (parser.is_repeated || !text.empty()) parser.take(text);
     status = command.run(console);
     if (!console.out.flush()) fail(code::file_access, "cannot write to the standard output");
   });

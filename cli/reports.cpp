@@ -52,7 +52,7 @@ Json sarif_result(const Path& path, const Diagnostic& diagnostic) {
           {"locations", Json::array({location})}};
 }
 
-Json to_json(const Diagnostic& diagnostic) {
+Json diagnostic_json(const Diagnostic& diagnostic) {
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   Json json = {{"severity", name_of(diagnostic.severity)},
                {"code", diagnostic.code.name},
@@ -90,7 +90,7 @@ std::string line_of(const Diagnostic& diagnostic) {
 
 void print_as_json(const Console& console, const Reports& reports) {
   const auto model = [](const Report& report) {
-    return Json{{"path", report.path.string()}, {"diagnostics", mapped(report.diagnostics, to_json)}};
+    return Json{{"path", report.path.string()}, {"diagnostics", mapped(report.diagnostics, diagnostic_json)}};
   };
   print_json(console, {{"ok", std::ranges::none_of(reports, fails)}, {"models", mapped(reports, model)}});
 }

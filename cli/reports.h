@@ -2,14 +2,9 @@
 #pragma once
 
 #include "cli/command.h"
+#include "jobs/check.h"
 
 namespace nncv::cli {
-
-struct Report {
-  Path path;
-  Diagnostics diagnostics;
-};
-using Reports = std::vector<Report>;
 
 /// The node, the message and the note as one harmless line.
 std::string line_of(const Diagnostic& diagnostic);

@@ -1,6 +1,7 @@
 #include "cli/common_flags.h"
 #include "cli/network.h"
 #include "cli/run_display.h"
+#include "cli/values.h"
 
 namespace nncv::cli {
 namespace {
@@ -40,7 +41,7 @@ class Run : public Command {
     };
     const Flags records = {
         {"--keep", &request_.selection.keep, "COLUMNS", "Copy these columns of each record to its result; '*' for all"},
-        {"--shard", &request_.selection.shard, "K/N",
+        {"--shard", into(request_.selection.shard, parse_shard), "K/N",
          "Take every Nth record, starting with record K; K may run from 0 to N-1, or from 1 to N"},
         {"--batch", &request_.selection.batch, "N", "How many records to run at once; by default, by their size"},
     };
@@ -50,17 +51,21 @@ class Run : public Command {
                    about(Topic::outputs, outputs),
                    about(Topic::records, records),
                    tolerance_flags(request_.tolerance),
-                   device_flags(request_.device),
+                   device_flags(request_.device, model_.context),
                    network_.flags(),
                    model_.flags()});
   }
 
   Status run(const Console& console) override {
-    const Model model = model_.load_only(subject, request_.inputs);
-    RunReport report;
-    network_.around(model, subject, console, [&] { report = run_model(model, request_, console_listener(console)); });
+    const RunReport report = jobs::run(start_job(model_), subject, model_.loading, request_, listener_for(console));
     print_report(console, subject, report);
     return Status::fine;
+  }
+
+  [[nodiscard]] RunListener listener_for(const Console& console) const {
+    RunListener listener = console_listener(console);
+    listener.around = [&](const Model& model, const auto& step) { network_.around(model, subject, console, step); };
+    return listener;
   }
 
   ModelFlags model_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "validators/run.h"
+#include "jobs/run.h"
 
 namespace nncv::cli {
 

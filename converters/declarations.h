@@ -1,7 +1,7 @@
 // The types that a file declares for its values are claims, and published files often have them wrong.
 #pragma once
 
-#include "graph/translator.h"
+#include "graph/build/translator.h"
 
 namespace nncv {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/lowering.h"
+#include "graph/build/lowering.h"
 
 namespace nncv {
 
@@ -27,18 +27,17 @@ class RuleTable {
 /// How the models of one format become core.
 struct Dialect {
   /// The rule for a node of this model; empty if its op is not supported. The rule may refer to the model.
-  Rule (*find_rule)(const Model& model, const Node& node);
+  Rule (*find_rule)(const Model& model, const Node& node) = nullptr;
   /// The ops that have a rule.
-  Texts (*ops)();
+  Texts (*ops)() = nullptr;
   /// The graph that the rules are applied to, where that is not the stored one. It has the same values.
   Graph (*prepare)(const Model& model) = nullptr;
+  /// Whether a node is needed even if no output depends on it.
+  bool (*has_effect)(const Node& node) = nullptr;
+  /// Makes an input of what was taken for a weight, where files do not tell the two apart.
+  Value (*expose_input)(Model& model, const std::string& name) = nullptr;
+  /// Whether a node may write to an input, whose name then stands for the last write.
+  bool overwrites_inputs = false;
 };
-
-/// A format that can be read, and its dialect.
-struct Source {
-  std::string_view format;
-  Dialect dialect;
-};
-std::span<const Source> sources();
 
 }  // namespace nncv

@@ -8,12 +8,20 @@ namespace nncv {
 /// The position among `values` of the one that has this name or alias. `what` names them in the error, as in "input".
 int64_t position_of(const Model& model, const Values& values, const std::string& name, std::string_view what);
 
-/// Applies `[NAME=]1,3,224,224`, also written 1x3x224x224. An entry may be a symbol, or -1 or ? for a free axis.
-/// In a Caffe2 net, the name may be that of a blob which the init net fills, and which then becomes an input.
-void override_shape(Model& model, const std::string& setting);
+struct ShapeSetting {
+  /// Nothing for a model's only input. In a Caffe2 net, it may name a blob that the init net fills.
+  std::optional<std::string> input;
+  /// An entry that is absent leaves its axis free.
+  std::vector<std::optional<Dim>> sizes;
+};
+void override_shape(Model& model, const ShapeSetting& setting);
 
-/// Applies `N=4` to the inputs.
-void fix_symbol(Model& model, const std::string& setting);
+struct SymbolSetting {
+  std::string symbol;
+  int64_t size;
+};
+/// Gives a free axis of the inputs a size.
+void fix_symbol(Model& model, const SymbolSetting& setting);
 
 /// Makes these tensors the outputs, and drops the nodes that they do not need. A name that is written more than once
 /// means its last write.

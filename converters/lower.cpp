@@ -1,9 +1,9 @@
 #include "converters/lower.h"
 
-#include "converters/dialect.h"
-#include "converters/passes/evaluations.h"
+#include "converters/format.h"
 #include "graph/walk.h"
-#include "runner/reference/reference.h"
+#include "passes/evaluations.h"
+#include "reference/reference.h"
 
 namespace nncv {
 namespace {
@@ -31,7 +31,7 @@ std::optional<Graph> prepared_graph(const Model& model, const Dialect& dialect) 
 }
 
 Translation lower_knowing(const Model& model, std::vector<Type> input_types, ValueMap<Tensor> known_inputs) {
-  const Dialect& dialect = std::ranges::find(sources(), model.format, &Source::format)->dialect;
+  const Dialect& dialect = format_named(model.format).dialect;
   const auto apply_rule = [&](Lowering& op) {
     for (const auto& [input, tensor] : std::exchange(known_inputs, {})) op.translated(input).set_known(tensor);
     const Rule rule = dialect.find_rule(model, op.node());

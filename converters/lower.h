@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/translator.h"
+#include "graph/build/translator.h"
 
 namespace nncv {
 

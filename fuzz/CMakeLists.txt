@@ -1,9 +1,10 @@
 # Only the preset "sanitize" builds this folder. Other builds know its files so that the linter does.
+set(CMAKE_UNITY_BUILD OFF)
 add_library(nncv_mutator OBJECT EXCLUDE_FROM_ALL message_pieces.cpp mutator.cpp text_pieces.cpp)
 target_link_libraries(nncv_mutator PRIVATE nncv_graph protobuf::libprotobuf)
 add_library(nncv_sanitizers OBJECT EXCLUDE_FROM_ALL sanitizers.cpp)
 add_executable(nncv_fuzz EXCLUDE_FROM_ALL main.cpp targets.cpp)
-target_link_libraries(nncv_fuzz PRIVATE nncv_validators nncv_mutator)
+target_link_libraries(nncv_fuzz PRIVATE nncv_jobs nncv_mutator)
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
   return()
 endif()
@@ -22,6 +23,4 @@ set_source_files_properties(${vector_loops} TARGET_DIRECTORY nncv_runner
 
 # Clang comes without omp.h.
 file(GLOB gcc_headers $ENV{NNCV_ENV}/lib/gcc/*/*/include)
-file(GLOB cpu_kernels ${PROJECT_SOURCE_DIR}/runner/cpu/*.cpp)
-set_source_files_properties(${cpu_kernels} TARGET_DIRECTORY nncv_runner
-                            PROPERTIES COMPILE_OPTIONS -idirafter${gcc_headers})
+target_compile_options(nncv_runner PRIVATE -idirafter${gcc_headers})

@@ -20,8 +20,6 @@ from typing import NamedTuple
 MOST_SECONDS = 60
 MOST_BYTES = 4 << 30
 STATUSES = ["0", "1", "2", "3", "4"]
-# What nncv says of an exception that is not its own.
-STRAY_EXCEPTION = "a case that it was not made for"
 WRITTEN = [".onnx", ".nnp", ".pdmodel", ".json", ".nncv"]
 # Fluid's weights have any name, so it is what is no part of a model that can be listed.
 BYSTANDERS = ["*.csv", "*.info", "*.md", "*.npy", "*.npz", "*.tsv", "*.txt", "*.yml", "case.json"]
@@ -100,8 +98,6 @@ def outcome_of(command: str, arguments: list[Path | str], nncv: Path) -> Outcome
     errors = re.findall(r"error: (.*)", (done.stderr + done.stdout).decode(errors="replace"))
     if done.returncode < 0:
         ending = f"signal {-done.returncode}"
-    elif any(STRAY_EXCEPTION in error for error in errors):
-        ending = "stray exception"
     elif done.returncode != 0 and not errors:
         ending = "no message"
     else:

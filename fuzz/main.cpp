@@ -4,8 +4,8 @@
 
 #include "fuzz/mutator.h"
 #include "fuzz/targets.h"
-#include "graph/diagnostic.h"
-#include "graph/limits.h"
+#include "graph/base/context.h"
+#include "graph/base/diagnostic.h"
 
 namespace {
 
@@ -19,7 +19,7 @@ extern "C" {
 size_t LLVMFuzzerMutate(char* data, size_t size, size_t capacity);
 
 int LLVMFuzzerInitialize(const int* argc, char*** argv) {
-  nncv::limits::set_memory(64 << 20);
+  nncv::Context::current().memory = 64 << 20;
   for (const nncv::fuzz::Target& target : nncv::fuzz::targets())
     if (*argc > 1 && (*argv)[1] == fmt::format("--{}", target.name)) chosen = &target;
   if (chosen != nullptr) return 0;
@@ -30,8 +30,7 @@ int LLVMFuzzerInitialize(const int* argc, char*** argv) {
 int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   try {
     chosen->take({{data, size}, nullptr});
-  } catch (const nncv::Error&) {                        // NOLINT(bugprone-empty-catch): a refusal is a right answer.
-  } catch (const std::filesystem::filesystem_error&) {  // NOLINT(bugprone-empty-catch): as is that of a name or text.
+  } catch (const nncv::Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer.
   }
   return 0;
 }

@@ -7,7 +7,7 @@
 #include <cctype>
 
 #include "fuzz/pieces.h"
-#include "graph/numbers.h"
+#include "graph/base/numbers.h"
 
 namespace nncv::fuzz {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "graph/numbers.h"
+#include "graph/base/numbers.h"
 
 namespace nncv::fuzz {
 namespace {

@@ -12,9 +12,9 @@
 #include "formats/tensors/npy.h"
 #include "formats/tensors/safetensors.h"
 #include "formats/text/text.h"
-#include "graph/limits.h"
-#include "validators/check.h"
-#include "validators/summary.h"
+#include "graph/base/limits.h"
+#include "jobs/info.h"
+#include "validators/checks/check.h"
 
 namespace nncv::fuzz {
 namespace {

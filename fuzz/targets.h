@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "formats/files.h"
+#include "formats/io/files.h"
 
 namespace nncv::fuzz {
 

@@ -2,8 +2,8 @@
 
 #include <variant>
 
-#include "graph/tensor.h"
-#include "graph/type.h"
+#include "graph/tensors/tensor.h"
+#include "graph/tensors/type.h"
 
 namespace nncv {
 

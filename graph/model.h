@@ -1,14 +1,14 @@
 #pragma once
 
 #include "graph/attribute.h"
-#include "graph/constraint.h"
+#include "graph/sizes/constraint.h"
 #include "graph/value.h"
 
 namespace nncv {
 
 struct Graph;
 
-/// The dialect that all others lower to. See graph/op.h.
+/// The dialect that all others lower to. See graph/ops/op.h.
 inline constexpr std::string_view core_dialect = "core";
 
 struct Subgraph {

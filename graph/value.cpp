@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "graph/limits.h"
+#include "graph/base/limits.h"
 
 namespace nncv {
 

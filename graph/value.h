@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/tensor.h"
-#include "graph/type.h"
+#include "graph/tensors/tensor.h"
+#include "graph/tensors/type.h"
 
 namespace nncv {
 

@@ -3,8 +3,8 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "graph/base/tables.h"
 #include "graph/model.h"
-#include "graph/tables.h"
 
 namespace nncv {
 

@@ -43,10 +43,11 @@ requirements:
     - nlohmann_json
     - onednn 3.13.* omp*
     - pugixml
+    - re2
     - simdjson
     - zlib
   run:
-    # nncv's kernels and oneDNN's must share one pool of threads.
+    # nncv keeps oneDNN on the calling thread through this OpenMP.
     - libgomp
     - onednn * omp*
   ignore_run_exports:

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "graph/shape.h"
+#include "graph/sizes/shape.h"
 
 namespace nncv {
 

@@ -2,9 +2,9 @@
 
 #include <list>
 
-#include "graph/blame.h"
-#include "graph/op.h"
-#include "runner/reference/reference.h"
+#include "graph/base/blame.h"
+#include "graph/ops/op.h"
+#include "reference/reference.h"
 #include "runner/session.h"
 
 namespace nncv {

@@ -2,13 +2,16 @@
 
 #include <dlfcn.h>
 
-#include "graph/diagnostic.h"
+#include "graph/base/context.h"
+#include "graph/base/diagnostic.h"
 
 namespace nncv {
 
 std::filesystem::path plugin_file(std::string_view name) {
-  const auto prefix = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
-  return prefix / "lib" / "nncv" / fmt::format("{}.so", name);
+  std::filesystem::path folder = Context::current().plugins;
+  if (folder.empty())
+    folder = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / "lib" / "nncv";
+  return folder / fmt::format("{}.so", name);
 }
 
 const void* load_plugin(std::string_view name, int version) {

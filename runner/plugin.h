@@ -9,7 +9,7 @@ extern "C" [[gnu::visibility("default")]] const void* nncv_plugin(int version);
 
 namespace nncv {
 
-/// lib/nncv/NAME.so, beside the program's folder.
+/// NAME.so, in the current context's folder of plug-ins.
 std::filesystem::path plugin_file(std::string_view name);
 
 /// Loads a plug-in, or fails and says why. It stays loaded.

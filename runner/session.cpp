@@ -1,8 +1,9 @@
 #include "runner/session.h"
 
+#include "graph/base/context.h"
+#include "passes/fold_constants.h"
 #include "runner/cpu/cpu.h"
 #include "runner/cuda/cuda.h"
-#include "runner/passes.h"
 #include "runner/plan.h"
 
 namespace nncv {
@@ -13,13 +14,11 @@ constexpr int most_stages = 16;
 constexpr size_t most_plans = 64;
 
 std::optional<Backend> backend_for(const RunOptions& options) {
-  if (const auto card = cuda::card_named(options.device))
-    return cuda::backend(*card, options.precision, cpu::backend(options.threads, options.repeats));
-  if (options.device != "cpu" && options.device != "reference")
-    fail(code::usage, "--device takes cpu, reference, cuda or cuda:N, not \"{}\"", options.device);
+  const auto host = [&] { return cpu::backend(Context::current().threads, options.repeats); };
+  if (options.device == DeviceKind::cuda) return cuda::backend(options.card, options.precision, host());
   if (options.precision != "fp32") fail(code::unsupported, "--precision {} needs --device cuda", options.precision);
-  if (options.device == "reference") return std::nullopt;
-  return cpu::backend(options.threads, options.repeats);
+  if (options.device == DeviceKind::reference) return std::nullopt;
+  return host();
 }
 
 Executable plan_for(const Graph& graph, const Data& inputs, const Backend& backend, int stage) {

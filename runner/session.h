@@ -4,11 +4,12 @@
 
 namespace nncv {
 
+enum class DeviceKind { cpu, reference, cuda };
+
 struct RunOptions {
-  /// "cpu", "reference", "cuda", or "cuda:1" for a certain card.
-  std::string device = "cpu";
-  /// 0 for all the cores that the process may use.
-  int threads = 0;
+  DeviceKind device = DeviceKind::cpu;
+  /// Which GPU.
+  int card = 0;
   /// "fp32", or on a GPU also "tf32" or "fp16".
   std::string precision = "fp32";
   /// Whether many runs will follow. Otherwise the CPU tunes a plan only at its second run, whose results may then
@@ -16,7 +17,8 @@ struct RunOptions {
   bool repeats = false;
 };
 
-/// Runs a core graph, planning once for each set of input shapes. One thread at a time may use it.
+/// Runs a core graph on as many threads as its context has, and plans once for each set of input shapes.
+/// One thread at a time may use it.
 class Session {
  public:
   Session(Graph graph, const RunOptions& options);

@@ -8,16 +8,17 @@ target_link_libraries(nncv_tests PRIVATE nncv_cli nncv_schemas GTest::gmock_main
                                          nlohmann_json::nlohmann_json)
 target_precompile_headers(nncv_tests PRIVATE ${precompiled_headers} <gmock/gmock.h>)
 target_compile_options(nncv_tests PRIVATE -O0)
+nncv_unite_subfolders(nncv_tests ${sources})
 # RapidCheck finds the running property through a static that it must share with its library.
 set_target_properties(nncv_tests PROPERTIES CXX_VISIBILITY_PRESET default)
 add_test(NAME nncv_tests COMMAND nncv_tests)
 
 # Kernels run on the host in the test device, which is worth optimizing.
 add_library(nncv_test_device STATIC runner/cuda/device/kernels.cpp runner/cuda/device/test_device.cpp)
-target_compile_options(nncv_test_device PRIVATE -fwrapv -Wno-psabi)
+target_compile_options(nncv_test_device PRIVATE -Wno-psabi)
 target_link_libraries(nncv_test_device PUBLIC nncv_runner)
 target_link_libraries(nncv_tests PRIVATE nncv_test_device)
-add_dependencies(nncv_tests nncv nncv_manual)
+add_dependencies(nncv_tests nncv nncv_manual nncv_plugins)
 
 # test-device/bin/nncv is nncv with the test device for its GPU, so that anything that judges nncv can judge that path.
 set(prefix ${PROJECT_BINARY_DIR}/test-device)
@@ -30,7 +31,7 @@ add_custom_target(nncv_on_test_device ALL DEPENDS ${prefix}/bin/nncv)
 
 # Each folder must link, whole, against nothing but the folders that it may use.
 file(CONFIGURE OUTPUT empty_main.cpp CONTENT "int main() {}\n")
-foreach(folder graph formats runner converters validators)
+foreach(folder graph reference passes formats runner converters inputs validators jobs)
   add_executable(links_${folder} ${CMAKE_CURRENT_BINARY_DIR}/empty_main.cpp)
   target_link_libraries(links_${folder} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,nncv_${folder}>)
   set_target_properties(links_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -7,6 +7,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -23,7 +24,7 @@ def clang_flags(command: str) -> list[str]:
     compiler, *words = shlex.split(command)
     kept = []
     for previous, word in zip(["", *words], words, strict=False):
-        if word == "-isystem" or previous == "-isystem" or word.startswith(("-D", "-I", "-std=", "-fopenmp")):
+        if word == "-isystem" or previous == "-isystem" or word.startswith(("-D", "-I", "-std=")):
             kept.append(word)
     toolchain = Path(compiler).parent.parent
     target = Path(compiler).name.removesuffix("-g++")
@@ -80,12 +81,20 @@ def check(source: Path, command: str, precompiled: Precompiled, cache: Path) -> 
     return ""
 
 
+def compile_commands(build: Path) -> dict[Path, str]:
+    """The command for each source. One that is compiled as a part of a unit is checked by itself, with its command."""
+    commands = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        file = Path(entry["file"])
+        parts = re.findall('#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
+        commands |= {Path(part): entry["command"] for part in parts}
+    return commands
+
+
 def main() -> int:
     build, cache, *wanted = (Path(argument).resolve() for argument in sys.argv[1:])
     cache.mkdir(parents=True, exist_ok=True)
-    commands = {
-        Path(entry["file"]): entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())
-    }
+    commands = compile_commands(build)
     sources = [
         source
         for source in commands

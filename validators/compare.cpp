@@ -85,13 +85,6 @@ std::vector<Tensor> tensors_in(const Datum& datum) {
 
 }  // namespace
 
-bool quantizes(const Graph& graph) {
-  bool found = false;
-  for_each_node(
-      graph, [&](const Node& node) { found |= node.op.ends_with("QuantizeLinear") || node.op.starts_with("QLinear"); });
-  return found;
-}
-
 Comparison compare(const Datum& got, const Datum& expected, const Tolerance& tolerance, std::string_view contrast) {
   const std::vector<Tensor> have = tensors_in(got), want = tensors_in(expected);
   if (got.description() != expected.description())

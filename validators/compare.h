@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/datum.h"
 #include "graph/model.h"
+#include "graph/tensors/datum.h"
 
 namespace nncv {
 
@@ -12,8 +12,6 @@ struct Tolerance {
   /// Whether the model rounds to integers on the way, so that a last bit can move a result by a whole step.
   bool is_quantized = false;
 };
-
-bool quantizes(const Graph& graph);
 
 struct Comparison {
   /// How they differ; nothing if they match. NaN matches only NaN, and shapes match exactly.

@@ -1,10 +1,10 @@
 #include "validators/trace.h"
 
-#include "graph/blame.h"
-#include "graph/limits.h"
-#include "graph/op.h"
+#include "graph/base/blame.h"
+#include "graph/base/limits.h"
+#include "graph/ops/op.h"
 #include "graph/walk.h"
-#include "runner/reference/reference.h"
+#include "reference/reference.h"
 
 namespace nncv {
 namespace {
@@ -64,16 +64,6 @@ ValueMap<Datum> all_results(Graph graph, const Data& inputs, const Runner& runne
 Datum datum_of(const Value& value, const ValueMap<Datum>& results) {
   if (!value) return {};
   return value.is_weight() ? Datum(*value.known()) : results.at(value);
-}
-
-bool reaches_out(const Graph& graph) {
-  bool found = false;
-  for_each_node(graph, [&](const Node& node) {
-    const bool draws =
-        node.op.starts_with("Random") || node.op == "Bernoulli" || node.op == "Multinomial" || node.op == "Dropout";
-    found |= find_op(node.op)->trait == Trait::has_effect && !draws;
-  });
-  return found;
 }
 
 }  // namespace nncv

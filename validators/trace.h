@@ -1,9 +1,9 @@
 // Runs that show what happens inside a core graph.
 #pragma once
 
-#include "graph/datum.h"
+#include "graph/base/tables.h"
 #include "graph/model.h"
-#include "graph/tables.h"
+#include "graph/tensors/datum.h"
 
 namespace nncv {
 
@@ -20,8 +20,5 @@ ValueMap<Datum> all_results(Graph graph, const Data& inputs, const Runner& runne
 
 /// What an operand holds, given the results so far.
 Datum datum_of(const Value& value, const ValueMap<Datum>& results);
-
-/// Whether running a graph would do more than compute and draw random numbers, such as call a server.
-bool reaches_out(const Graph& graph);
 
 }  // namespace nncv

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "graph/dtype.h"
+#include "graph/tensors/dtype.h"
 
 namespace nncv::onnx {
 

@@ -10,7 +10,7 @@ Texts lowered_ops() {
   return mapped(core_op_names(), [](std::string_view name) { return std::string(name); });
 }
 
-Model raise(const Graph& core, const Model& source, const ConvertOptions&) {
+Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
   Model model{std::string(format), core};
   model.metadata = source.metadata;
   model.aliases = source.aliases;

@@ -6,7 +6,7 @@
 // remainder defines the functions and types.
 #pragma once
 
-#include "formats/files.h"
+#include "formats/io/files.h"
 #include "graph/model.h"
 
 namespace nncv::c {

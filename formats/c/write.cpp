@@ -1,6 +1,6 @@
-#include "formats/c/arena.h"
 #include "formats/c/c.h"
-#include "formats/c/spelling.h"
+#include "formats/c/memory.h"
+#include "formats/c/syntax.h"
 #include "graph/names.h"
 #include "graph/walk.h"
 
@@ -65,8 +65,8 @@ bool is_literal(const Value& value) { return value.is_weight() && value.name().e
 class Writer {
  public:
   Writer(const Model& model, std::string prefix)
-      : model_(model), graph_(model.graph), prefix_(std::move(prefix)), arena_(graph_) {
-    if (arena_.byte_count() > INT32_MAX) fail(code::too_large, "the arena would take {} bytes", arena_.byte_count());
+      : model_(model), graph_(model.graph), prefix_(std::move(prefix)), memory_(graph_) {
+    if (memory_.byte_count() > INT32_MAX) fail(code::too_large, "the arena would take {} bytes", memory_.byte_count());
     UniqueNames unique;
     for (const Value& input : graph_.inputs) names_[input] = unique.claim("in_" + identifier(input.name()));
     for (const Value& output : graph_.outputs) names_[output] = unique.claim("out_" + identifier(output.name()));
@@ -82,7 +82,7 @@ class Writer {
     for (const Value& value : parameters())
       counts += fmt::format("#define {} {} /* {}: {} */\n", count_macro(value), product(value.extents()),
                             for_comment(value.name()), value.type());
-    return fmt::format(header_text, fmt::arg("macro", in_capitals(prefix_)), fmt::arg("bytes", arena_.byte_count()),
+    return fmt::format(header_text, fmt::arg("macro", in_capitals(prefix_)), fmt::arg("bytes", memory_.byte_count()),
                        fmt::arg("counts", counts), fmt::arg("signature", signature()));
   }
 
@@ -129,9 +129,9 @@ class Writer {
   }
 
   [[nodiscard]] std::string arena() const {
-    if (arena_.pools().empty()) return "";
+    if (memory_.pools().empty()) return "";
     std::string text = "static struct {\n";
-    for (const auto& [dtype, count] : arena_.pools())
+    for (const auto& [dtype, count] : memory_.pools())
       text += fmt::format("  {} {}[{}];\n", type_name(dtype), short_name(dtype), count);
     return text + fmt::format("}} {}_arena;\n\n", prefix_);
   }
@@ -141,8 +141,8 @@ class Writer {
     if (is_literal(value))
       return fmt::format("(const {}[]){{{}}}", type_name(value.dtype()), literals(*value.known())[0]);
     if (names_.contains(value)) return names_.at(value);
-    if (const Value output = arena_.output_holding(value)) return names_.at(output);
-    return fmt::format("{}_arena.{} + {}", prefix_, short_name(value.dtype()), arena_.offset_of(value));
+    if (const Value output = memory_.output_holding(value)) return names_.at(output);
+    return fmt::format("{}_arena.{} + {}", prefix_, short_name(value.dtype()), memory_.offset_of(value));
   }
 
   [[nodiscard]] std::string call(const Node& node, int64_t number) const {
@@ -211,7 +211,7 @@ class Writer {
   const Model& model_;
   const Graph& graph_;
   std::string prefix_;
-  Arena arena_;
+  Memory memory_;
   ValueMap<std::string> names_;
 };
 

@@ -5,7 +5,7 @@
 // "blob@1", "blob@2" and so on. A net that is an op's argument is a subgraph, which gives the op's outputs.
 #pragma once
 
-#include "formats/model_files.h"
+#include "formats/options.h"
 
 namespace nncv::caffe2 {
 
@@ -20,6 +20,9 @@ DType element_type_named(std::string name);
 std::vector<Path> find_predict_nets(const Path& path);
 /// The init net's file, if one lies beside the predict net.
 std::optional<Path> find_init_net(const Path& predict_net);
+
+/// For a search, which meets other files with such names.
+bool is_main_file(const Path& file);
 
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);

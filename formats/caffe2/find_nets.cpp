@@ -59,4 +59,6 @@ std::vector<Path> find_predict_nets(const Path& path) {
   return forms;
 }
 
+bool is_main_file(const Path& file) { return is_net(file) && find_predict_nets(file).empty(); }
+
 }  // namespace nncv::caffe2

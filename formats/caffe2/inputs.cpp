@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.h"
+#include "formats/io/json_text.h"
 #include "graph/names.h"
 #include "graph/walk.h"
 

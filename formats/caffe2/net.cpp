@@ -7,8 +7,8 @@
 #include <cctype>
 
 #include "formats/caffe2/net.pb.h"
-#include "formats/wire.h"
-#include "graph/limits.h"
+#include "formats/io/wire.h"
+#include "graph/base/limits.h"
 
 namespace nncv::caffe2 {
 namespace {

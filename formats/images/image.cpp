@@ -1,7 +1,7 @@
 #include <limits>
 
 #include "formats/images/codecs.h"
-#include "formats/words.h"
+#include "formats/io/words.h"
 #include "graph/attribute.h"
 
 namespace nncv {

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "formats/files.h"
-#include "graph/tensor.h"
+#include "formats/io/files.h"
+#include "graph/tensors/tensor.h"
 
 namespace nncv {
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int metadata_marker = JPEG_APP0 + 1;
 
-[[noreturn]] void on_error(j_common_ptr jpeg) {
+[[noreturn]] void on_jpeg_error(j_common_ptr jpeg) {
   std::array<char, JMSG_LENGTH_MAX> message{};
   jpeg->err->format_message(jpeg, message.data());
   const int reason = jpeg->err->msg_code;
@@ -23,21 +23,21 @@ constexpr int metadata_marker = JPEG_APP0 + 1;
 }
 
 // Where pixels are missing, the library only warns, and makes them up.
-void on_warning(j_common_ptr jpeg, int /*level*/) {
+void on_jpeg_warning(j_common_ptr jpeg, int /*level*/) {
   constexpr std::array losses = {JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_MUST_RESYNC};
-  if (std::ranges::contains(losses, jpeg->err->msg_code)) on_error(jpeg);
+  if (std::ranges::contains(losses, jpeg->err->msg_code)) on_jpeg_error(jpeg);
 }
 
-struct Decoder {
-  Decoder() {
+struct JpegDecoder {
+  JpegDecoder() {
     jpeg.err = jpeg_std_error(&errors);
-    errors.error_exit = on_error;
-    errors.emit_message = on_warning;
+    errors.error_exit = on_jpeg_error;
+    errors.emit_message = on_jpeg_warning;
     jpeg_create_decompress(&jpeg);
   }
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
-  ~Decoder() { jpeg_destroy_decompress(&jpeg); }
+  JpegDecoder(const JpegDecoder&) = delete;
+  JpegDecoder& operator=(const JpegDecoder&) = delete;
+  ~JpegDecoder() { jpeg_destroy_decompress(&jpeg); }
 
   jpeg_error_mgr errors{};
   jpeg_decompress_struct jpeg{};
@@ -54,7 +54,7 @@ std::string metadata_of(const jpeg_decompress_struct& jpeg, std::string_view pre
 }  // namespace
 
 StoredImage decode_jpeg(std::string_view bytes) {
-  Decoder decoder;
+  JpegDecoder decoder;
   jpeg_decompress_struct& jpeg = decoder.jpeg;
   jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
   jpeg_save_markers(&jpeg, metadata_marker, UINT16_MAX);

@@ -1,7 +1,7 @@
 #include <array>
 
 #include "formats/images/codecs.h"
-#include "graph/numbers.h"
+#include "graph/base/numbers.h"
 
 namespace nncv {
 namespace {

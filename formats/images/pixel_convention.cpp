@@ -1,6 +1,6 @@
 #include "formats/images/pixel_convention.h"
 
-#include "formats/words.h"
+#include "formats/io/words.h"
 
 namespace nncv {
 namespace {

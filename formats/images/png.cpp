@@ -7,12 +7,12 @@
 namespace nncv {
 namespace {
 
-[[noreturn]] void on_error(png_structp /*png*/, const char* message) {
+[[noreturn]] void on_png_error(png_structp /*png*/, const char* message) {
   fail(code::damaged_file, "the PNG image is damaged: {}", message);
 }
 
 // Warnings are about colour profiles and comments, which play no part here.
-void on_warning(png_structp /*png*/, const char* /*message*/) {}
+void on_png_warning(png_structp /*png*/, const char* /*message*/) {}
 
 void take_bytes(png_structp png, png_bytep to, size_t count) {
   std::string_view& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
@@ -21,17 +21,17 @@ void take_bytes(png_structp png, png_bytep to, size_t count) {
   rest.remove_prefix(count);
 }
 
-struct Decoder {
-  Decoder() = default;
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
-  ~Decoder() { png_destroy_read_struct(&png, &info, nullptr); }
+struct PngDecoder {
+  PngDecoder() = default;
+  PngDecoder(const PngDecoder&) = delete;
+  PngDecoder& operator=(const PngDecoder&) = delete;
+  ~PngDecoder() { png_destroy_read_struct(&png, &info, nullptr); }
 
-  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning);
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_png_error, on_png_warning);
   png_infop info = png_create_info_struct(png);
 };
 
-std::string_view xmp_of(const Decoder& decoder) {
+std::string_view xmp_of(const PngDecoder& decoder) {
   png_textp texts = nullptr;
   const int count = png_get_text(decoder.png, decoder.info, &texts, nullptr);
   for (const png_text& text : std::span(texts, count))
@@ -42,7 +42,7 @@ std::string_view xmp_of(const Decoder& decoder) {
 }  // namespace
 
 StoredImage decode_png(std::string_view bytes) {
-  const Decoder decoder;
+  const PngDecoder decoder;
   const auto& [png, info] = decoder;
   png_set_read_fn(png, &bytes, take_bytes);
   png_read_info(png, info);

@@ -1,8 +1,8 @@
 // What an NNP holds, whether it is an archive or loose files.
 #pragma once
 
+#include "formats/io/zip.h"
 #include "formats/nnp/parameters.h"
-#include "formats/zip.h"
 
 namespace nncv::nnp {
 

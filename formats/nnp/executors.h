@@ -1,8 +1,8 @@
 // An executor names the network that runs, and its inputs and outputs.
 #pragma once
 
-#include "formats/model_files.h"
 #include "formats/nnp/network.h"
+#include "formats/options.h"
 
 namespace nncv::nnp {
 

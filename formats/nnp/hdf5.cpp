@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "formats/nnp/parameters.h"
-#include "graph/limits.h"
+#include "graph/base/limits.h"
 
 namespace nncv::nnp {
 namespace {

@@ -1,7 +1,7 @@
 // Neural Network Console's Repeat and Recurrent loops, which nnabla too unrolls as it loads them.
 #include "formats/nnp/network.h"
-#include "graph/limits.h"
-#include "graph/tables.h"
+#include "graph/base/limits.h"
+#include "graph/base/tables.h"
 
 namespace nncv::nnp {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/model_files.h"
+#include "formats/options.h"
 
 namespace nncv::nnp {
 

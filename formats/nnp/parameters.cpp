@@ -2,8 +2,8 @@
 
 #include <climits>
 
+#include "formats/io/wire.h"
 #include "formats/nnp/parameters.pb.h"
-#include "formats/wire.h"
 
 namespace nncv::nnp {
 namespace {

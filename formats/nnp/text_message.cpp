@@ -1,6 +1,6 @@
 #include "formats/nnp/text_message.h"
 
-#include "graph/numbers.h"
+#include "graph/base/numbers.h"
 
 namespace nncv::nnp {
 namespace {

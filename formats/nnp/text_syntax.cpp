@@ -5,7 +5,7 @@
 #include <climits>
 
 #include "formats/nnp/text_message.h"
-#include "graph/limits.h"
+#include "graph/base/limits.h"
 
 namespace nncv::nnp {
 namespace {

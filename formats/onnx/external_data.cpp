@@ -1,6 +1,6 @@
-#include "formats/named_files.h"
+#include "formats/io/named_files.h"
 #include "formats/onnx/protos.h"
-#include "graph/numbers.h"
+#include "graph/base/numbers.h"
 
 namespace nncv::onnx {
 namespace {

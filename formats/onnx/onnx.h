@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/model_files.h"
-#include "graph/datum.h"
+#include "formats/options.h"
+#include "graph/tensors/datum.h"
 
 namespace nncv::onnx {
 

@@ -1,6 +1,6 @@
+#include "formats/io/wire.h"
 #include "formats/onnx/protos.h"
-#include "formats/wire.h"
-#include "graph/blame.h"
+#include "graph/base/blame.h"
 #include "graph/walk.h"
 
 namespace nncv::onnx {

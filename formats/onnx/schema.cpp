@@ -6,8 +6,8 @@
 #include <boost/scope/scope_exit.hpp>
 #include <iostream>
 
+#include "formats/io/wire.h"
 #include "formats/onnx/protos.h"
-#include "formats/wire.h"
 
 namespace nncv::onnx {
 namespace {
@@ -139,6 +139,10 @@ Texts standard_function_names() {
         (schema.HasFunction() || schema.HasContextDependentFunction()))
       names.push_back(schema.Name());
   return names;
+}
+
+bool has_schema(const Node& node) {
+  return proto::OpSchemaRegistry::Schema(node.op, domain_of(node.dialect)) != nullptr;
 }
 
 bool is_ml_op(const std::string& op) { return proto::OpSchemaRegistry::Schema(op, std::string(ml_dialect)) != nullptr; }

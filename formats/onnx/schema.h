@@ -20,6 +20,9 @@ std::optional<Function> standard_function(const Node& node, const std::vector<Ty
 /// The ops that ONNX defines by a body, at its newest opset.
 Texts standard_function_names();
 
+/// Whether a node's domain has its op, at any opset.
+bool has_schema(const Node& node);
+
 /// Whether an op belongs to `ai.onnx.ml`.
 bool is_ml_op(const std::string& op);
 

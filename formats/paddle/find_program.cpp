@@ -42,4 +42,13 @@ std::vector<Path> find_programs(const Path& path) {
   return inside.empty() ? with_prefix(path) : inside;
 }
 
+bool is_main_file(const Path& file) { return file.filename() == "model" && recognizes(map_file(file).view); }
+
 }  // namespace nncv::paddle
+
+// Weights beside it are enough, so that a damaged program is reported and not overlooked.
+bool nncv::pir::is_main_file(const Path& file) {
+  const auto lies_beside = [&](const char* extension) { return exists(Path(file).replace_extension(extension)); };
+  return file.extension() == ".json" &&
+         ((lies_beside(".pdiparams") && !lies_beside(".pdmodel")) || recognizes(map_file(file).view));
+}

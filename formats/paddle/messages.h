@@ -1,7 +1,7 @@
 // The messages of Paddle's parameter servers: Fluid 1.x's, and those of 2017. One with an empty datum is just a name.
 #pragma once
 
-#include "graph/datum.h"
+#include "graph/tensors/datum.h"
 
 namespace nncv::paddle {
 

@@ -12,7 +12,7 @@
 // and with only those attributes that hold Scalars, whose types an Attribute cannot tell.
 #pragma once
 
-#include "formats/model_files.h"
+#include "formats/options.h"
 
 namespace nncv::paddle {
 
@@ -55,6 +55,9 @@ DType element_type_numbered(int64_t number);
 
 /// The program's file in each form that it may be stored in, if the path is a model's directory or prefix.
 std::vector<Path> find_programs(const Path& path);
+
+/// For a search, which meets other files with such names.
+bool is_main_file(const Path& file);
 
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);

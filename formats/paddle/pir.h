@@ -10,9 +10,12 @@
 // the block with only the ops that are no nodes, each with its "position" among all.
 #pragma once
 
-#include "formats/model_files.h"
+#include "formats/options.h"
 
 namespace nncv::pir {
+
+/// For a search, which meets other files with such names.
+bool is_main_file(const Path& file);
 
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);

@@ -1,9 +1,9 @@
 #include <ranges>
 
+#include "formats/io/wire.h"
 #include "formats/paddle/program.pb.h"
 #include "formats/paddle/variables.h"
-#include "formats/wire.h"
-#include "graph/limits.h"
+#include "graph/base/limits.h"
 #include "graph/walk.h"
 
 namespace nncv::paddle {

@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "formats/json_text.h"
+#include "formats/io/json_text.h"
 #include "formats/paddle/pir.h"
 #include "formats/paddle/variables.h"
-#include "graph/limits.h"
+#include "graph/base/limits.h"
 #include "graph/walk.h"
 
 namespace nncv::pir {

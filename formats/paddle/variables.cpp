@@ -1,6 +1,6 @@
 #include "formats/paddle/variables.h"
 
-#include "formats/named_files.h"
+#include "formats/io/named_files.h"
 #include "formats/paddle/program.pb.h"
 
 namespace nncv::paddle {

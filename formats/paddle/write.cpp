@@ -1,7 +1,7 @@
 #include "formats/paddle/write.h"
 
 #include "formats/paddle/program.pb.h"
-#include "graph/tables.h"
+#include "graph/base/tables.h"
 
 namespace nncv::paddle {
 namespace {
@@ -10,7 +10,7 @@ constexpr int64_t written_version = 2'006'000;
 constexpr int step_scopes = 11;
 
 template <class Message>
-Message parsed(const std::string& remainder) {
+Message parsed_remainder(const std::string& remainder) {
   Message message;
   if (!message.ParsePartialFromString(remainder)) fail(code::damaged_file, "a part of the program is damaged");
   return message;
@@ -63,7 +63,7 @@ bool names_variables(const Attribute& attribute) {
 }
 
 proto::Op stored_form(const Node& node) {
-  const auto remainder = parsed<proto::Op>(node.remainder);
+  const auto remainder = parsed_remainder<proto::Op>(node.remainder);
   proto::Op op = remainder;
   op.set_type(node.op);
   const int64_t own_slots = std::ssize(node.input_slots) - std::ranges::count_if(node.attributes, names_variables);
@@ -95,7 +95,8 @@ void set_dims(proto::Variable& variable, const Type& type) {
 
 class ProgramWriter {
  public:
-  explicit ProgramWriter(const Model& model) : model_(model), program_(parsed<proto::Program>(model.remainder)) {}
+  explicit ProgramWriter(const Model& model)
+      : model_(model), program_(parsed_remainder<proto::Program>(model.remainder)) {}
 
   proto::Program write() {
     if (model_.graph.remainder.empty()) {
@@ -110,7 +111,7 @@ class ProgramWriter {
 
  private:
   void restore(const Graph& graph) {
-    auto block = parsed<proto::Block>(graph.remainder);
+    auto block = parsed_remainder<proto::Block>(graph.remainder);
     std::vector<proto::Op> ops = mapped(graph.nodes, [](const Node& node) { return stored_form(node); });
     for (proto::Op op : block.ops()) {
       const int64_t position = std::min<int64_t>(op.position(), std::ssize(ops));

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/paddle/write.h"
-#include "graph/tables.h"
+#include "graph/base/tables.h"
 
 namespace nncv::pir {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "formats/io/words.h"
 #include "formats/records/csv_rows.h"
-#include "formats/words.h"
 
 namespace nncv {
 namespace {

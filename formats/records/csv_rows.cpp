@@ -2,7 +2,7 @@
 
 #include <boost/spirit/home/x3.hpp>
 
-#include "formats/words.h"
+#include "formats/io/words.h"
 
 namespace nncv {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "formats/json_text.h"
-#include "formats/words.h"
-#include "graph/numbers.h"
+#include "formats/io/json_text.h"
+#include "formats/io/words.h"
+#include "graph/base/numbers.h"
 
 namespace nncv {
 namespace {

@@ -6,9 +6,9 @@
 
 #include <utility>
 
-#include "formats/words.h"
-#include "graph/limits.h"
-#include "graph/tables.h"
+#include "formats/io/words.h"
+#include "graph/base/limits.h"
+#include "graph/base/tables.h"
 
 namespace nncv {
 namespace {

@@ -1,9 +1,9 @@
 #include "formats/records/labels.h"
 
-#include "formats/json_text.h"
+#include "formats/io/json_text.h"
+#include "formats/io/words.h"
 #include "formats/records/json_lines.h"
 #include "formats/records/lines.h"
-#include "formats/words.h"
 
 namespace nncv {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/files.h"
+#include "formats/io/files.h"
 #include "graph/attribute.h"
 
 namespace nncv {

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <utility>
 
-#include "graph/diagnostic.h"
+#include "graph/base/diagnostic.h"
 
 namespace nncv {
 namespace {

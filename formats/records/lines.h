@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/files.h"
+#include "formats/io/files.h"
 
 namespace nncv {
 

@@ -5,8 +5,8 @@
 #include <charconv>
 #include <ranges>
 
-#include "formats/words.h"
-#include "graph/diagnostic.h"
+#include "formats/io/words.h"
+#include "graph/base/diagnostic.h"
 
 namespace nncv {
 namespace {

@@ -1,9 +1,9 @@
 #include "formats/records/record.h"
 
+#include "formats/io/words.h"
 #include "formats/records/csv.h"
 #include "formats/records/image_folder.h"
 #include "formats/records/json_lines.h"
-#include "formats/words.h"
 
 namespace nncv {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "formats/files.h"
+#include "formats/io/files.h"
 #include "formats/records/numerals.h"
 #include "formats/records/table_options.h"
 #include "graph/attribute.h"

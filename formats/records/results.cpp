@@ -3,11 +3,11 @@
 #include <set>
 #include <span>
 
-#include "formats/json_text.h"
+#include "formats/io/json_text.h"
+#include "formats/io/words.h"
 #include "formats/records/csv_rows.h"
 #include "formats/records/elements.h"
 #include "formats/records/json_lines.h"
-#include "formats/words.h"
 
 namespace nncv {
 namespace {
@@ -17,7 +17,7 @@ using Items = std::span<const std::string>;
 int64_t width_of(const ResultField& field) { return product(drop(field.values.extents(), 1)); }
 
 // As Neural Network Console names them.
-Texts column_names(const ResultField& field) {
+Texts result_columns(const ResultField& field) {
   if (width_of(field) == 1 && field.keys.empty()) return {field.name};
   return mapped(iota(0, width_of(field)), [&](int64_t k) {
     return fmt::format("{}__{}{}", field.name, k, field.keys.empty() ? "" : ":" + field.keys[k]);
@@ -89,7 +89,7 @@ std::string ResultWriter::start(const Results& results) {
   widths_ = mapped(results.fields, width_of);
   Texts names = kept_names_;
   for (const ResultField& field : results.fields)
-    names = concat(names, is_json_ ? Texts{field.name} : column_names(field));
+    names = concat(names, is_json_ ? Texts{field.name} : result_columns(field));
   std::set<std::string> seen;
   for (const std::string& name : names)
     if (!seen.insert(name).second) fail(code::usage, "two columns of the result would be called \"{}\"", name);

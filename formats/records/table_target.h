@@ -2,8 +2,8 @@
 
 #include <fstream>
 
+#include "formats/io/staging.h"
 #include "formats/records/results.h"
-#include "formats/staging.h"
 
 namespace nncv {
 

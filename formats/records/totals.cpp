@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "formats/words.h"
-#include "graph/numbers.h"
+#include "formats/io/words.h"
+#include "graph/base/numbers.h"
 
 namespace nncv {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "formats/tensors/npy_header.h"
-#include "formats/unicode.h"
-#include "graph/numbers.h"
+#include "graph/base/numbers.h"
+#include "graph/base/unicode.h"
 
 namespace nncv {
 namespace {

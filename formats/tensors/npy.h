@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/files.h"
-#include "graph/tensor.h"
+#include "formats/io/files.h"
+#include "graph/tensors/tensor.h"
 
 namespace nncv {
 

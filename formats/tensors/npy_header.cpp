@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "graph/numbers.h"
+#include "graph/base/numbers.h"
 
 namespace nncv {
 namespace {

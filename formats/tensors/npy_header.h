@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/tensor.h"
+#include "graph/tensors/tensor.h"
 
 namespace nncv {
 

@@ -2,8 +2,8 @@
 // several to one, the first in the lowest bits.
 #pragma once
 
-#include "formats/files.h"
-#include "graph/tensor.h"
+#include "formats/io/files.h"
+#include "graph/tensors/tensor.h"
 
 namespace nncv {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <set>
 
-#include "formats/json_text.h"
+#include "formats/io/json_text.h"
 #include "formats/tensors/raw.h"
 
 namespace nncv {
@@ -43,7 +43,7 @@ constexpr auto spellings = std::to_array<Spelling>({
     {"C64", DType::complex64},
 });
 
-[[noreturn]] void damaged(const simdjson::simdjson_error& error) {
+[[noreturn]] void refuse_json(const simdjson::simdjson_error& error) {
   fail(code::damaged_file, "the safetensors header is damaged: {}", error.what());
 }
 
@@ -65,7 +65,7 @@ Tensor read_entry(simdjson::dom::element entry, const Bytes& data) try {
   return from_raw_data(spelling->dtype, sizes_in(entry["shape"]),
                        data.part(data.view.substr(offsets[0], offsets[1] - offsets[0])));
 } catch (const simdjson::simdjson_error& error) {
-  damaged(error);
+  refuse_json(error);
 }
 
 std::string metadata_entry(const std::map<std::string, std::string>& metadata) {
@@ -124,7 +124,7 @@ Safetensors read_safetensors(const Bytes& file) try {
   }
   return contents;
 } catch (const simdjson::simdjson_error& error) {
-  damaged(error);
+  refuse_json(error);
 }
 
 void write_safetensors(const Path& path, const Safetensors& contents) {

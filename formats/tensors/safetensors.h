@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/files.h"
-#include "graph/tensor.h"
+#include "formats/io/files.h"
+#include "graph/tensors/tensor.h"
 
 namespace nncv {
 

@@ -2,13 +2,13 @@
 
 #include <array>
 
+#include "formats/io/staging.h"
+#include "formats/io/words.h"
+#include "formats/io/zip.h"
 #include "formats/onnx/onnx.h"
-#include "formats/staging.h"
 #include "formats/tensors/npy.h"
 #include "formats/tensors/raw.h"
 #include "formats/tensors/safetensors.h"
-#include "formats/words.h"
-#include "formats/zip.h"
 #include "graph/names.h"
 
 namespace nncv {

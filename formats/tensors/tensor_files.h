@@ -2,9 +2,9 @@
 // alone or in a folder.
 #pragma once
 
-#include "formats/files.h"
+#include "formats/io/files.h"
 #include "graph/attribute.h"
-#include "graph/datum.h"
+#include "graph/tensors/datum.h"
 #include "graph/value.h"
 
 namespace nncv {

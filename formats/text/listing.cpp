@@ -5,7 +5,7 @@
 #include "formats/text/types.h"
 #include "formats/text/weights.h"
 #include "graph/names.h"
-#include "graph/op.h"
+#include "graph/ops/op.h"
 #include "graph/walk.h"
 
 namespace nncv {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/datum.h"
 #include "graph/model.h"
+#include "graph/tensors/datum.h"
 
 namespace nncv {
 

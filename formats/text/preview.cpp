@@ -7,7 +7,7 @@
 namespace nncv {
 namespace {
 
-Texts element_texts(const Tensor& tensor) {
+Texts previewed_elements(const Tensor& tensor) {
   const auto plain = [](auto value) { return fmt::to_string(value); };
   switch (kind_of(tensor.dtype())) {
     case Kind::string: return mapped(tensor.values<std::string>(), text::quoted_text);
@@ -25,7 +25,7 @@ Texts element_texts(const Tensor& tensor) {
 
 std::string preview(const Tensor& tensor, int64_t most) {
   const int64_t shown = std::min(tensor.count(), most);
-  const Texts texts = element_texts(tensor.take({shown}, iota(0, shown)));
+  const Texts texts = previewed_elements(tensor.take({shown}, iota(0, shown)));
   if (tensor.rank() == 0) return texts[0];
   return fmt::format("[{}{}]", fmt::join(texts, ", "), shown < tensor.count() ? ", ..." : "");
 }

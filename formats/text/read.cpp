@@ -2,9 +2,9 @@
 #include "formats/text/text.h"
 #include "formats/text/types.h"
 #include "formats/text/weights.h"
-#include "graph/limits.h"
+#include "graph/base/limits.h"
+#include "graph/base/numbers.h"
 #include "graph/names.h"
-#include "graph/numbers.h"
 #include "graph/walk.h"
 
 namespace nncv::text {

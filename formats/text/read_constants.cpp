@@ -1,6 +1,6 @@
 #include "formats/text/constants.h"
 #include "formats/text/types.h"
-#include "graph/numbers.h"
+#include "graph/base/numbers.h"
 
 namespace nncv::text {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "graph/diagnostic.h"
+#include "graph/base/diagnostic.h"
 
 namespace nncv::text {
 

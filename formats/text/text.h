@@ -1,7 +1,7 @@
 // nncv's own format: core ops as text in a .nncv file, and large weights beside it. docs/text.md has the grammar.
 #pragma once
 
-#include "formats/model_files.h"
+#include "formats/options.h"
 
 namespace nncv::text {
 

@@ -1,7 +1,7 @@
 #include "formats/text/types.h"
 
-#include "graph/limits.h"
-#include "graph/numbers.h"
+#include "graph/base/limits.h"
+#include "graph/base/numbers.h"
 
 namespace nncv::text {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/text/scanner.h"
-#include "graph/type.h"
+#include "graph/tensors/type.h"
 
 namespace nncv::text {
 

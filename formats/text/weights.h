@@ -1,9 +1,9 @@
 // The .safetensors file beside a .nncv file.
 #pragma once
 
-#include "formats/files.h"
-#include "graph/datum.h"
+#include "formats/io/files.h"
 #include "graph/model.h"
+#include "graph/tensors/datum.h"
 
 namespace nncv::text {
 

@@ -41,7 +41,7 @@ void item_at(Inference& in) {
   in.set_shape(0, item_shape(in));
 }
 
-void split(Inference& in) {
+void split_to_sequence(Inference& in) {
   in.set_type(0, sequence_of(in.input(0).dtype(), std::nullopt));
   const Shape& shape = in.shape(0);
   const int64_t axis = in.axis("axis", in.rank(0));
@@ -58,7 +58,7 @@ void split(Inference& in) {
   if (is_even) in.set_shape(0, replaced(shape, axis, parts[0]));
 }
 
-void concatenate(Inference& in) {
+void concatenate_sequence(Inference& in) {
   in.set_dtype(0, in.input(0).dtype());
   const Shape item = item_shape(in);
   if (in.flag("new_axis"))
@@ -89,15 +89,20 @@ Ops containers() {
        "-> _",
        [](Inference& in) { in.set_type(0, sequence_of(dtype_numbered(in.integer("dtype")), std::nullopt)); },
        {{"dtype", 1}}},
-      {"SequenceConstruct", "any+ -> _", construct},
+      {"SequenceConstruct", "any+ -> _", construct, {}, Trait::none, mixes::nothing},
       {"SequenceInsert", "sequence any index? -> sequence", insert},
       {"SequenceErase", "sequence index? -> sequence", erase},
       {"SequenceAt", "sequence index -> _", item_at},
       {"SequenceLength", "sequence -> int64", gives_scalar},
-      {"SplitToSequence", "any index? -> _", split, {{"axis", 0}, {"keepdims", 1}}},
-      {"ConcatFromSequence", "sequence -> _", concatenate, {{"axis"}, {"new_axis", 0}}},
-      {"Optional", "value? -> _", wrap, {{"type"}}},
-      {"OptionalGetElement", "value -> _", unwrap},
+      {"SplitToSequence",
+       "any index? -> _",
+       split_to_sequence,
+       {{"axis", 0}, {"keepdims", 1}},
+       Trait::none,
+       mixes::nothing},
+      {"ConcatFromSequence", "sequence -> _", concatenate_sequence, {{"axis"}, {"new_axis", 0}}},
+      {"Optional", "value? -> _", wrap, {{"type"}}, Trait::none, mixes::nothing},
+      {"OptionalGetElement", "value -> _", unwrap, {}, Trait::none, mixes::nothing},
       {"OptionalHasElement", "value? -> bool", gives_scalar},
   };
 }

@@ -132,7 +132,9 @@ Ops control_flow() {
         {"scan_input_axes"},
         {"scan_input_directions"},
         {"scan_output_axes"},
-        {"scan_output_directions"}}},
+        {"scan_output_directions"}},
+       Trait::none,
+       mixes::nothing},
   };
 }
 

@@ -64,13 +64,19 @@ void convolve_transposed(Inference& in) {
   in.set_shape(0, concat(leading, spread_window(in)));
 }
 
+Dim transposed_multiply_adds(const Node& node) {
+  return product(node.inputs[0].shape()) * product(drop(node.inputs[1].shape(), 1));
+}
+
 }  // namespace
 
 Ops convolution() {
   return {
-      {"Conv", "float float float? -> float", convolve, window_attributes({{"group", 1}})},
+      {"Conv", "float float float? -> float", convolve, window_attributes({{"group", 1}}), Trait::weighs,
+       mixes::all_but_first, convolution_multiply_adds<1>},
       {"ConvTranspose", "float float float? -> float", convolve_transposed,
-       window_attributes({{"group", 1}, {"output_padding"}, {"output_shape"}})},
+       window_attributes({{"group", 1}, {"output_padding"}, {"output_shape"}}), Trait::weighs, mixes::all_but_first,
+       transposed_multiply_adds},
   };
 }
 

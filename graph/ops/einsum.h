@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "graph/shape.h"
+#include "graph/sizes/shape.h"
 
 namespace nncv::ops {
 

@@ -174,7 +174,7 @@ Ops elementwise() {
   for (const auto* name : {"And", "Or", "Xor"}) ops.push_back({name, "bool bool -> bool", broadcast_shapes});
   for (const auto* name : {"BitwiseAnd", "BitwiseOr", "BitwiseXor"})
     ops.push_back({name, "integer integer -> integer", broadcast_shapes});
-  return ops;
+  return declaring(Trait::elementwise, mixes::nothing, std::move(ops));
 }
 
 }  // namespace nncv::ops

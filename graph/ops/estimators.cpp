@@ -70,12 +70,13 @@ Ops estimators() {
     trees.emplace_back(name);
   const Attributes vectors = {
       {"coefficients"}, {"kernel_params"}, {"kernel_type", "LINEAR"}, {"rho"}, {"support_vectors"}};
-  return {
+  Ops rows = {
       {"TreeEnsembleRegressor", "number -> _", regress_by_trees, trees},
       {"SVMRegressor", "number -> float32", regress_by_vectors, concat(vectors, {{"n_supports"}})},
       {"SVMClassifier", "number -> _ float32", classify_by_vectors,
        concat(vectors, {{"classlabels_ints"}, {"classlabels_strings"}, {"prob_a"}, {"prob_b"}, {"vectors_per_class"}})},
   };
+  return declaring(Trait::none, mixes::last_axis, std::move(rows));
 }
 
 }  // namespace nncv::ops

@@ -24,12 +24,13 @@ void serve(Inference& in) {
 }  // namespace
 
 Ops exchange() {
-  return {
-      {"Send", "any ->", send, {{"name"}}, Trait::has_effect},
-      {"Receive", "-> _", receive, {{"name"}, {"type"}}, Trait::has_effect},
-      {"Barrier", "->", barrier, {{"after"}}, Trait::has_effect},
-      {"Serve", "value* ->", serve, {{"accepts", Texts{}}, {"clients", 1}, {"names", Texts{}}}, Trait::has_effect},
+  Ops rows = {
+      {"Send", "any ->", send, {{"name"}}},
+      {"Receive", "-> _", receive, {{"name"}, {"type"}}},
+      {"Barrier", "->", barrier, {{"after"}}},
+      {"Serve", "value* ->", serve, {{"accepts", Texts{}}, {"clients", 1}, {"names", Texts{}}}},
   };
+  return declaring(Trait::communicates, mixes::nothing, std::move(rows));
 }
 
 }  // namespace nncv::ops

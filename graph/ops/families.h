@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "graph/inference.h"
+#include "graph/ops/inference.h"
 
 namespace nncv::ops {
 

@@ -105,20 +105,50 @@ void tensor_scatter(Inference& in) {
   in.expect_shape(2, {in.shape(0)[0]}, "the list of write indices");
 }
 
+// The indices' last axis says how many axes they point into.
+Ints indexed_axes(const Node& node) {
+  const Value& indices = node.inputs[1];
+  if (!indices.has_shape() || !indices.dim(-1).is_constant()) return mixes::all_axes(node);
+  const int64_t start = AttributeReader(node.attributes).integer("batch_dims", 0);
+  return iota(start, start + indices.dim(-1).value());
+}
+
+Ints reversed_axis(const Node& node) { return {AttributeReader(node.attributes).integer("time_axis")}; }
+
 }  // namespace
 
 Ops indexing() {
   return {
-      {"Gather", "any index -> any", gather, {{"axis", 0}}, Trait::moves_data},
-      {"GatherElements", "any index -> any", gather_elements, {{"axis", 0}}, Trait::moves_data},
-      {"GatherND", "any index -> any", gather_nd, {{"batch_dims", 0}}, Trait::moves_data},
-      {"ScatterElements", "any index any -> any", scatter_elements, {{"axis", 0}, {"reduction", "none"}}},
-      {"ScatterND", "any index any -> any", scatter_nd, {{"reduction", "none"}}},
-      {"Compress", "any bool -> any", compress, {{"axis"}}, Trait::moves_data},
-      {"NonZero", "any -> int64", non_zero},
-      {"OneHot", "number number2 any -> any", one_hot, {{"axis", -1}}},
-      {"ReverseSequence", "any int64 -> any", reverse_sequence, {{"batch_axis", 1}, {"time_axis", 0}}},
-      {"TensorScatter", "any any int64? -> any", tensor_scatter, {{"axis", -2}, {"mode", "linear"}}},
+      {"Gather", "any index -> any", gather, {{"axis", 0}}, Trait::looks_up, mixes::its_axis},
+      {"GatherElements",
+       "any index -> any",
+       gather_elements,
+       {{"axis", 0}},
+       Trait::looks_up | Trait::aligns_operands,
+       mixes::its_axis},
+      {"GatherND", "any index -> any", gather_nd, {{"batch_dims", 0}}, Trait::looks_up, indexed_axes},
+      {"ScatterElements",
+       "any index any -> any",
+       scatter_elements,
+       {{"axis", 0}, {"reduction", "none"}},
+       Trait::takes_indices | Trait::aligns_operands,
+       mixes::its_axis},
+      {"ScatterND", "any index any -> any", scatter_nd, {{"reduction", "none"}}, Trait::takes_indices, indexed_axes},
+      {"Compress", "any bool -> any", compress, {{"axis"}}, Trait::moves_data, mixes::its_axis},
+      {"NonZero", "any -> int64", non_zero, {}, Trait::none, mixes::nothing},
+      {"OneHot", "number number2 any -> any", one_hot, {{"axis", -1}}, Trait::none, mixes::nothing},
+      {"ReverseSequence",
+       "any int64 -> any",
+       reverse_sequence,
+       {{"batch_axis", 1}, {"time_axis", 0}},
+       Trait::none,
+       reversed_axis},
+      {"TensorScatter",
+       "any any int64? -> any",
+       tensor_scatter,
+       {{"axis", -2}, {"mode", "linear"}},
+       Trait::none,
+       mixes::its_axis},
   };
 }
 

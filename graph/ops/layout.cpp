@@ -127,20 +127,50 @@ void trilu(Inference& in) {
   in.expect_at_least(in.rank(0), 2, "the input has rank {}, but needs at least {}");
 }
 
+// Taking a run of an axis, or adding to its ends, shows in the size. Strides and shifts may not.
+Ints strided_axes(const Node& node) {
+  const Tensor *steps = node.input(4).known(), *listed = node.input(3).known();
+  if (!node.input(4)) return {};
+  if (steps == nullptr || (node.input(3) && listed == nullptr)) return mixes::all_axes(node);
+  const Ints axes =
+      listed != nullptr ? normalize_axes(listed->integers(), node.inputs[0].rank()) : iota(0, steps->count());
+  Ints strided;
+  for (size_t k = 0; k < axes.size(); ++k)
+    if (steps->integers()[k] != 1) strided.push_back(axes[k]);
+  return strided;
+}
+
+Ints padded_axes(const Node& node) {
+  const Shape pads = node.inputs[1].elements().value_or(Shape{});
+  const Tensor* listed = node.input(3).known();
+  if (node.input(3) && listed == nullptr) return mixes::all_axes(node);
+  const Ints axes =
+      listed != nullptr ? normalize_axes(listed->integers(), node.inputs[0].rank()) : mixes::all_axes(node);
+  Ints padded;
+  for (size_t k = 0; k < pads.size(); ++k)
+    if (pads[k] != 0 && !pads[k].depends_on_data()) padded.push_back(axes[k % axes.size()]);
+  return padded;
+}
+
 }  // namespace
 
 Ops layout() {
   return {
-      {"Transpose", "any -> any", transpose, {{"perm"}}, Trait::moves_data},
-      {"Concat", "any+ -> any", concatenate, {{"axis"}}, Trait::moves_data},
-      {"Split", "any int64? -> any+", split, {{"axis", 0}, {"num_outputs"}}, Trait::moves_data},
-      {"Slice", "any index index index? index? -> any", slice, {}, Trait::moves_data},
-      {"Expand", "any int64 -> any", expand, {}, Trait::moves_data},
-      {"Tile", "any int64 -> any", tile, {}, Trait::moves_data},
-      {"Pad", "any int64 any? index? -> any", pad, {{"mode", "constant"}}},
-      {"DepthToSpace", "any -> any", depth_to_space, {{"blocksize"}, {"mode", "DCR"}}},
-      {"SpaceToDepth", "any -> any", space_to_depth, {{"blocksize"}}},
-      {"Trilu", "any int64? -> any", trilu, {{"upper", 1}}},
+      {"Transpose", "any -> any", transpose, {{"perm"}}, Trait::moves_data | Trait::keeps_elements, mixes::nothing},
+      {"Concat", "any+ -> any", concatenate, {{"axis"}}, Trait::moves_data | Trait::aligns_operands, mixes::nothing},
+      {"Split", "any int64? -> any+", split, {{"axis", 0}, {"num_outputs"}}, Trait::moves_data, mixes::nothing},
+      {"Slice", "any index index index? index? -> any", slice, {}, Trait::moves_data, strided_axes},
+      {"Expand", "any int64 -> any", expand, {}, Trait::moves_data | Trait::keeps_elements, mixes::nothing},
+      {"Tile", "any int64 -> any", tile, {}, Trait::moves_data | Trait::keeps_elements, mixes::nothing},
+      {"Pad", "any int64 any? index? -> any", pad, {{"mode", "constant"}}, Trait::none, padded_axes},
+      {"DepthToSpace",
+       "any -> any",
+       depth_to_space,
+       {{"blocksize"}, {"mode", "DCR"}},
+       Trait::keeps_elements,
+       mixes::all_but_first},
+      {"SpaceToDepth", "any -> any", space_to_depth, {{"blocksize"}}, Trait::keeps_elements, mixes::all_but_first},
+      {"Trilu", "any int64? -> any", trilu, {{"upper", 1}}, Trait::none, mixes::last_two_axes},
   };
 }
 

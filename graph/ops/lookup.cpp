@@ -67,8 +67,18 @@ Tensor listed_in(const AttributeReader& attributes, std::initializer_list<std::s
 
 Ops lookup() {
   return {
-      {"LabelEncoder", "any -> _", encode_labels, {{"default_tensor"}, {"keys_tensor"}, {"values_tensor"}}},
-      {"ZipMap", "float32 -> _", zip_map, {{"classlabels_int64s"}, {"classlabels_strings"}}},
+      {"LabelEncoder",
+       "any -> _",
+       encode_labels,
+       {{"default_tensor"}, {"keys_tensor"}, {"values_tensor"}},
+       Trait::elementwise,
+       mixes::nothing},
+      {"ZipMap",
+       "float32 -> _",
+       zip_map,
+       {{"classlabels_int64s"}, {"classlabels_strings"}},
+       Trait::none,
+       mixes::last_axis},
       {"DictVectorizer", "value -> _", vectorize, {{"int64_vocabulary"}, {"string_vocabulary"}}},
       {"CastMap", "value -> _", cast_map, {{"cast_to", "TO_FLOAT"}, {"map_form", "DENSE"}, {"max_map", 1}}},
   };

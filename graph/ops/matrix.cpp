@@ -43,6 +43,38 @@ void determinant(Inference& in) {
   in.set_shape(0, first(in.shape(0), in.rank(0) - 2));
 }
 
+Ints row_axis(const Node& node) {
+  return AttributeReader(node.attributes).flag("transA", false) ? Ints{0} : mixes::last_axis(node);
+}
+
+Equation equation_of(const Node& node) {
+  return parse_equation(AttributeReader(node.attributes).text("equation"), mapped(node.inputs, &Value::rank));
+}
+
+Ints summed_axes(const Node& node) {
+  Ints axes = mixes::all_axes(node);
+  if (!std::ranges::all_of(node.inputs, &Value::has_shape)) return axes;
+  const Equation equation = equation_of(node);
+  std::erase_if(axes, [&](int64_t axis) { return std::ranges::contains(equation.output, equation.inputs[0][axis]); });
+  return axes;
+}
+
+// The operands are multiplied in turn, and a label is summed as soon as no later one has it.
+Dim einsum_multiply_adds(const Node& node) {
+  const Equation equation = equation_of(node);
+  std::map<int64_t, Dim> sizes;
+  Dim count = 0;
+  for (int64_t k = 0; k < std::ssize(node.inputs); ++k) {
+    for (int64_t axis = 0; axis < node.inputs[k].rank(); ++axis)
+      if (node.inputs[k].dim(axis) != 1) sizes.insert_or_assign(equation.inputs[k][axis], node.inputs[k].dim(axis));
+    if (k == 0) continue;
+    count = count + product(mapped(sizes, [](const auto& label) { return label.second; }));
+    const Ints needed = std::ranges::fold_left(drop(equation.inputs, k + 1), equation.output, concat<int64_t>);
+    std::erase_if(sizes, [&](const auto& label) { return !std::ranges::contains(needed, label.first); });
+  }
+  return count;
+}
+
 }  // namespace
 
 Shape matmul_shape(Inference& in, const Shape& a, const Shape& b) {
@@ -55,12 +87,22 @@ Shape matmul_shape(Inference& in, const Shape& a, const Shape& b) {
   return shape;
 }
 
+Dim product_multiply_adds(const Node& node) {
+  return product(node.outputs[0].shape()) * node.inputs[0].dim(row_axis(node)[0]);
+}
+
 Ops matrix() {
   return {
-      {"MatMul", "number number -> number", matmul},
-      {"Gemm", "number number number? -> number", gemm, {{"alpha", 1.0}, {"beta", 1.0}, {"transA", 0}, {"transB", 0}}},
-      {"Einsum", "number+ -> number", einsum, {{"equation"}}},
-      {"Det", "float -> float", determinant},
+      {"MatMul", "number number -> number", matmul, {}, Trait::weighs, row_axis, product_multiply_adds},
+      {"Gemm",
+       "number number number? -> number",
+       gemm,
+       {{"alpha", 1.0}, {"beta", 1.0}, {"transA", 0}, {"transB", 0}},
+       Trait::weighs,
+       row_axis,
+       product_multiply_adds},
+      {"Einsum", "number+ -> number", einsum, {{"equation"}}, Trait::weighs, summed_axes, einsum_multiply_adds},
+      {"Det", "float -> float", determinant, {}, Trait::none, mixes::last_two_axes},
   };
 }
 

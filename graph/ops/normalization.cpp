@@ -44,27 +44,57 @@ void local_response(Inference& in) {
   per_channel(in);
 }
 
+Ints axes_of_statistics(const Node& node) {
+  return AttributeReader(node.attributes).flag("training_mode") ? mixes::all_axes(node) : Ints{};
+}
+
+Ints trailing_axes(const Node& node) { return drop(mixes::all_axes(node), mixes::its_axis(node).at(0)); }
+
 }  // namespace
 
 Ops normalization() {
   const Attribute epsilon{"epsilon", 1e-5F}, stash_type{"stash_type", 1};
   return {
-      {"Softmax", "float -> float", along_axis, {{"axis", -1}}},
-      {"LogSoftmax", "float -> float", along_axis, {{"axis", -1}}},
-      {"Hardmax", "float -> float", along_axis, {{"axis", -1}}},
-      {"LpNormalization", "float -> float", along_axis, {{"axis", -1}, {"p", 2}}},
+      {"Softmax", "float -> float", along_axis, {{"axis", -1}}, Trait::none, mixes::its_axis},
+      {"LogSoftmax", "float -> float", along_axis, {{"axis", -1}}, Trait::none, mixes::its_axis},
+      {"Hardmax", "float -> float", along_axis, {{"axis", -1}}, Trait::none, mixes::its_axis},
+      {"LpNormalization", "float -> float", along_axis, {{"axis", -1}, {"p", 2}}, Trait::weighs, mixes::its_axis},
       {"BatchNormalization",
        "float float2 float2 float3 float3 -> float float3? float3?",
        batch_normalization,
-       {epsilon, {"momentum", 0.9F}, {"training_mode", 0}}},
-      {"InstanceNormalization", "float float float -> float", per_channel, {epsilon}},
-      {"GroupNormalization", "float float float -> float", group_normalization, {epsilon, stash_type, {"num_groups"}}},
+       {epsilon, {"momentum", 0.9F}, {"training_mode", 0}},
+       Trait::weighs,
+       axes_of_statistics},
+      {"InstanceNormalization",
+       "float float float -> float",
+       per_channel,
+       {epsilon},
+       Trait::weighs,
+       mixes::all_but_first},
+      {"GroupNormalization",
+       "float float float -> float",
+       group_normalization,
+       {epsilon, stash_type, {"num_groups"}},
+       Trait::weighs,
+       mixes::all_but_first},
       {"LayerNormalization",
        "float float float? -> float _? _?",
        layer_normalization,
-       {epsilon, stash_type, {"axis", -1}}},
-      {"RMSNormalization", "float float2 -> float2", layer_normalization, {epsilon, stash_type, {"axis", -1}}},
-      {"LRN", "float -> float", local_response, {{"alpha", 1e-4F}, {"beta", 0.75}, {"bias", 1.0}, {"size"}}},
+       {epsilon, stash_type, {"axis", -1}},
+       Trait::weighs,
+       trailing_axes},
+      {"RMSNormalization",
+       "float float2 -> float2",
+       layer_normalization,
+       {epsilon, stash_type, {"axis", -1}},
+       Trait::weighs,
+       trailing_axes},
+      {"LRN",
+       "float -> float",
+       local_response,
+       {{"alpha", 1e-4F}, {"beta", 0.75}, {"bias", 1.0}, {"size"}},
+       Trait::none,
+       mixes::all_but_first},
   };
 }
 

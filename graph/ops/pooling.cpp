@@ -17,7 +17,7 @@ void global_pool(Inference& in) {
 }  // namespace
 
 Ops pooling() {
-  return {
+  Ops rows = {
       {"MaxPool", "number -> number int64?", pool, window_attributes({{"ceil_mode", 0}, {"storage_order", 0}})},
       {"AveragePool", "float -> float", pool, window_attributes({{"ceil_mode", 0}, {"count_include_pad", 0}})},
       {"LpPool", "float -> float", pool, window_attributes({{"ceil_mode", 0}, {"p", 2}})},
@@ -25,6 +25,7 @@ Ops pooling() {
       {"GlobalAveragePool", "float -> float", global_pool},
       {"GlobalLpPool", "float -> float", global_pool, {{"p", 2}}},
   };
+  return declaring(Trait::none, mixes::spatial_axes, std::move(rows));
 }
 
 }  // namespace nncv::ops

@@ -76,7 +76,7 @@ void multiply_quantized(Inference& in) {
   for (const int64_t k : {6, 7}) std::ignore = in.element(k);
 }
 
-void convolve(Inference& in, int64_t weight, const Ints& single, const Ints& per_filter) {
+void convolve_integers(Inference& in, int64_t weight, const Ints& single, const Ints& per_filter) {
   const Shape shape = convolution_shape(in, in.shape(weight));
   in.set_shape(0, shape);
   for (const int64_t k : single)
@@ -92,15 +92,30 @@ Ops quantization() {
   const Attributes linear = {{"axis", 1}, {"block_size", 0}, {"output_dtype", 0}};
   const Attributes sliding = window_attributes({{"group", 1}});
   return {
-      {"QuantizeLinear", "number number2 number3? -> _", quantize, concat(linear, {{"precision", 0}, {"saturate", 1}})},
-      {"DequantizeLinear", "number float number? -> float", dequantize, linear},
-      {"DynamicQuantizeLinear", "float32 -> uint8 float32? uint8?", quantize_dynamically},
-      {"MatMulInteger", "integer integer2 integer? integer2? -> int32", multiply_integers},
-      {"QLinearMatMul", "number float number number2 float number2 float number3 -> number3", multiply_quantized},
-      {"ConvInteger", "integer integer2 integer? integer2? -> int32", [](Inference& in) { convolve(in, 1, {2}, {3}); },
-       sliding},
+      {"QuantizeLinear", "number number2 number3? -> _", quantize, concat(linear, {{"precision", 0}, {"saturate", 1}}),
+       Trait::rounds, mixes::nothing},
+      {"DequantizeLinear", "number float number? -> float", dequantize, linear, Trait::none, mixes::nothing},
+      {"DynamicQuantizeLinear", "float32 -> uint8 float32? uint8?", quantize_dynamically, {}, Trait::rounds},
+      {"MatMulInteger",
+       "integer integer2 integer? integer2? -> int32",
+       multiply_integers,
+       {},
+       Trait::weighs,
+       mixes::last_axis,
+       product_multiply_adds},
+      {"QLinearMatMul",
+       "number float number number2 float number2 float number3 -> number3",
+       multiply_quantized,
+       {},
+       Trait::weighs | Trait::rounds,
+       mixes::last_axis,
+       product_multiply_adds},
+      {"ConvInteger", "integer integer2 integer? integer2? -> int32",
+       [](Inference& in) { convolve_integers(in, 1, {2}, {3}); }, sliding, Trait::weighs, mixes::all_but_first,
+       convolution_multiply_adds<1>},
       {"QLinearConv", "integer float integer integer2 float integer2 float integer3 int32? -> integer3",
-       [](Inference& in) { convolve(in, 3, {1, 2, 6, 7}, {4, 5}); }, sliding},
+       [](Inference& in) { convolve_integers(in, 3, {1, 2, 6, 7}, {4, 5}); }, sliding, Trait::weighs | Trait::rounds,
+       mixes::all_but_first, convolution_multiply_adds<3>},
   };
 }
 

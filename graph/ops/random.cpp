@@ -36,13 +36,18 @@ Ops random() {
   const Attributes normal = {{"mean", 0.0}, {"scale", 1.0}}, uniform = {{"high", 1.0}, {"low", 0.0}};
   const Attributes shaped = {{"dtype", 1}, {"seed"}, {"shape"}}, like = {{"dtype"}, {"seed"}};
   return {
-      {"RandomNormal", "-> _", draw, concat(normal, shaped), Trait::has_effect},
-      {"RandomUniform", "-> _", draw, concat(uniform, shaped), Trait::has_effect},
-      {"RandomNormalLike", "any -> any", draw_like, concat(normal, like), Trait::has_effect},
-      {"RandomUniformLike", "any -> any", draw_like, concat(uniform, like), Trait::has_effect},
-      {"Bernoulli", "float -> float", draw_like, like, Trait::has_effect},
-      {"Multinomial", "float -> _", multinomial, {{"dtype", 6}, {"sample_size", 1}, {"seed"}}, Trait::has_effect},
-      {"Dropout", "float float2? bool? -> float bool?", dropout, {{"seed"}}, Trait::has_effect},
+      {"RandomNormal", "-> _", draw, concat(normal, shaped), Trait::draws},
+      {"RandomUniform", "-> _", draw, concat(uniform, shaped), Trait::draws},
+      {"RandomNormalLike", "any -> any", draw_like, concat(normal, like), Trait::draws, mixes::nothing},
+      {"RandomUniformLike", "any -> any", draw_like, concat(uniform, like), Trait::draws, mixes::nothing},
+      {"Bernoulli", "float -> float", draw_like, like, Trait::draws, mixes::nothing},
+      {"Multinomial",
+       "float -> _",
+       multinomial,
+       {{"dtype", 6}, {"sample_size", 1}, {"seed"}},
+       Trait::draws,
+       mixes::last_axis},
+      {"Dropout", "float float2? bool? -> float bool?", dropout, {{"seed"}}, Trait::draws, mixes::nothing},
   };
 }
 

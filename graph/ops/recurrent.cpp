@@ -71,6 +71,14 @@ void recur(Inference& in) {
   in.expect_shape(7, {directions, 3 * hidden}, "the peephole weight");
 }
 
+Ints time_and_features(const Node& node) { return {AttributeReader(node.attributes).flag("layout") ? 1 : 0, 2}; }
+
+// Each step of each sample goes through both weights once.
+Dim gate_multiply_adds(const Node& node) {
+  return product(first(node.inputs[0].shape(), 2)) *
+         (product(node.inputs[1].shape()) + product(node.inputs[2].shape()));
+}
+
 }  // namespace
 
 std::vector<std::vector<Activation>> activations_of(std::string_view op, const AttributeReader& attributes) {
@@ -101,10 +109,11 @@ Ops recurrent() {
                              {"direction", "forward"}, {"hidden_size"},     {"layout", 0}};
   const Signature one_state = "float float float float? int32? float? -> float float?";
   return {
-      {"RNN", one_state, recur<1>, common},
-      {"GRU", one_state, recur<3>, concat(common, {{"linear_before_reset", 0}})},
+      {"RNN", one_state, recur<1>, common, Trait::weighs | Trait::recurs, time_and_features, gate_multiply_adds},
+      {"GRU", one_state, recur<3>, concat(common, {{"linear_before_reset", 0}}), Trait::weighs | Trait::recurs,
+       time_and_features, gate_multiply_adds},
       {"LSTM", "float float float float? int32? float? float? float? -> float float? float?", recur<4>,
-       concat(common, {{"input_forget", 0}})},
+       concat(common, {{"input_forget", 0}}), Trait::weighs | Trait::recurs, time_and_features, gate_multiply_adds},
   };
 }
 

@@ -52,6 +52,12 @@ void accumulate(Inference& in) {
   if (const Dim axis = in.element(1); axis.is_constant()) normalize_axis(axis.value(), in.rank(0));
 }
 
+Ints listed_or_all(const Node& node) {
+  const bool is_listed = node.input(1) && !mixes::listed_axes(node).empty();
+  if (is_listed) return mixes::listed_axes(node);
+  return AttributeReader(node.attributes).flag("noop_with_empty_axes") ? Ints{} : mixes::all_axes(node);
+}
+
 }  // namespace
 
 Ops reduction() {
@@ -59,18 +65,23 @@ Ops reduction() {
   const Attributes searching = {{"axis", 0}, {"keepdims", 1}, {"select_last_index", 0}};
   const Attributes accumulating = {{"exclusive", 0}, {"reverse", 0}};
   Ops ops = {
-      {"ReduceMax", "any int64? -> any", reduce, reducing},
-      {"ReduceMin", "any int64? -> any", reduce, reducing},
-      {"ReduceProd", "number int64? -> number", reduce_product, reducing},
-      {"ArgMax", "number -> int64", arg_extremum, searching},
-      {"ArgMin", "number -> int64", arg_extremum, searching},
-      {"TopK", "number int64 -> number int64?", top_k, {{"axis", -1}, {"largest", 1}, {"sorted", 1}}},
-      {"CumSum", "number index -> number", accumulate, accumulating},
-      {"CumProd", "number index -> number", accumulate, accumulating},
+      {"ReduceMax", "any int64? -> any", reduce, reducing, Trait::reduces, listed_or_all},
+      {"ReduceMin", "any int64? -> any", reduce, reducing, Trait::reduces, listed_or_all},
+      {"ReduceProd", "number int64? -> number", reduce_product, reducing, Trait::reduces, listed_or_all},
+      {"ArgMax", "number -> int64", arg_extremum, searching, Trait::none, mixes::its_axis},
+      {"ArgMin", "number -> int64", arg_extremum, searching, Trait::none, mixes::its_axis},
+      {"TopK",
+       "number int64 -> number int64?",
+       top_k,
+       {{"axis", -1}, {"largest", 1}, {"sorted", 1}},
+       Trait::none,
+       mixes::its_axis},
+      {"CumSum", "number index -> number", accumulate, accumulating, Trait::none, mixes::listed_axes},
+      {"CumProd", "number index -> number", accumulate, accumulating, Trait::none, mixes::listed_axes},
   };
   for (const auto* name :
        {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSum", "ReduceSumSquare"})
-    ops.push_back({name, "number int64? -> number", reduce, reducing});
+    ops.push_back({name, "number int64? -> number", reduce, reducing, Trait::reduces, listed_or_all});
   return ops;
 }
 

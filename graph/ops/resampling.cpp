@@ -55,6 +55,16 @@ void resize(Inference& in) {
   in.set_shape(0, shape);
 }
 
+// An axis that keeps its size is copied, unless a region is cropped from it.
+Ints resized_axes(const Node& node) {
+  const Value &x = node.inputs[0], &y = node.outputs[0];
+  const bool crops = AttributeReader(node.attributes).text("coordinate_transformation_mode") == "tf_crop_and_resize";
+  Ints axes = crops ? mixes::all_but_first(node) : mixes::all_axes(node);
+  if (!crops && y.has_shape())
+    std::erase_if(axes, [&](int64_t axis) { return y.dim(axis) == x.dim(axis) || y.dim(axis).depends_on_data(); });
+  return axes;
+}
+
 }  // namespace
 
 Ops resampling() {
@@ -70,7 +80,9 @@ Ops resampling() {
         {"extrapolation_value", 0.0},
         {"keep_aspect_ratio_policy", "stretch"},
         {"mode", "nearest"},
-        {"nearest_mode", "round_prefer_floor"}}},
+        {"nearest_mode", "round_prefer_floor"}},
+       Trait::none,
+       resized_axes},
   };
 }
 

@@ -112,15 +112,16 @@ void size_of(Inference& in) {
 }  // namespace
 
 Ops reshaping() {
-  return {
-      {"Identity", "value -> value", identity, {}, Trait::moves_data},
-      {"Reshape", "any int64 -> any", reshape, {{"allowzero", 0}}, Trait::moves_data},
-      {"Flatten", "any -> any", flatten, {{"axis", 1}}, Trait::moves_data},
-      {"Squeeze", "any int64? -> any", squeeze, {}, Trait::moves_data},
-      {"Unsqueeze", "any int64 -> any", unsqueeze, {}, Trait::moves_data},
-      {"Shape", "any -> int64", shape_of, {{"start", 0}, {"end"}}},
-      {"Size", "any -> int64", size_of},
+  Ops rows = {
+      {"Identity", "value -> value", identity, {}, Trait::reshapes},
+      {"Reshape", "any int64 -> any", reshape, {{"allowzero", 0}}, Trait::reshapes},
+      {"Flatten", "any -> any", flatten, {{"axis", 1}}, Trait::reshapes},
+      {"Squeeze", "any int64? -> any", squeeze, {}, Trait::reshapes},
+      {"Unsqueeze", "any int64 -> any", unsqueeze, {}, Trait::reshapes},
+      {"Shape", "any -> int64", shape_of, {{"start", 0}, {"end"}}, Trait::reads_shape_only},
+      {"Size", "any -> int64", size_of, {}, Trait::reads_shape_only},
   };
+  return declaring(Trait::none, mixes::nothing, std::move(rows));
 }
 
 }  // namespace nncv::ops

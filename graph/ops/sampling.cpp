@@ -53,7 +53,9 @@ Ops sampling() {
       {"GridSample",
        "any float -> any",
        grid_sample,
-       {{"align_corners", 0}, {"mode", "linear"}, {"padding_mode", "zeros"}}},
+       {{"align_corners", 0}, {"mode", "linear"}, {"padding_mode", "zeros"}},
+       Trait::none,
+       mixes::spatial_axes},
       {"RoiAlign",
        "float float int64 -> float",
        roi_align,
@@ -70,7 +72,10 @@ Ops sampling() {
       {"DeformConv",
        "float float float float? float? -> float",
        deform_convolve,
-       {{"dilations"}, {"group", 1}, {"kernel_shape"}, {"offset_group", 1}, {"pads"}, {"strides"}}},
+       {{"dilations"}, {"group", 1}, {"kernel_shape"}, {"offset_group", 1}, {"pads"}, {"strides"}},
+       Trait::weighs,
+       mixes::all_but_first,
+       convolution_multiply_adds<1>},
   };
 }
 

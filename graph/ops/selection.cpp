@@ -30,7 +30,9 @@ Ops selection() {
       {"NonMaxSuppression",
        "float float int64? float? float? -> int64",
        non_max_suppression,
-       {{"center_point_box", 0}}},
+       {{"center_point_box", 0}},
+       Trait::none,
+       mixes::all_but_first},
       {"Unique", "any -> any int64? int64? int64?", unique, {{"axis"}, {"sorted", 1}}},
   };
 }

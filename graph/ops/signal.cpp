@@ -55,12 +55,29 @@ void mel_weights(Inference& in) {
   for (const int64_t k : {3, 4}) std::ignore = in.element(k);
 }
 
+// The last axis holds the parts of a complex number.
+Ints transformed_axes(const Node& node) {
+  const Tensor* axis = node.input(2).known();
+  if (node.input(2) && axis == nullptr) return mixes::all_axes(node);
+  return normalize_axes({axis != nullptr ? axis->integer() : -2, -1}, node.inputs[0].rank());
+}
+
 }  // namespace
 
 Ops signal() {
   return {
-      {"DFT", "float index? int64? -> float", fourier, {{"inverse", 0}, {"onesided", 0}}},
-      {"STFT", "float index float? index? -> float", short_time_fourier, {{"onesided", 1}}},
+      {"DFT",
+       "float index? int64? -> float",
+       fourier,
+       {{"inverse", 0}, {"onesided", 0}},
+       Trait::none,
+       transformed_axes},
+      {"STFT",
+       "float index float? index? -> float",
+       short_time_fourier,
+       {{"onesided", 1}},
+       Trait::none,
+       mixes::all_but_first},
       {"MelWeightMatrix", "index index index float float -> _", mel_weights, {{"output_datatype", 1}}},
   };
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/datum.h"
-#include "graph/inference.h"
+#include "graph/ops/inference.h"
+#include "graph/tensors/datum.h"
 
 namespace nncv::ops {
 

@@ -4,12 +4,12 @@
 namespace nncv::ops {
 namespace {
 
-void split(Inference& in) {
+void split_texts(Inference& in) {
   in.set_shape(0, concat(in.shape(0), {Dim::unknown()}));
   in.set_shape(1, in.shape(0));
 }
 
-void normalize(Inference& in) {
+void normalize_texts(Inference& in) {
   in.one_of("case_change_action", {"NONE", "LOWER", "UPPER"});
   const Shape& x = in.shape(0);
   if (x.empty()) fail(code::shape_mismatch, "the input is a scalar, but must be a list or a row");
@@ -52,13 +52,20 @@ void count_grams(Inference& in) {
 
 Ops text() {
   return {
-      {"StringConcat", "string string -> string", broadcast_shapes},
-      {"StringSplit", "string -> string int64?", split, {{"delimiter"}, {"maxsplit"}}},
+      {"StringConcat", "string string -> string", broadcast_shapes, {}, Trait::elementwise, mixes::nothing},
+      {"StringSplit",
+       "string -> string int64?",
+       split_texts,
+       {{"delimiter"}, {"maxsplit"}},
+       Trait::none,
+       mixes::nothing},
       {"StringNormalizer",
        "string -> string",
-       normalize,
-       {{"case_change_action", "NONE"}, {"is_case_sensitive", 0}, {"locale"}, {"stopwords"}}},
-      {"RegexFullMatch", "string -> bool", same_shape, {{"pattern"}}},
+       normalize_texts,
+       {{"case_change_action", "NONE"}, {"is_case_sensitive", 0}, {"locale"}, {"stopwords"}},
+       Trait::none,
+       mixes::last_axis},
+      {"RegexFullMatch", "string -> bool", same_shape, {{"pattern"}}, Trait::elementwise, mixes::nothing},
       {"TfIdfVectorizer",
        "any -> float32",
        count_grams,
@@ -70,7 +77,9 @@ Ops text() {
         {"ngram_indexes"},
         {"pool_int64s"},
         {"pool_strings"},
-        {"weights"}}},
+        {"weights"}},
+       Trait::none,
+       mixes::last_axis},
   };
 }
 

@@ -44,10 +44,11 @@ void max_unpool(Inference& in) {
 }  // namespace
 
 Ops unfolding() {
-  return {
+  Ops rows = {
       {"Col2Im", "number int64 int64 -> number", columns_to_image, {{"dilations"}, {"pads"}, {"strides"}}},
       {"MaxUnpool", "float int64 int64? -> float", max_unpool, {{"kernel_shape"}, {"pads"}, {"strides"}}},
   };
+  return declaring(Trait::none, mixes::all_but_first, std::move(rows));
 }
 
 }  // namespace nncv::ops

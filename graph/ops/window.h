@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/inference.h"
+#include "graph/ops/inference.h"
 
 namespace nncv::ops {
 
@@ -41,5 +41,11 @@ Shape unpooled_shape(Shape pooled, const Window& window);
 
 /// The shape of a convolution of the first input with a weight.
 Shape convolution_shape(Inference& in, const Shape& weight);
+
+/// For each element of a convolution's result, one for each element of a filter. `weight` is the input that holds them.
+template <int64_t weight>
+Dim convolution_multiply_adds(const Node& node) {
+  return product(node.outputs[0].shape()) * product(drop(node.inputs[weight].shape(), 1));
+}
 
 }  // namespace nncv::ops

@@ -50,7 +50,7 @@ void generate(const Path& forms, const Path& share) {
 int main(int argc, char** argv) {
   using namespace nncv;
   const Texts arguments(argv + 1, argv + argc);
-  const Diagnostics errors = cli::errors_of([&] { manual::generate(arguments.at(0), arguments.at(1)); });
+  const Diagnostics errors = errors_of([&] { manual::generate(arguments.at(0), arguments.at(1)); });
   cli::Console::standard().report({}, errors);
   return static_cast<int>(status_of(errors));
 }

@@ -1,9 +1,9 @@
 #include "runner/cpu/compiler.h"
 
-#include "graph/blame.h"
-#include "runner/cpu/blocks.h"
-#include "runner/cpu/pipeline.h"
-#include "runner/reference/reference.h"
+#include "graph/base/blame.h"
+#include "reference/reference.h"
+#include "runner/cpu/fusion/pipeline.h"
+#include "runner/cpu/runtime/blocks.h"
 
 namespace nncv::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/walk.h"
-#include "runner/cpu/program.h"
+#include "runner/cpu/runtime/program.h"
 
 namespace nncv::cpu {
 

@@ -2,12 +2,12 @@
 
 #include <chrono>
 
+#include "passes/fuse/patterns.h"
 #include "runner/cpu/compiler.h"
-#include "runner/cpu/pace.h"
-#include "runner/cpu/spelling.h"
-#include "runner/cpu/threads.h"
+#include "runner/cpu/runtime/pace.h"
+#include "runner/cpu/runtime/threads.h"
+#include "runner/cpu/supported_ops.h"
 #include "runner/machine.h"
-#include "runner/patterns.h"
 
 namespace nncv::cpu {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 class Segment {
  public:
   Segment(Graph graph, int threads, bool repeats)
-      : graph_(spelled_out(with_whole_activations(std::move(graph)))), threads_(threads), repeats_(repeats) {}
+      : graph_(in_supported_ops(with_whole_activations(std::move(graph)))), threads_(threads), repeats_(repeats) {}
 
   Data run(const Data& inputs, Profile* profile) {
     const ThreadLimit limit(threads_);
@@ -68,7 +68,7 @@ Backend backend(int threads, bool repeats) {
 
 std::vector<std::string_view> accelerated_ops() {
   std::vector<std::string_view> ops =
-      concat(mapped(kernels(), [](const auto& entry) { return entry.first; }), spelled_ops());
+      concat(mapped(kernels(), [](const auto& entry) { return entry.first; }), decomposed_ops());
   std::ranges::sort(ops);
   ops.erase(std::ranges::unique(ops).begin(), ops.end());
   return ops;

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "runner/cpu/spelling.h"
+#include "passes/decompose/decompose.h"
 
 namespace nncv::cpu {
 namespace {
@@ -11,41 +11,20 @@ namespace {
 bool is_byte(const Value& value) { return value.dtype() == DType::uint8 || value.dtype() == DType::int8; }
 bool is_single(const Value& value) { return !value || product(value.extents()) == 1; }
 
-Value centred(Spelling& op, const Value& zero_point, int64_t axis = 0) {
-  const Value x = op.in_floats(op.x);
-  return zero_point ? op.sub(x, op.along(axis, x.rank(), op.in_floats(zero_point))) : x;
+Value in_floats(Emitter& op, const Value& x) { return op.cast(x, DType::float32); }
+
+/// A single value, or one for each index along an axis, shaped to broadcast against a tensor of some rank.
+Value along(Emitter& op, const Value& table, int64_t axis, int64_t rank) {
+  return is_single(table) ? op.reshape(table, {}) : op.aligned(op.flattened(table), axis, rank);
 }
 
-Value rounded(Spelling& op, const Value& scaled, const Value& zero_point, int64_t axis = 0) {
-  const DType dtype = op.node.outputs[0].dtype();
-  Value y = op.emit("Round", {scaled});
-  if (zero_point) y = op.add(y, op.along(axis, y.rank(), op.in_floats(zero_point)));
-  return op.cast(op.clip(y, lowest_of(dtype), highest_of(dtype)), dtype);
+bool quantize_bytes(Lowering& op) {
+  return is_byte(op.node().outputs[0]) && op.input(0).dtype() == DType::float32 && !op.flag("block_size") &&
+         !op.flag("precision") && apply_decomposition(op);
 }
 
-Values quantize(Spelling& op) {
-  if (!is_byte(op.node.outputs[0]) || !is_float(op.node.inputs[1].dtype()) || op.flag("block_size") ||
-      op.flag("precision"))
-    return {};
-  const int64_t axis = op.integer("axis");
-  return {
-      rounded(op, op.div(op.in_floats(op.x), op.along(axis, op.x.rank(), op.node.inputs[1])), op.node.input(2), axis)};
-}
-
-Values dequantize(Spelling& op) {
-  if (!is_byte(op.x) || op.flag("block_size")) return {};
-  const int64_t axis = op.integer("axis");
-  return {op.mul(centred(op, op.node.input(2), axis), op.along(axis, op.x.rank(), op.node.inputs[1]))};
-}
-
-Values quantize_dynamically(Spelling& op) {
-  const auto extreme = [&](const std::string& kind) {
-    return op.binary(kind, op.reduce("Reduce" + kind, op.x, iota(0, op.x.rank()), false), 0.0);
-  };
-  const Value low = extreme("Min"), high = extreme("Max");
-  const Value scale = op.where(op.binary("Equal", high, low), 1.0, op.div(op.sub(high, low), 255.0));
-  const Value zero_point = op.emit("Round", {op.clip(op.div(op.mul(low, -1.0), scale), 0, 255)});
-  return {rounded(op, op.div(op.x, scale), zero_point), scale, op.cast(zero_point, DType::uint8)};
+bool dequantize_bytes(Lowering& op) {
+  return is_byte(op.input(0)) && !op.flag("block_size") && apply_decomposition(op);
 }
 
 /// A constant weight less its zero point. A convolution's filters run along its first axis, and a matrix's along its
@@ -88,15 +67,16 @@ struct Filters {
 };
 
 /// As int32. A weight whose sums could be too large is taken as two small ones.
-Value sums_of_products(Spelling& op, const Value& x_zero, const Value& weight, const Value& weight_zero) {
+Value sums_of_products(Lowering& op, const Value& x_zero, const Value& weight, const Value& weight_zero) {
   const bool convolves = op.has("group");
-  if (!is_byte(op.x) || !is_byte(weight) || !is_single(x_zero) || !weight.is_weight() ||
-      (weight_zero && !weight_zero.is_weight()) || (!convolves && (weight.rank() != 2 || op.x.rank() < 2)))
+  if (!is_byte(op.input(0)) || !is_byte(weight) || !is_single(x_zero) || !weight.is_weight() ||
+      (weight_zero && !weight_zero.is_weight()) || (!convolves && (weight.rank() != 2 || op.input(0).rank() < 2)))
     return {};
-  const Value x = centred(op, x_zero);
+  Value x = in_floats(op, op.input(0));
+  if (x_zero) x = op.sub(x, op.reshape(in_floats(op, x_zero), {}));
   const auto sums_with = [&](const Filters& filters) {
     const Values factors = {x, constant(Tensor::of(DType::float32, weight.extents(), filters.items))};
-    return op.cast(op.emit(convolves ? "Conv" : "MatMul", factors, op.node.attributes), DType::int32);
+    return op.cast(op.emit(convolves ? "Conv" : "MatMul", factors, op.node().attributes), DType::int32);
   };
   Filters low(weight, weight_zero, convolves);
   if (low.sums_exactly()) return sums_with(low);
@@ -106,50 +86,57 @@ Value sums_of_products(Spelling& op, const Value& x_zero, const Value& weight, c
   return op.add(op.mul(sums_with(high), base), sums_with(low));
 }
 
-Values integer_product(Spelling& op) {
-  const Value sums = sums_of_products(op, op.node.input(2), op.node.inputs[1], op.node.input(3));
-  return sums ? Values{sums} : Values{};
+bool integer_product(Lowering& op) {
+  const Value sums = sums_of_products(op, op.optional_input(2), op.input(1), op.optional_input(3));
+  if (sums) op.set_output(0, sums);
+  return static_cast<bool>(sums);
 }
 
-Values quantized_product(Spelling& op) {
-  const Values& inputs = op.node.inputs;
-  const Value &x_scale = inputs[1], &weight_scale = inputs[4], &y_scale = inputs[6];
-  if (!is_byte(op.node.outputs[0]) || !is_single(x_scale)) return {};
+bool quantized_product(Lowering& op) {
+  const Values inputs = op.inputs();
+  const Value &x_scale = inputs[1], &weight_scale = inputs[4], &y_scale = inputs[6], &y = op.node().outputs[0];
+  if (!is_byte(y) || !is_single(x_scale) || !is_single(inputs[7])) return false;
   Value sums = sums_of_products(op, inputs[2], inputs[3], inputs[5]);
-  if (!sums) return {};
+  if (!sums) return false;
   const int64_t rank = sums.rank(), axis = op.has("group") ? 1 : rank - 1;
-  if (op.node.input(8)) sums = op.add(sums, op.per_channel(inputs[8]));
-  const auto shaped = [&](const Value& scale) { return op.along(axis, rank, scale); };
+  const auto shaped = [&](const Value& table) { return along(op, table, axis, rank); };
+  if (op.optional_input(8)) sums = op.add(sums, shaped(inputs[8]));
   const Value factor = op.div(op.mul(shaped(x_scale), shaped(weight_scale)), shaped(y_scale));
-  return {rounded(op, op.mul(op.cast(sums, DType::float32), factor), inputs[7])};
+  const Value steps = op.add(op.emit("Round", {op.mul(in_floats(op, sums), factor)}), shaped(in_floats(op, inputs[7])));
+  op.set_output(0, op.cast(op.clip(steps, lowest_of(y.dtype()), highest_of(y.dtype())), y.dtype()));
+  return true;
 }
 
-const std::map<std::string_view, Values (*)(Spelling&)> spellings = {
+const std::map<std::string_view, bool (*)(Lowering&)> quantized_rules = {
     {"ConvInteger", integer_product},
-    {"DequantizeLinear", dequantize},
-    {"DynamicQuantizeLinear", quantize_dynamically},
+    {"DequantizeLinear", dequantize_bytes},
+    {"DynamicQuantizeLinear", apply_decomposition},
     {"MatMulInteger", integer_product},
     {"QLinearConv", quantized_product},
     {"QLinearMatMul", quantized_product},
-    {"QuantizeLinear", quantize},
+    {"QuantizeLinear", quantize_bytes},
 };
 
 }  // namespace
 
 std::vector<Node> quantized_parts(const Node& node) {
-  const auto spelling = spellings.find(node.op);
-  if (spelling == spellings.end()) return {};
+  const auto rule = quantized_rules.find(node.op);
+  if (rule == quantized_rules.end()) return {};
   const auto is_other_float = [](const Value& value) {
     return is_float(value.dtype()) && value.dtype() != DType::float32;
   };
   if (std::ranges::any_of(concat(node.reads(), node.outputs), is_other_float)) return {};
-  std::vector<Node> parts = parts_of(node, spelling->second);
-  for (Node& part : parts) part.attributes.emplace_back(holds_integers, true);
+  std::vector<Node> parts;
+  for (Node& part : parts_of(node, rule->second)) {
+    std::vector<Node> finer = quantized_parts(part);
+    part.attributes.emplace_back(holds_integers, true);
+    parts = concat(std::move(parts), finer.empty() ? std::vector{part} : finer);
+  }
   return parts;
 }
 
 std::vector<std::string_view> quantized_ops() {
-  return mapped(spellings, [](const auto& entry) { return entry.first; });
+  return mapped(quantized_rules, [](const auto& entry) { return entry.first; });
 }
 
 }  // namespace nncv::cpu

@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "graph/tensor.h"
+#include "graph/tensors/tensor.h"
 #include "runner/cuda/device.h"
 
 namespace nncv::cuda {

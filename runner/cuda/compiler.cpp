@@ -1,5 +1,6 @@
 #include "runner/cuda/compiler.h"
 
+#include "graph/ops/properties.h"
 #include "runner/cuda/chains.h"
 #include "runner/plan.h"
 
@@ -18,10 +19,6 @@ bool is_taken(const Node& node) {
   const auto rule = op_rules().find(node.op);
   return rule != op_rules().end() && std::ranges::all_of(concat(node.reads(), node.outputs), fits) &&
          rule->second.accepts(node);
-}
-
-bool only_reshapes(const Node& node) {
-  return std::ranges::contains(Texts{"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"}, node.op);
 }
 
 }  // namespace
@@ -51,7 +48,7 @@ Compiler::Compiler(const Graph& segment, const std::shared_ptr<Card>& card)
       on_host_(segment.inputs.begin(), segment.inputs.end()) {
   for (const Node& node : segment.nodes) {
     // Reshaping is free on either side, so it is no reason to go up.
-    const bool stays = only_reshapes(node) && for_host_.contains(uses_.writer(node.inputs[0]));
+    const bool stays = has_trait(node, Trait::reshapes) && for_host_.contains(uses_.writer(node.inputs[0]));
     (is_taken(node) && !stays ? for_device_ : for_host_).insert(&node);
   }
 }

@@ -1,10 +1,9 @@
 #include "runner/cuda/cuda.h"
 
-#include "graph/numbers.h"
+#include "passes/fold_constants.h"
+#include "passes/fuse/patterns.h"
+#include "passes/unroll.h"
 #include "runner/cuda/compiler.h"
-#include "runner/cuda/passes.h"
-#include "runner/passes.h"
-#include "runner/patterns.h"
 #include "runner/plugin.h"
 
 namespace nncv::cuda {
@@ -19,13 +18,6 @@ Precision precision_named(std::string_view name) {
 
 }  // namespace
 
-std::optional<int> card_named(std::string_view device) {
-  constexpr std::string_view prefix = "cuda:";
-  if (device == "cuda") return 0;
-  if (!device.starts_with(prefix)) return std::nullopt;
-  return parse_number<uint16_t>(device.substr(prefix.size()));
-}
-
 Backend backend(int card, std::string_view precision, Backend host) {
   const auto* plugin = static_cast<const Plugin*>(load_plugin("cuda", Plugin::version));
   return backend(plugin->open(card), precision, std::move(host));
@@ -37,7 +29,7 @@ Backend backend(std::shared_ptr<Device> device, std::string_view precision, Back
   Backend made{
       .supports = host.supports, .compile = {}, .prepare = unroll, .is_used = [card] { return card->is_used; }};
   made.compile = [card, host = std::move(host)](const Graph& segment) -> Executable {
-    const Graph fused = fuse_layer_normalizations(fold_into_convolutions(with_whole_activations(segment)));
+    const Graph fused = with_whole_layer_normalizations(fold_into_convolutions(with_whole_activations(segment)));
     const std::shared_ptr<Program> program = Compiler::compile(fused, card, host);
     return [program](const Data& inputs, Profile* profile) { return program->run(inputs, profile); };
   };

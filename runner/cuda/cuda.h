@@ -6,9 +6,6 @@ namespace nncv::cuda {
 
 class Device;
 
-/// The card that "cuda" or "cuda:1" stands for. Nothing for any other name.
-std::optional<int> card_named(std::string_view device);
-
 /// The back end for an NVIDIA GPU, or an error that says why there is none. What it does not take runs on `host`.
 Backend backend(int card, std::string_view precision, Backend host);
 /// The same on any device.

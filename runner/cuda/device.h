@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "graph/dtype.h"
+#include "graph/tensors/dtype.h"
 #include "runner/cuda/kernels/launch.h"
 #include "runner/layout.h"
 

@@ -1,8 +1,8 @@
 // Element-wise ops as the steps of a chain.
 #include <cmath>
 
-#include "graph/emitter.h"
-#include "runner/channels.h"
+#include "graph/build/emitter.h"
+#include "passes/channels.h"
 #include "runner/cuda/chains.h"
 
 namespace nncv::cuda {

@@ -1,4 +1,5 @@
 // Ops that rearrange by strides. Most only make another view of their input, and launch nothing.
+#include "graph/ops/op.h"
 #include "graph/ops/slicing.h"
 #include "runner/cuda/chains.h"
 
@@ -84,7 +85,7 @@ OpRules layout() {
       {"Split", split, has_constant_operands},
       {"Transpose", as_view<transpose>, has_constant_operands},
   };
-  for (const auto* op : {"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"})
+  for (const std::string_view op : core_op_names(Trait::reshapes))
     rules.emplace_back(op, as_view<reshape>, has_constant_operands);
   return rules;
 }

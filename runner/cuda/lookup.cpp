@@ -1,8 +1,8 @@
 // Ops that find their elements through tables: gathering, padding, tiling and resizing.
-#include "graph/emitter.h"
+#include "graph/build/emitter.h"
+#include "reference/call.h"
+#include "reference/resize.h"
 #include "runner/cuda/chains.h"
-#include "runner/reference/call.h"
-#include "runner/reference/resize.h"
 
 namespace nncv::cuda {
 namespace {

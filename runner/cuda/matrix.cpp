@@ -2,7 +2,7 @@
 // is asked for the transpose of the result: the second factor times the first.
 #include <numeric>
 
-#include "graph/emitter.h"
+#include "graph/build/emitter.h"
 #include "runner/cuda/library.h"
 
 namespace nncv::cuda {
@@ -32,7 +32,7 @@ View as_batch(Compiler& compiler, const View& factor, const Ints& extents) {
 }
 
 /// All have two axes or more. Where one matrix serves the whole batch, the batch only makes the other one taller.
-LibraryCall call_for(Compiler& compiler, const View& a, const View& b, const View& y) {
+LibraryCall product_call(Compiler& compiler, const View& a, const View& b, const View& y) {
   const Ints leading = first(y.extents, y.rank() - 2);
   const int64_t depth = a.extents.back(), columns = y.extents.back();
   const bool is_shared = b.count() == depth * columns;
@@ -69,7 +69,7 @@ View factor(Compiler& compiler, const Node& node, int64_t k) {
 /// `extents` are the result's, with the axes of 1 that a vector among the factors leaves out.
 bool add_product(Compiler& compiler, const View& a, const View& b, const Ints& extents, const Tail& tail) {
   const View y = compiler.program().allocate(a.dtype, tail.result.extents(), row_major(tail.result.rank()));
-  LibraryCall call = call_for(compiler, a, b, *y.reshaped(extents));
+  LibraryCall call = product_call(compiler, a, b, *y.reshaped(extents));
   if (y.extents == extents) call.bias_axis = y.rank() - 1;
   if (!call_library(compiler, call, tail.links, y)) return false;
   tail.settle(compiler, y);
@@ -116,7 +116,7 @@ bool is_plain_gemm(const Node& node) {
 }  // namespace
 
 bool multiply(Compiler& compiler, const View& a, const View& b, const View& y) {
-  return call_library(compiler, call_for(compiler, a, b, y), {}, y);
+  return call_library(compiler, product_call(compiler, a, b, y), {}, y);
 }
 
 OpRules matrix() {

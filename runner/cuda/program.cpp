@@ -1,7 +1,7 @@
 #include "runner/cuda/program.h"
 
-#include "graph/blame.h"
-#include "runner/arena.h"
+#include "graph/base/arena.h"
+#include "graph/base/blame.h"
 
 namespace nncv::cuda {
 namespace {

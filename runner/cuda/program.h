@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "graph/tables.h"
+#include "graph/base/tables.h"
 #include "runner/backend.h"
 #include "runner/cuda/card.h"
 #include "runner/cuda/view.h"

@@ -1,9 +1,9 @@
 // Ops that combine the elements along some axes: reductions, softmax and the normalizations.
 #include <bit>
 
-#include "graph/emitter.h"
+#include "graph/build/emitter.h"
+#include "graph/ops/properties.h"
 #include "runner/cuda/chains.h"
-#include "runner/patterns.h"
 
 namespace nncv::cuda {
 namespace {

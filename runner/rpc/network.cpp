@@ -1,6 +1,6 @@
 #include "runner/rpc/network.h"
 
-#include "graph/numbers.h"
+#include "graph/base/numbers.h"
 #include "runner/plugin.h"
 #include "runner/rpc/server.h"
 

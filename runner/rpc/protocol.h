@@ -1,8 +1,8 @@
 // Paddle's two protocols, as far as a client and a server share them. docs/rpc.md describes both.
 #pragma once
 
+#include "reference/rpc_exchange.h"
 #include "runner/rpc/carrier.h"
-#include "runner/rpc/exchange.h"
 
 namespace nncv::rpc {
 

@@ -1,7 +1,7 @@
 // The command line's contract: its output, JSON keys and exit statuses.
 #include <nlohmann/json.hpp>
 
-#include "formats/model_files.h"
+#include "converters/model_files.h"
 #include "formats/tensors/npy.h"
 #include "tests/support/support.h"
 

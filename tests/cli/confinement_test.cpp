@@ -6,7 +6,7 @@
 
 #include <csignal>
 
-#include "formats/zip.h"
+#include "formats/io/zip.h"
 #include "tests/formats/nnp/network_text.h"
 #include "tests/formats/paddle/programs.h"
 #include "tests/support/process.h"

@@ -1,9 +1,9 @@
 // The limits of docs/limits.md. Each file is small, and would take hours or terabytes without its limit.
-#include "graph/limits.h"
+#include "graph/base/limits.h"
 
 #include <hdf5.h>
 
-#include "formats/zip.h"
+#include "formats/io/zip.h"
 #include "runner/machine.h"
 #include "tests/formats/nnp/network_text.h"
 #include "tests/formats/paddle/programs.h"

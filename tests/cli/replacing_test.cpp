@@ -21,11 +21,11 @@ class Models : public Shell {
   }
 };
 
-struct Case {
+struct Overwrite {
   std::string before, line, complaint;
 };
 
-void expect_refusals(const std::vector<Case>& cases) {
+void expect_refusals(const std::vector<Overwrite>& cases) {
   for (const auto& [before, line, complaint] : cases) {
     const Models shell;
     ASSERT_EQ(shell.type(before).status, 0) << before;
@@ -58,7 +58,7 @@ TEST(Replacing, NoCommandReplacesWhatItReads) {
 }
 
 TEST(Replacing, AFileThatNobodyNamedStaysUnlessItIsTheOldModelsAlone) {
-  std::vector<Case> cases;
+  std::vector<Overwrite> cases;
   for (const auto& [flags, companion] : std::map<std::string, std::string>{
            {"--to nntxt --params-format h5", "m.h5"},
            {"--to nntxt --params-format protobuf", "m.protobuf"},

@@ -1,12 +1,11 @@
 #include "converters/lower.h"
 #include "graph/names.h"
-#include "runner/reference/reference.h"
+#include "reference/reference.h"
+#include "tests/graph/symbols.h"
 #include "tests/support/core_text.h"
 
 namespace nncv::test {
 namespace {
-
-const Dim n = Dim::symbol("N"), h = Dim::symbol("H");
 
 std::string reshaped(const std::string& input, const std::string& target) {
   const Model model = text_model(fmt::format("(x: float32[{}]) {{ y = Reshape(x, [{}]) return y }}", input, target));

@@ -1,10 +1,9 @@
+#include "tests/graph/symbols.h"
 #include "tests/support/properties.h"
 #include "tests/support/support.h"
 
 namespace nncv::test {
 namespace {
-
-const Dim n = Dim::symbol("N"), h = Dim::symbol("H"), w = Dim::symbol("W");
 
 TEST(Dim, HasOneFormForEachValue) {
   const std::vector<std::pair<Dim, std::string>> cases = {

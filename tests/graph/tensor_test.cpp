@@ -1,4 +1,4 @@
-#include "graph/minifloat.h"
+#include "graph/tensors/minifloat.h"
 #include "tests/support/support.h"
 
 namespace nncv::test {

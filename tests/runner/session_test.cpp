@@ -1,7 +1,8 @@
 #include "runner/session.h"
 
 #include "converters/lower.h"
-#include "runner/passes.h"
+#include "passes/fold_constants.h"
+#include "passes/fuse/patterns.h"
 #include "runner/plan.h"
 #include "tests/support/core_text.h"
 
@@ -80,7 +81,7 @@ TEST(FoldIntoConvolutions, TakesInNormalizationsAndPerChannelArithmetic) {
   })");
   const Graph folded = fold_into_convolutions(graph);
   EXPECT_EQ(ops_of(folded), "Conv");
-  EXPECT_EQ(Session(folded, {.device = "reference"}).run({floats({1, 1, 2}, {1, 3})})[0].tensor(),
+  EXPECT_EQ(Session(folded, {.device = DeviceKind::reference}).run({floats({1, 1, 2}, {1, 3})})[0].tensor(),
             floats({1, 2, 2}, {10, 30, 0, 400}));
 }
 

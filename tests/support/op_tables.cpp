@@ -2,12 +2,11 @@
 
 #include <sstream>
 
-#include "converters/convert.h"
 #include "converters/lower.h"
-#include "converters/onnx/raise.h"
-#include "formats/model_files.h"
+#include "converters/model_files.h"
+#include "converters/onnx/raise/raise.h"
 #include "formats/onnx/schema.h"
-#include "runner/reference/casting.h"
+#include "reference/casting.h"
 #include "tests/support/support.h"
 
 namespace nncv::test {
@@ -81,7 +80,8 @@ Model rewritten(const Model& model, int opset) {
   return read_model(path);
 }
 
-void expect_same_or_refused(const Runnable& source, int opset, const Data& expected) {
+/// Says whether it was refused.
+bool expect_same_or_refused(const Runnable& source, int opset, const Data& expected) {
   SCOPED_TRACE(fmt::format("converted to opset {}", opset));
   std::optional<Model> written;
   const std::string error = error_of([&] { written = rewritten(source.model, opset); });
@@ -89,6 +89,7 @@ void expect_same_or_refused(const Runnable& source, int opset, const Data& expec
     expect_same(run(*written, source.inputs), expected);
   else
     EXPECT_THAT(error, HasSubstr("cannot hold it"));
+  return !written;
 }
 
 template <class Row>
@@ -105,13 +106,17 @@ Model model_of(const Claim& claim) {
 
 }  // namespace
 
-void expect_values(const std::vector<Example>& examples) {
-  for_each_row<Example>(examples, [](const Example& example) {
+void expect_values(const OlderOpsets& older, const std::vector<Example>& examples) {
+  Texts refused;
+  for_each_row<Example>(examples, [&](const Example& example) {
     const Runnable source = prepared(example);
     const Data expected = mapped(example.outputs, [](const char* text) { return Datum(parsed(text).tensor); });
     expect_same(run(source.model, source.inputs), expected);
-    for (const int opset : {7, 11, 13, 18, 27}) expect_same_or_refused(source, opset, expected);
+    for (const int opset : {7, 11, 13, 18, 27})
+      if (expect_same_or_refused(source, opset, expected))
+        refused.push_back(fmt::format("{}: {}", opset, example.nodes));
   });
+  EXPECT_EQ(std::ssize(refused), older.refusals) << fmt::format("these opsets refuse:\n{}", fmt::join(refused, "\n"));
 }
 
 void expect_errors(const std::vector<Example>& examples) {

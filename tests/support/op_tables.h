@@ -18,8 +18,14 @@ struct Example {
   int ml_opset = 4;
 };
 
+struct OlderOpsets {
+  /// Over a whole table, so that no change adds one unseen.
+  int refusals = 0;
+};
+
 /// Runs each on every device. Then converts it to a spread of opsets, each of which must give the same or refuse.
-void expect_values(const std::vector<Example>& examples);
+void expect_values(const OlderOpsets& older, const std::vector<Example>& examples);
+inline void expect_values(const std::vector<Example>& examples) { expect_values({}, examples); }
 
 /// Each must run into an error. Its only "output" is a part of the message.
 void expect_errors(const std::vector<Example>& examples);

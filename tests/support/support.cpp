@@ -2,10 +2,12 @@
 
 #include "cli/command.h"
 #include "converters/lower.h"
+#include "converters/model_files.h"
 #include "formats/text/listing.h"
-#include "validators/check.h"
+#include "inputs/runnable.h"
+#include "runner/session.h"
+#include "validators/checks/check.h"
 #include "validators/compare.h"
-#include "validators/runnable.h"
 
 namespace nncv {
 
@@ -65,7 +67,7 @@ std::string output_type(const Model& model) { return lower_whole(model).outputs.
 std::string findings(const Model& model) { return lines_of(check(model, {})); }
 
 std::string error_of(const std::function<void()>& step) {
-  const Diagnostics errors = cli::errors_of(step);
+  const Diagnostics errors = errors_of(step);
   return errors.empty() ? "no error" : lines_of(errors);
 }
 
@@ -73,8 +75,8 @@ std::string ops_of(const Graph& graph) { return fmt::format("{}", fmt::join(mapp
 
 Data run(const Model& model, const Data& inputs) {
   const Graph graph = lower_for(model, inputs);
-  Data expected = Session(graph, {.device = "reference"}).run(inputs);
-  const Data got = Session(graph, {.device = "cpu"}).run(inputs);
+  Data expected = Session(graph, {.device = DeviceKind::reference}).run(inputs);
+  const Data got = Session(graph, {.device = DeviceKind::cpu}).run(inputs);
   for (size_t k = 0; k < got.size(); ++k)
     EXPECT_TRUE(is_close(got[k], expected[k])) << "the CPU parts from the reference in output " << k;
   return expected;

@@ -3,9 +3,9 @@
 
 #include <gmock/gmock.h>
 
-#include "formats/files.h"
-#include "graph/datum.h"
+#include "formats/io/files.h"
 #include "graph/model.h"
+#include "graph/tensors/datum.h"
 
 namespace nncv {
 

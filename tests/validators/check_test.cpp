@@ -1,4 +1,4 @@
-#include "validators/check.h"
+#include "validators/checks/check.h"
 
 #include "runner/session.h"
 #include "tests/formats/nnp/network_text.h"
@@ -197,6 +197,11 @@ TEST(Check, NamesTheNodeThatPinsTheBatch) {
            "0>(v) }> }",
            "Softmax \"u\": it works along axis 0"},
           {"(float[N,4] x) => (y) { y = Softmax(x) }", ""},
+          {"(float[N,4,2] x) => (y) <int64 axis = {0}> { y = DFT(x, \"\", axis) }", "it works along axis 0"},
+          {"(float[N,4,2] x) => (y) { y = DFT(x) }", ""},
+          {"(float[N,4] x) => (y) <int64[4] pads = {1, 0, -1, 0}> { y = Pad(x, pads) }", "it works along axis 0"},
+          {"(float[N,4] x, int64[4] n) => (y) { y = ReverseSequence(x, n) }", "it works along axis 0"},
+          {"(float[N,4] x) => (y) { y = EyeLike(x) }", "it works along axis 0"},
       },
       {.require_dynamic_batch = true});
 }
@@ -204,11 +209,12 @@ TEST(Check, NamesTheNodeThatPinsTheBatch) {
 TEST(Check, ListsEveryBlockerOfATarget) {
   const Model model =
       onnx_model("(float[N,L] x, string[2] s) => (a, b, c) { a = NonZero(x) b = StringConcat(s, s) c = Odd(x) }");
-  EXPECT_THAT(found_in(model, {.targets = {"nnp"}}),
+  EXPECT_THAT(found_in(model, {.targets = {{&format_named("nnp")}}}),
               AllOf(HasSubstr("fix L"), HasSubstr("StringConcat \"b\""), HasSubstr("Odd \"c\"")));
   const Model sampler = onnx_model("(float[1,1,2,2] x, float[1,2,2,2] g) => (y) { y = GridSample(x, g) }");
-  EXPECT_THAT(found_in(sampler, {.targets = {"onnx:7"}}), HasSubstr("opset 7 cannot hold it"));
-  EXPECT_EQ(found_in(sampler, {.targets = {"onnx:20", "onnx"}}), "");
+  EXPECT_THAT(found_in(sampler, {.targets = {{&format_named("onnx"), {.opset = 7}}}}),
+              HasSubstr("opset 7 cannot hold it"));
+  EXPECT_EQ(found_in(sampler, {.targets = {{&format_named("onnx"), {.opset = 20}}, {&format_named("onnx")}}}), "");
 }
 
 TEST(Check, RunsAndNamesTheFirstNodeAtFault) {

@@ -1,6 +1,6 @@
+#include "inputs/random.h"
 #include "tests/support/core_text.h"
 #include "validators/compare.h"
-#include "validators/random_inputs.h"
 
 namespace nncv::test {
 namespace {

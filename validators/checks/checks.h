@@ -1,7 +1,8 @@
 // The parts of `check`, beyond the faults that lowering itself finds. Each takes what there is of a faulty graph too.
 #pragma once
 
-#include "graph/translator.h"
+#include "graph/build/translator.h"
+#include "validators/checks/check.h"
 
 namespace nncv {
 
@@ -25,11 +26,8 @@ Diagnostics try_example_sizes(const Model& model, const Translation& lowered, Di
 /// Errors for what keeps a model from taking a batch of any size, with each sample computed by itself.
 Diagnostics dynamic_batch_faults(const Graph& core);
 
-/// All that keeps `convert` from writing a target, such as "nnp" or "onnx:13".
-Diagnostics blockers_for(const std::string& target, const Model& model, const Translation& lowered);
-
-/// Refuses a target that `blockers_for` does not know.
-void check_target_name(const std::string& target);
+/// All that keeps `convert` from writing a target.
+Diagnostics blockers_for(const ConversionTarget& target, const Model& model, const Translation& lowered);
 
 /// Errors for weights that hold NaN, or an infinity where none belongs. Reads all weights.
 Diagnostics weight_faults(const Graph& core);

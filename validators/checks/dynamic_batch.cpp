@@ -1,6 +1,6 @@
-#include "converters/passes/batch_trace.h"
 #include "graph/walk.h"
-#include "runner/reference/reference.h"
+#include "passes/batch/batch_trace.h"
+#include "reference/reference.h"
 #include "validators/checks/checks.h"
 #include "validators/checks/foresight.h"
 

@@ -1,6 +1,6 @@
 // `run` infers shapes again once it has its inputs, and can then see more than free sizes let `check` see.
 #include "converters/lower.h"
-#include "runner/reference/reference.h"
+#include "reference/reference.h"
 #include "validators/checks/checks.h"
 #include "validators/checks/size_rules.h"
 

@@ -1,9 +1,9 @@
 #include "validators/checks/foresight.h"
 
-#include "graph/effort.h"
-#include "graph/op.h"
+#include "graph/ops/effort.h"
+#include "graph/ops/op.h"
 #include "graph/walk.h"
-#include "runner/reference/reference.h"
+#include "reference/reference.h"
 
 namespace nncv {
 namespace {
@@ -18,9 +18,7 @@ std::optional<Dim> only_element(const Value& value) {
 }
 
 bool keeps_every_element(const Node& node) {
-  static const std::set<std::string_view> ops = {"Expand",  "Flatten", "Identity",  "Reshape",
-                                                 "Squeeze", "Tile",    "Transpose", "Unsqueeze"};
-  return ops.contains(node.op) || (node.op == "Cast" && bits_of(node.outputs[0].dtype()) >= 32);
+  return has_trait(node, Trait::keeps_elements) || (node.op == "Cast" && bits_of(node.outputs[0].dtype()) >= 32);
 }
 
 // Exporters number positions by summing ones.
@@ -40,7 +38,7 @@ Foresight::Foresight(const Graph& graph) {
   for_each_node(graph, [&](const Node& node) {
     for (const Value& output : node.outputs) writers_[output] = &node;
     const bool reads_no_data = std::ranges::all_of(node.reads(), [&](const Value& read) { return ignores_data(read); });
-    if (node.op == "Shape" || node.op == "Size" || (reads_no_data && !has_effect(node)))
+    if (has_trait(node, Trait::reads_shape_only) || (reads_no_data && !has_effect(node)))
       ignore_data_.insert(node.outputs.begin(), node.outputs.end());
   });
 }

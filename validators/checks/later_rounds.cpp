@@ -1,6 +1,6 @@
 // A body is inferred for what all rounds have in common. Here each round gets its own counter, shapes and constants.
 #include "graph/walk.h"
-#include "runner/reference/reference.h"
+#include "reference/reference.h"
 #include "validators/checks/checks.h"
 
 namespace nncv {

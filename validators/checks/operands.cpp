@@ -1,11 +1,11 @@
 // Shape rules see only small tensors, and kernels see theirs too late. This covers what lies between.
-#include "graph/blame.h"
-#include "graph/effort.h"
-#include "graph/op.h"
+#include "graph/base/blame.h"
+#include "graph/ops/effort.h"
+#include "graph/ops/op.h"
 #include "graph/ops/window.h"
 #include "graph/walk.h"
-#include "runner/reference/reference.h"
-#include "runner/reference/unicode_text.h"
+#include "reference/reference.h"
+#include "reference/unicode_text.h"
 #include "validators/checks/checks.h"
 #include "validators/checks/foresight.h"
 

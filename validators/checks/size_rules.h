@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/model.h"
-#include "graph/size_set.h"
+#include "graph/sizes/size_set.h"
 
 namespace nncv {
 

@@ -2,12 +2,13 @@
 
 #include <cmath>
 
-#include "graph/limits.h"
-#include "graph/op.h"
+#include "graph/base/context.h"
+#include "graph/base/limits.h"
+#include "graph/ops/op.h"
+#include "graph/ops/properties.h"
 #include "graph/walk.h"
-#include "runner/reference/random.h"
-#include "runner/reference/reference.h"
-#include "validators/random_inputs.h"
+#include "inputs/random.h"
+#include "reference/reference.h"
 
 namespace nncv {
 namespace {
@@ -59,8 +60,7 @@ std::optional<Diagnostic> first_wrong_node(const Runnable& run, const TrialOptio
         reference::interpret(node, mapped(node.inputs, [&](const Value& input) { return datum_of(input, results); }));
     for (size_t k = 0; k < expected.size(); ++k) {
       Tolerance tolerance = options.tolerance;
-      const bool rounds = node.op.ends_with("QuantizeLinear") || node.op.starts_with("QLinear");
-      if (rounds && is_integer(node.outputs[k].dtype())) tolerance.atol = 1;
+      if (has_trait(node, Trait::rounds) && is_integer(node.outputs[k].dtype())) tolerance.atol = 1;
       if (const auto difference =
               compare(results.at(node.outputs[k]), expected[k], tolerance, against_reference).difference)
         return Diagnostic{Severity::error, code::backends_differ, *difference, node.origin};
@@ -95,7 +95,7 @@ bool may_be_to_blame(const Model& model, const InputOptions& inputs) {
 
 Runnable prepare_trial(const Model& model, const Graph& core, const InputOptions& options) {
   if (!options.files.empty()) return prepare_run(model, options);
-  reference::seed_draws(options.seed);
+  Context::current().draws.seed(options.seed);
   const Data inputs = random_inputs(core, {}, options.seed);
   return {lower_for(model, inputs), inputs};
 }
@@ -104,8 +104,8 @@ Runnable prepare_trial(const Model& model, const Graph& core, const InputOptions
 
 Diagnostics trial_run(const Model& model, const Graph& core, TrialOptions options) try {
   const Runnable run = prepare_trial(model, core, options.inputs);
-  if (reaches_out(run.graph)) fail(code::not_verified, "it would call a server");
-  options.tolerance.is_quantized = quantizes(run.graph);
+  if (has_trait(run.graph, Trait::communicates)) fail(code::not_verified, "it would call a server");
+  options.tolerance.is_quantized = has_trait(run.graph, Trait::rounds);
   NanWatch watch;
   const Data expected = trace(run.graph, run.inputs, std::ref(watch));
   const Diagnostics nans = has_nan(run.inputs) ? Diagnostics() : watch.findings(expected);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "inputs/runnable.h"
 #include "validators/compare.h"
-#include "validators/runnable.h"
 #include "validators/trace.h"
 
 namespace nncv {

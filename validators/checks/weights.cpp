@@ -1,6 +1,7 @@
 #include <cmath>
 
-#include "graph/op.h"
+#include "graph/ops/op.h"
+#include "graph/ops/properties.h"
 #include "graph/walk.h"
 #include "validators/checks/checks.h"
 
@@ -23,15 +24,9 @@ Oddities oddities_in(const Tensor& tensor) {
   return found;
 }
 
-// An infinity is a fine bound, mask or filler, but a layer that weighs and sums makes NaN of it.
-bool weighs(const Node& node) {
-  return node.op.contains("Conv") || node.op.contains("MatMul") || node.op.ends_with("Normalization") ||
-         node.op == "Gemm" || node.op == "Einsum" || node.op == "RNN" || node.op == "GRU" || node.op == "LSTM";
-}
-
 // A lone NaN that is only picked or compared marks missing values on purpose.
 bool picks(const Node& node) {
-  return node.op == "Where" || node.op == "Equal" || node.op == "Pad" || find_op(node.op)->trait == Trait::moves_data;
+  return node.op == "Where" || node.op == "Equal" || node.op == "Pad" || has_trait(node, Trait::moves_data);
 }
 
 }  // namespace
@@ -55,14 +50,14 @@ Diagnostics weight_faults(const Graph& core) {
       const auto [nans, infinities] = unreported.at(weight);
       const int64_t count = weight.known()->count();
       const bool has_nan = nans > 0 && (count > 1 || !picks(node));
-      if (has_nan || (infinities > 0 && weighs(node))) {
+      if (has_nan || (infinities > 0 && has_trait(node, Trait::weighs))) {
         const std::string name = weight.name().empty() ? "its weight" : fmt::format("the weight \"{}\"", weight.name());
         faults.emplace_back(Severity::error, code::non_finite_weights,
                             fmt::format("{} holds {} in {} of its {} values", name, has_nan ? "NaN" : "infinity",
                                         has_nan ? nans : infinities, count),
                             node.origin);
         unreported.erase(weight);
-      } else if (node.op == "Reshape" || node.op == "Transpose" || node.op == "Flatten" || node.op == "Cast") {
+      } else if (has_trait(node, Trait::keeps_elements) || node.op == "Cast") {
         carriers[node.outputs[0]] = weight;
       }
     }

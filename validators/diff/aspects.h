@@ -24,7 +24,7 @@ struct WeightLists {
   /// Those that the graph uses, and those that the file stores, which are matched by name.
   Values used, stored;
 };
-enum class Spelling {
+enum class Kinship {
   one_format,
   /// A weight may have been transposed or reshaped, and a shape be written another way.
   two_formats,
@@ -33,7 +33,7 @@ enum class Spelling {
 };
 /// `matching` is null for a file of weights alone.
 Differences weight_differences(const WeightLists& a, const WeightLists& b, const Matching* matching,
-                               const Tolerance& tolerance, Spelling spelling);
+                               const Tolerance& tolerance, Kinship kinship);
 
 /// The first node of A whose result B does not have, on the way to these outputs, or else the first such node of B.
 std::optional<Difference> first_parting(Runnable a, Runnable b, const ValuePairs& outputs, const Runner& runner,

@@ -2,10 +2,11 @@
 
 #include "converters/lower.h"
 #include "converters/optional_inputs.h"
-#include "graph/limits.h"
-#include "graph/op.h"
+#include "graph/base/limits.h"
+#include "graph/ops/op.h"
+#include "graph/ops/properties.h"
 #include "graph/walk.h"
-#include "runner/passes.h"
+#include "passes/fold_constants.h"
 #include "validators/checks/checks.h"
 #include "validators/diff/aspects.h"
 
@@ -41,7 +42,7 @@ class Differ {
       result_.interface.skipped = result_.structure.skipped = result_.values.skipped = "a file holds only weights";
       if (wants("weights", result_.weights))
         result_.weights.differences = weight_differences({{}, a_.model.graph.weights}, {{}, b_.model.graph.weights},
-                                                         nullptr, options_.tolerance, Spelling::one_format);
+                                                         nullptr, options_.tolerance, Kinship::one_format);
       return result_;
     }
     const Values inputs_a = a_.typed(a_.model.graph.inputs), inputs_b = b_.typed(b_.model.graph.inputs);
@@ -82,13 +83,13 @@ class Differ {
     const Graph a = graph_of(a_), b = graph_of(b_);
     const Matching matching(a, b, at_ports(inputs_, a.inputs, b.inputs));
     Differences structure = structure_differences(matching, at_ports(outputs_, a.outputs, b.outputs));
-    Spelling spelling = a_.model.format == b_.model.format ? Spelling::one_format : Spelling::two_formats;
-    if (!spelling_counts_ && !structure.empty()) spelling = Spelling::two_structures;
+    Kinship kinship = a_.model.format == b_.model.format ? Kinship::one_format : Kinship::two_formats;
+    if (!spelling_counts_ && !structure.empty()) kinship = Kinship::two_structures;
     for (Difference& difference : structure) difference.counts = spelling_counts_;
     if (wants("structure", result_.structure)) result_.structure.differences = structure;
     if (wants("weights", result_.weights))
       result_.weights.differences =
-          weight_differences(weights(a_, a), weights(b_, b), &matching, options_.tolerance, spelling);
+          weight_differences(weights(a_, a), weights(b_, b), &matching, options_.tolerance, kinship);
   }
 
   // Within one format, a weight that no node uses is a part of the file too.
@@ -152,7 +153,7 @@ class Differ {
 
   void compare_outputs(const Runnable& a, const Data& of_a, const Runnable& b, const Data& of_b) {
     Tolerance tolerance = options_.tolerance;
-    tolerance.is_quantized = quantizes(a.graph) || quantizes(b.graph);
+    tolerance.is_quantized = has_trait(a.graph, Trait::rounds) || has_trait(b.graph, Trait::rounds);
     Ports differing;
     for (const auto& [at_a, at_b] : outputs_) {
       const Comparison result = compare(of_b[at_b], of_a[at_a], tolerance, in_a_and_b);

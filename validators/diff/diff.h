@@ -1,8 +1,8 @@
 // Compares two models, which the messages call A and B.
 #pragma once
 
+#include "inputs/runnable.h"
 #include "validators/compare.h"
-#include "validators/runnable.h"
 #include "validators/trace.h"
 
 namespace nncv {

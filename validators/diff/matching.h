@@ -1,7 +1,7 @@
 #pragma once
 
+#include "graph/base/tables.h"
 #include "graph/model.h"
-#include "graph/tables.h"
 
 namespace nncv {
 

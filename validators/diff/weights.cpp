@@ -21,17 +21,17 @@ bool spells_shape(const Value& weight) {
 
 class WeightComparer {
  public:
-  WeightComparer(const Tolerance& tolerance, Spelling spelling)
-      : tolerance_{tolerance.rtol.value_or(0), tolerance.atol.value_or(0)}, spelling_(spelling) {}
+  WeightComparer(const Tolerance& tolerance, Kinship kinship)
+      : tolerance_{tolerance.rtol.value_or(0), tolerance.atol.value_or(0)}, kinship_(kinship) {}
 
   /// A constant that has no name is known by its reader.
   void add_pair(const Value& a, const Value& b, const Origin& reader = {}) {
     seen_.insert({a, b});
     if (!pairs_.emplace(a.identity(), b.identity()).second) return;
     const auto change = change_between(*a.known(), *b.known());
-    if (!change || (spelling_ != Spelling::one_format && (spells_shape(a) || fingerprint(a) == fingerprint(b)))) return;
+    if (!change || (kinship_ != Kinship::one_format && (spells_shape(a) || fingerprint(a) == fingerprint(b)))) return;
     const bool counts =
-        spelling_ != Spelling::two_structures || (!a.name().empty() && a.name() == b.name() && a.shape() == b.shape());
+        kinship_ != Kinship::two_structures || (!a.name().empty() && a.name() == b.name() && a.shape() == b.shape());
     if (a.name().empty())
       found_.emplace_back(reader, "of a constant that it reads, " + *change, counts);
     else if (b.name().empty() || a.name() == b.name())
@@ -73,17 +73,17 @@ class WeightComparer {
   }
 
   void report_lone(const std::map<std::string, Value>& lone, const Values& others, std::string_view side) {
-    const bool may_have_moved = spelling_ != Spelling::one_format && !lone.empty();
+    const bool may_have_moved = kinship_ != Kinship::one_format && !lone.empty();
     const auto prints = may_have_moved ? mapped(others, fingerprint) : std::vector<size_t>();
     for (const auto& [name, weight] : lone) {
       if (may_have_moved && (spells_shape(weight) || std::ranges::contains(prints, fingerprint(weight)))) continue;
       found_.emplace_back(Origin{"weight", name}, fmt::format("only in {}, as {}", side, weight.type()),
-                          spelling_ != Spelling::two_structures);
+                          kinship_ != Kinship::two_structures);
     }
   }
 
   Tolerance tolerance_;
-  Spelling spelling_;
+  Kinship kinship_;
   ValueSet seen_;
   std::set<std::pair<const void*, const void*>> pairs_;
   Differences found_;
@@ -94,8 +94,8 @@ bool is_weight(const Value& value) { return value && value.is_weight(); }
 }  // namespace
 
 Differences weight_differences(const WeightLists& a, const WeightLists& b, const Matching* matching,
-                               const Tolerance& tolerance, Spelling spelling) {
-  WeightComparer comparer(tolerance, spelling);
+                               const Tolerance& tolerance, Kinship kinship) {
+  WeightComparer comparer(tolerance, kinship);
   for (const auto& [node_a, node_b] : matching == nullptr ? decltype(Matching::nodes)() : matching->nodes)
     if (node_a != nullptr && node_b != nullptr && node_a->op == node_b->op)
       for (const auto& [operand_a, operand_b] : matching->operands(*node_a, *node_b))

@@ -1,8 +1,8 @@
-#include "converters/paddle/blocks.h"
-#include "converters/paddle/pir_spelling.h"
+#include "converters/paddle/lower/blocks.h"
+#include "converters/paddle/lower/from_pir.h"
 #include "converters/paddle/raise/layouts.h"
 #include "converters/paddle/raise/raise.h"
-#include "converters/paddle/raise/spelling.h"
+#include "converters/paddle/raise/raiser.h"
 
 namespace nncv::paddle {
 namespace {

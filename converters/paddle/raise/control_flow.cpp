@@ -1,12 +1,12 @@
-#include "converters/paddle/raise/spelling.h"
+#include "converters/paddle/raise/raiser.h"
 #include "graph/walk.h"
-#include "runner/reference/reference.h"
+#include "reference/reference.h"
 
-namespace nncv::paddle::spellers {
+namespace nncv::paddle::rules {
 namespace {
 
 // Paddle wants a variable even for a result that nothing reads.
-Values branch(Spelling& op) {
+Values branch(Raiser& op) {
   const Graph& taken = op.node().subgraph("then_branch");
   Values results = op.results();
   for (size_t k = 0; k < results.size(); ++k)
@@ -23,7 +23,7 @@ Node copy_node(const Value& from, const Value& to) { return {std::string(core_di
 /// Makes a `while` of a core body. What core counts and stacks by itself becomes more state.
 class LoopWriter {
  public:
-  LoopWriter(Spelling& op, const Graph& body) : op_(op), body_(body), inner_(builder_, op.node().origin) {}
+  LoopWriter(Raiser& op, const Graph& body) : op_(op), body_(body), inner_(builder_, op.node().origin) {}
 
   /// Adds a value that the body takes as `variable` and gives as `next`. Returns what it ends as.
   Value carry(const Value& initial, const Value& variable, const Value& next) {
@@ -59,18 +59,18 @@ class LoopWriter {
   Emitter& inner() { return inner_; }
 
  private:
-  Spelling& op_;
+  Raiser& op_;
   const Graph& body_;
   Builder builder_{reference::evaluate};
   Emitter inner_;
   Values initial_, variables_, next_, results_;
 };
 
-Value without_first_row(Spelling& op, const Value& stacked, bool is_reversed) {
+Value without_first_row(Raiser& op, const Value& stacked, bool is_reversed) {
   return is_reversed ? op.slice(stacked, 0, 0, -1) : op.slice(stacked, 0, 1, INT64_MAX);
 }
 
-Values loop(Spelling& op) {
+Values loop(Raiser& op) {
   Graph body = op.node().subgraph("body");
   const Value limit = op.input(0), round = body.inputs[0], condition = body.inputs[1];
   const int64_t carried = std::ssize(body.inputs) - 2;
@@ -98,7 +98,7 @@ Values loop(Spelling& op) {
   return results;
 }
 
-Values scan(Spelling& op) {
+Values scan(Raiser& op) {
   Graph body = op.node().subgraph("body");
   const int64_t states = std::ssize(body.inputs) - op.integer("num_scan_inputs");
   const Ints axes = op.integers("scan_input_axes"), directions = op.integers("scan_input_directions");
@@ -127,6 +127,6 @@ Values scan(Spelling& op) {
 
 }  // namespace
 
-Spellers control_flow() { return {{"If", branch}, {"Loop", loop}, {"Scan", scan}}; }
+RaiserRules control_flow() { return {{"If", branch}, {"Loop", loop}, {"Scan", scan}}; }
 
-}  // namespace nncv::paddle::spellers
+}  // namespace nncv::paddle::rules

@@ -1,29 +1,29 @@
 #include <cmath>
 
-#include "converters/paddle/raise/spelling.h"
+#include "converters/paddle/raise/raiser.h"
 
-namespace nncv::paddle::spellers {
+namespace nncv::paddle::rules {
 namespace {
 
-Speller unary(std::string core, const std::string& name, const Settings& settings = {}) {
-  return {std::move(core), [=](Spelling& op) { return op.write(name, {op.input(0)}, settings); }};
+RaiserRule unary(std::string core, const std::string& name, const Settings& settings = {}) {
+  return {std::move(core), [=](Raiser& op) { return op.write(name, {op.input(0)}, settings); }};
 }
 
-Speller with_alpha(std::string core, const char* name) {
-  return {std::move(core), [=](Spelling& op) { return op.write(name, {op.input(0)}, {{"alpha", op.real("alpha")}}); }};
+RaiserRule with_alpha(std::string core, const char* name) {
+  return {std::move(core), [=](Raiser& op) { return op.write(name, {op.input(0)}, {{"alpha", op.real("alpha")}}); }};
 }
 
-Value combined(Spelling& op, const std::string& name, const Value& a, const Value& b) {
+Value combined(Raiser& op, const std::string& name, const Value& a, const Value& b) {
   const bool has_axis = !name.starts_with("logical") && !name.starts_with("bitwise");
   return op.write(name, {a, b}, has_axis ? Settings{{"axis", -1}} : Settings{});
 }
 
-Speller binary(std::string core, const char* name) {
-  return {std::move(core), [=](Spelling& op) { return combined(op, name, op.input(0), op.input(1)); }};
+RaiserRule binary(std::string core, const char* name) {
+  return {std::move(core), [=](Raiser& op) { return combined(op, name, op.input(0), op.input(1)); }};
 }
 
-Speller extremum(const char* core, const char* name) {
-  return {core, [=](Spelling& op) {
+RaiserRule extremum(const char* core, const char* name) {
+  return {core, [=](Raiser& op) {
             const Values& all = op.node().inputs;
             if (all.size() == 1) return all[0];
             return combined(op, name, all.size() == 2 ? all[0] : op.emit(core, erased(all, std::ssize(all) - 1)),
@@ -38,12 +38,12 @@ std::optional<double> as_number(const Value& operand, const Value& other) {
   return operand.known()->real();
 }
 
-Value scaled(Spelling& op, const Value& x, double factor, double bias) {
+Value scaled(Raiser& op, const Value& x, double factor, double bias) {
   return op.write("scale", {x}, {{"scale", factor}, {"bias", bias}, {"bias_after_scale", true}});
 }
 
 // Adding a negative zero changes nothing, not even the sign of a zero.
-Value add_or_multiply(Spelling& op) {
+Value add_or_multiply(Raiser& op) {
   const bool adds = op.node().op == "Add";
   for (const int64_t k : {0, 1})
     if (const auto number = as_number(op.input(1 - k), op.input(k)))
@@ -51,21 +51,21 @@ Value add_or_multiply(Spelling& op) {
   return combined(op, adds ? "elementwise_add" : "elementwise_mul", op.input(0), op.input(1));
 }
 
-Value modulo(Spelling& op) {
+Value modulo(Raiser& op) {
   const Value x = op.input(0), y = op.input(1);
   if (!op.flag("fmod")) return combined(op, "elementwise_mod", x, y);
   const Value rest = combined(op, "elementwise_mod", op.emit("Abs", {x}), op.emit("Abs", {y}));
   return op.where(op.binary("Less", x, 0.0), op.emit("Neg", {rest}), rest);
 }
 
-Value power(Spelling& op) {
+Value power(Raiser& op) {
   const Value x = op.input(0), y = op.input(1);
   if (const auto number = as_number(y, x)) return op.write("pow", {x}, {{"factor", *number}});
   if (is_float(x.dtype()) || !is_float(y.dtype())) return combined(op, "elementwise_pow", x, op.cast(y, x.dtype()));
   return op.cast(op.emit("Pow", {op.cast(x, DType::float64), y}), x.dtype());
 }
 
-Value clip(Spelling& op) {
+Value clip(Raiser& op) {
   const Value x = op.input(0);
   const auto low = op.input(1) ? as_number(op.input(1), x) : -HUGE_VAL;
   const auto high = op.input(2) ? as_number(op.input(2), x) : HUGE_VAL;
@@ -78,7 +78,7 @@ Value clip(Spelling& op) {
 }
 
 // Paddle 2 rounds halves away from zero, and Paddle 3 to even. Half of a half is no half, so they agree on that.
-Value round(Spelling& op) {
+Value round(Raiser& op) {
   const auto nearest = [&](const Value& value) { return op.write("round", {value}, {{"decimals", 0}}); };
   const Value x = op.input(0), near = nearest(x);
   return op.where(op.binary("Equal", op.emit("Abs", {op.sub(x, near)}), 0.5), op.mul(nearest(op.mul(x, 0.5)), 2.0),
@@ -86,7 +86,7 @@ Value round(Spelling& op) {
 }
 
 // Paddle's `where` does not broadcast.
-Value where(Spelling& op) {
+Value where(Raiser& op) {
   Values all = op.node().inputs;
   const auto is_whole = [&](const Value& value) { return value.has_shape() && value.shape() == op.output().shape(); };
   const auto has_size = [&](const Dim& size) {
@@ -101,16 +101,16 @@ Value where(Spelling& op) {
   return op.write("where", {all[0], all[1], all[2]});
 }
 
-Value cast(Spelling& op) {
+Value cast(Raiser& op) {
   const Value x = op.input(0);
   return op.write("cast", {x}, {{"in_dtype", x.dtype()}, {"out_dtype", op.output().dtype()}});
 }
 
-Value relu(Spelling& op) {
+Value relu(Raiser& op) {
   return is_float(op.input(0).dtype()) ? op.write("relu", {op.input(0)}) : op.binary("Max", op.input(0), 0.0);
 }
 
-Value prelu(Spelling& op) {
+Value prelu(Raiser& op) {
   const Value x = op.input(0), slopes = op.input(1);
   const Dim count = product(slopes.shape());
   const bool is_per_channel = x.rank() > 1 && slopes.rank() >= x.rank() - 1 && slopes.dim(1 - x.rank()) == count;
@@ -120,53 +120,30 @@ Value prelu(Spelling& op) {
                   {{"mode", count == 1 ? "all" : "channel"}, {"data_format", "NCHW"}});
 }
 
-Value gelu(Spelling& op) {
-  return op.write("gelu", {op.input(0)}, {{"approximate", op.text("approximate") == "tanh"}});
-}
+Value gelu(Raiser& op) { return op.write("gelu", {op.input(0)}, {{"approximate", op.text("approximate") == "tanh"}}); }
 
-Value selu(Spelling& op) {
+Value selu(Raiser& op) {
   return op.write("selu", {op.input(0)}, {{"scale", op.real("gamma")}, {"alpha", op.real("alpha")}});
 }
 
-Value hard_sigmoid(Spelling& op) {
+Value hard_sigmoid(Raiser& op) {
   return op.write("hard_sigmoid", {op.input(0)}, {{"slope", op.real("alpha")}, {"offset", op.real("beta")}});
 }
 
-Value swish(Spelling& op) {
+Value swish(Raiser& op) {
   op.require(op.real("alpha") == 1, "with an alpha");
   return op.write("swish", {op.input(0)}, {{"beta", 1.0}});
 }
 
-Value is_infinite(Spelling& op) {
+Value is_infinite(Raiser& op) {
   op.require(op.flag("detect_negative") && op.flag("detect_positive"), "of one sign");
   return op.write("isinf_v2", {op.input(0)});
 }
 
-// A scale or a zero point, as a float that broadcasts against the data.
-Value quantization_operand(Spelling& op, int64_t k) {
-  op.require(op.integer("block_size") == 0, "in blocks");
-  if (!op.input(k)) return scalar(DType::float32, 0);
-  const Value operand = op.cast(op.input(k), DType::float32);
-  if (product(operand.shape()) == 1) return op.reshape(operand, {});
-  return op.along(operand, normalize_axis(op.integer("axis"), op.input(0).rank()), op.input(0).rank());
-}
-
-Value quantize(Spelling& op) {
-  const DType dtype = op.output().dtype();
-  op.require(op.input(1).dtype() == DType::float32, "with scales that are not float32");
-  const Value steps = op.emit("Round", {op.div(op.cast(op.input(0), DType::float32), quantization_operand(op, 1))});
-  return op.cast(op.clip(op.add(steps, quantization_operand(op, 2)), lowest_of(dtype), highest_of(dtype)), dtype);
-}
-
-Value dequantize(Spelling& op) {
-  const Value steps = op.sub(op.cast(op.input(0), DType::float32), quantization_operand(op, 2));
-  return op.cast(op.mul(steps, quantization_operand(op, 1)), op.output().dtype());
-}
-
 }  // namespace
 
-Spellers elementwise() {
-  Spellers table = {
+RaiserRules elementwise() {
+  RaiserRules table = {
       binary("And", "logical_and"),
       binary("BitwiseAnd", "bitwise_and"),
       binary("BitwiseOr", "bitwise_or"),
@@ -194,17 +171,15 @@ Spellers elementwise() {
       {"Add", add_or_multiply},
       {"Cast", cast},
       {"Clip", clip},
-      {"DequantizeLinear", dequantize},
       {"Gelu", gelu},
       {"HardSigmoid", hard_sigmoid},
-      {"Identity", [](Spelling& op) { return op.input(0); }},
+      {"Identity", [](Raiser& op) { return op.input(0); }},
       {"IsInf", is_infinite},
       {"Mod", modulo},
       {"Mul", add_or_multiply},
-      {"Neg", [](Spelling& op) { return op.mul(op.input(0), -1.0); }},
+      {"Neg", [](Raiser& op) { return op.mul(op.input(0), -1.0); }},
       {"Pow", power},
       {"PRelu", prelu},
-      {"QuantizeLinear", quantize},
       {"Relu", relu},
       {"Round", round},
       {"Selu", selu},
@@ -218,4 +193,4 @@ Spellers elementwise() {
   return table;
 }
 
-}  // namespace nncv::paddle::spellers
+}  // namespace nncv::paddle::rules

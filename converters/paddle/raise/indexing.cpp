@@ -1,17 +1,17 @@
 // Ops that read or write at given positions. Paddle takes none that count from the end.
-#include "converters/paddle/raise/spelling.h"
+#include "converters/paddle/raise/raiser.h"
 
-namespace nncv::paddle::spellers {
+namespace nncv::paddle::rules {
 namespace {
 
-Value from_the_start(Spelling& op, const Value& indices, const Shape& sizes) {
+Value from_the_start(Raiser& op, const Value& indices, const Shape& sizes) {
   const auto is_plain = [](int64_t index) { return index >= 0; };
   Value wide = op.cast(indices, DType::int64);
   if (indices.known() != nullptr && std::ranges::all_of(indices.known()->integers(), is_plain)) return wide;
   return op.emit("Mod", {wide, sizes.size() == 1 ? op.number(sizes[0]) : op.sizes(sizes)});
 }
 
-Value gather(Spelling& op) {
+Value gather(Raiser& op) {
   const Value x = op.input(0), given = op.input(1);
   const int64_t axis = op.integer("axis");
   if (given.known() != nullptr && given.known()->count() == 1 && given.rank() <= 1 && x.rank() <= 6) {
@@ -28,39 +28,39 @@ Value gather(Spelling& op) {
   return op.reshape(taken, op.output().shape());
 }
 
-Value index_tuples(Spelling& op) {
+Value index_tuples(Raiser& op) {
   return from_the_start(op, op.input(1), first(op.input(0).shape(), op.input(1).dim(-1).value()));
 }
 
-Value gather_nd(Spelling& op) {
+Value gather_nd(Raiser& op) {
   const int64_t batch_axes = op.integer("batch_dims");
   if (batch_axes == 0) return op.write("gather_nd", {op.input(0), index_tuples(op)});
   const Value indices = op.input(1);
   const Values positions = mapped(iota(0, batch_axes), [&](int64_t axis) {
-    return op.expand(op.along(op.counting(indices.dim(axis)), axis, indices.rank()),
+    return op.expand(op.aligned(op.range(indices.dim(axis)), axis, indices.rank()),
                      replaced(indices.shape(), indices.rank() - 1, 1));
   });
   return op.emit("GatherND", {op.input(0), op.concat(concat(positions, {indices}), -1)});
 }
 
 // Where each element of the indices points in the flattened data.
-Value flat_positions(Spelling& op, int64_t axis) {
+Value flat_positions(Raiser& op, int64_t axis) {
   const Value x = op.input(0), indices = op.input(1);
   Value sum;
   for (int64_t k = 0; k < x.rank(); ++k) {
     const Value at =
-        k == axis ? from_the_start(op, indices, {x.dim(k)}) : op.along(op.counting(indices.dim(k)), k, x.rank());
+        k == axis ? from_the_start(op, indices, {x.dim(k)}) : op.aligned(op.range(indices.dim(k)), k, x.rank());
     sum = sum ? op.add(op.mul(sum, op.number(x.dim(k))), at) : at;
   }
   return op.flattened(sum);
 }
 
 // Paddle's own ops for single elements need indices as large as the data on all other axes.
-bool covers_other_axes(const Spelling& op, int64_t axis) {
+bool covers_other_axes(const Raiser& op, int64_t axis) {
   return erased(op.input(0).shape(), axis) == erased(op.input(1).shape(), axis);
 }
 
-Value gather_elements(Spelling& op) {
+Value gather_elements(Raiser& op) {
   const Value x = op.input(0);
   const int64_t axis = op.integer("axis");
   if (!covers_other_axes(op, axis))
@@ -68,7 +68,7 @@ Value gather_elements(Spelling& op) {
   return op.write("take_along_axis", {x, from_the_start(op, op.input(1), {x.dim(axis)})}, {{"Axis", axis}});
 }
 
-Value scatter_elements(Spelling& op) {
+Value scatter_elements(Raiser& op) {
   const Value x = op.input(0);
   const int64_t axis = op.integer("axis");
   const std::string reduction = op.text("reduction");
@@ -83,7 +83,7 @@ Value scatter_elements(Spelling& op) {
 }
 
 // Overwriting is done on rows, into which the indexed axes are folded.
-Value scatter_nd(Spelling& op) {
+Value scatter_nd(Raiser& op) {
   const Value x = op.input(0), tuples = index_tuples(op);
   if (op.text("reduction") == "add") return op.write("scatter_nd_add", {x, tuples, op.input(2)});
   op.require(op.text("reduction") == "none", "with this reduction");
@@ -95,37 +95,37 @@ Value scatter_nd(Spelling& op) {
   return op.reshape(op.write("scatter", {matrix, rows, updates}, {{"overwrite", true}}, matrix.type()), x.shape());
 }
 
-Value non_zero(Spelling& op) {
+Value non_zero(Raiser& op) {
   const Value x = op.input(0);
   op.require(x.rank() > 0, "of a scalar");
   return op.transpose(op.write("where_index", {x}, {}, {DType::int64, Shape{op.output().dim(1), x.rank()}}), {1, 0});
 }
 
-Value compress(Spelling& op) {
+Value compress(Raiser& op) {
   const Value positions =
       op.squeeze(op.write("where_index", {op.input(1)}, {}, {DType::int64, Shape{Dim::unknown(), 1}}), {1});
   const Value x = op.has("axis") ? op.input(0) : op.flattened(op.input(0));
   return op.write("gather", {x, positions}, {{"axis", op.integer("axis", 0)}});
 }
 
-Value one_hot(Spelling& op) {
+Value one_hot(Raiser& op) {
   const Value depth = op.reshape(op.cast(op.input(1), DType::int64), {}), given = op.cast(op.input(0), DType::int64);
   const int64_t rank = op.output().rank(), axis = normalize_axis(op.integer("axis"), rank);
   const Value indices = op.where(op.binary("Less", given, 0.0), op.add(given, depth), given);
   const Value is_on =
-      op.binary("Equal", op.unsqueeze(indices, {axis}), op.along(op.range(op.number(0), depth), axis, rank));
+      op.binary("Equal", op.unsqueeze(indices, {axis}), op.aligned(op.range(op.number(0), depth), axis, rank));
   return op.where(is_on, op.slice(op.input(2), 0, 1, 2), op.slice(op.input(2), 0, 0, 1));
 }
 
-Value eye_like(Spelling& op) {
+Value eye_like(Raiser& op) {
   const Value x = op.input(0);
-  const Value offsets = op.sub(op.counting(x.dim(1)), op.along(op.counting(x.dim(0)), 0, 2));
+  const Value offsets = op.sub(op.range(x.dim(1)), op.aligned(op.range(x.dim(0)), 0, 2));
   return op.cast(op.binary("Equal", offsets, op.real("k")), op.output().dtype());
 }
 
-Value filling(Spelling& op) { return op.input(2) ? op.reshape(op.input(2), {}) : scalar(op.input(0).dtype(), 0); }
+Value filling(Raiser& op) { return op.input(2) ? op.reshape(op.input(2), {}) : scalar(op.input(0).dtype(), 0); }
 
-Value pad_by_gathering(Spelling& op, const Value& x, int64_t axis, const Value& before, const Value& after) {
+Value pad_by_gathering(Raiser& op, const Value& x, int64_t axis, const Value& before, const Value& after) {
   const std::string mode = op.text("mode");
   const Value size = op.number(x.dim(axis)), last = op.sub(size, 1.0);
   const Value at = op.range(op.emit("Neg", {before}), op.add(size, after));
@@ -137,10 +137,10 @@ Value pad_by_gathering(Spelling& op, const Value& x, int64_t axis, const Value& 
   const Value inside = op.emit("Clip", {at, op.number(0), last});
   Value edged = op.gather(x, inside, axis);
   if (mode == "edge") return edged;
-  return op.where(op.along(op.binary("Equal", at, inside), axis, x.rank()), edged, filling(op));
+  return op.where(op.aligned(op.binary("Equal", at, inside), axis, x.rank()), edged, filling(op));
 }
 
-Value pad(Spelling& op) {
+Value pad(Raiser& op) {
   Value x = op.input(0);
   op.require(!op.input(3), "of listed axes");
   const int64_t rank = x.rank();
@@ -164,7 +164,7 @@ Value pad(Spelling& op) {
 
 }  // namespace
 
-Spellers indexing() {
+RaiserRules indexing() {
   return {
       {"Compress", compress},
       {"EyeLike", eye_like},
@@ -179,4 +179,4 @@ Spellers indexing() {
   };
 }
 
-}  // namespace nncv::paddle::spellers
+}  // namespace nncv::paddle::rules

@@ -1,12 +1,12 @@
 // Ops that reshape, repeat, join and cut tensors.
-#include "converters/paddle/raise/spelling.h"
+#include "converters/paddle/raise/raiser.h"
 
-namespace nncv::paddle::spellers {
+namespace nncv::paddle::rules {
 namespace {
 
 constexpr int64_t most_axes = 6;
 
-void require_few_axes(const Spelling& op) { op.require(op.output().rank() <= most_axes, "of more than 6 axes"); }
+void require_few_axes(const Raiser& op) { op.require(op.output().rank() <= most_axes, "of more than 6 axes"); }
 
 /// A list that an op takes as an attribute where it is known, and else as a tensor.
 struct List {
@@ -27,7 +27,7 @@ std::optional<Ints> constant_shape(const Value& x, const Value& y) {
   return std::ranges::count(sizes, -1) <= 1 ? std::optional(sizes) : std::nullopt;
 }
 
-Value reshape(Spelling& op) {
+Value reshape(Raiser& op) {
   const Value x = op.input(0);
   if (const auto sizes = constant_shape(x, op.output())) return op.write("reshape2", {x}, {{"shape", *sizes}});
   op.require(!op.flag("allowzero"), "to a size that may be 0");
@@ -35,27 +35,27 @@ Value reshape(Spelling& op) {
   return op.write("reshape2", {x, sizes.tensor}, {{"shape", sizes.tensor ? Ints{} : sizes.numbers}});
 }
 
-Value flatten(Spelling& op) {
+Value flatten(Raiser& op) {
   const Value x = op.input(0);
   if (op.integer("axis") != 1 || x.rank() < 2) return op.flatten(x, op.integer("axis"));
   return op.write("flatten_contiguous_range", {x}, {{"start_axis", 1}, {"stop_axis", x.rank() - 1}});
 }
 
-Value squeeze(Spelling& op) {
+Value squeeze(Raiser& op) {
   const Value x = op.input(0);
   if (!op.input(1)) return op.reshape(x, op.output().shape());
-  const Ints axes = normalize_axes(op.known(1, "axes").integers(), x.rank());
+  const Ints axes = normalize_axes(op.known(1).integers(), x.rank());
   return axes.empty() ? x : op.write("squeeze2", {x}, {{"axes", axes}});
 }
 
-Value unsqueeze(Spelling& op) {
-  Ints axes = normalize_axes(op.known(1, "axes").integers(), op.output().rank());
+Value unsqueeze(Raiser& op) {
+  Ints axes = normalize_axes(op.known(1).integers(), op.output().rank());
   std::ranges::sort(axes);
   if (op.output().rank() > most_axes) return op.reshape(op.input(0), op.output().shape());
   return axes.empty() ? op.input(0) : op.write("unsqueeze2", {op.input(0)}, {{"axes", axes}});
 }
 
-Value shape(Spelling& op) {
+Value shape(Raiser& op) {
   const Value x = op.input(0);
   const Type type{DType::int32, Shape{x.has_shape() ? x.rank() : Dim::unknown()}};
   Value all = op.cast(op.write("shape", {x}, {}, type), DType::int64);
@@ -64,7 +64,7 @@ Value shape(Spelling& op) {
 }
 
 // Core keeps the input's size for a 1, and Paddle for a -1.
-Value expand(Spelling& op) {
+Value expand(Raiser& op) {
   require_few_axes(op);
   const int64_t rank = op.output().rank(), given = product(op.input(1).extents());
   if (rank == 0) return op.input(0);
@@ -83,7 +83,7 @@ Value expand(Spelling& op) {
   return op.write("expand_v2", {x, target}, {{"shape", Ints{}}});
 }
 
-Value constant_of_shape(Spelling& op) {
+Value constant_of_shape(Raiser& op) {
   const Tensor element = op.has("value") ? op.tensor("value").reshaped({}) : Tensor::scalar(DType::float32, 0);
   if (!op.output().type().is_fixed() || Tensor::scalar(element.dtype(), element.real()) != element)
     return op.emit("Expand", {constant(element), op.input(0)});
@@ -92,7 +92,7 @@ Value constant_of_shape(Spelling& op) {
   return result;
 }
 
-Value tile(Spelling& op) {
+Value tile(Raiser& op) {
   require_few_axes(op);
   const List counts(op.input(1));
   op.require(!std::ranges::contains(counts.numbers, 0), "with a count of 0");
@@ -100,15 +100,15 @@ Value tile(Spelling& op) {
   return op.write("tile", {op.input(0), counts.tensor}, {{"repeat_times", counts.numbers}});
 }
 
-Value transpose(Spelling& op) { return op.write("transpose2", {op.input(0)}, {{"axis", op.integers("perm")}}); }
+Value transpose(Raiser& op) { return op.write("transpose2", {op.input(0)}, {{"axis", op.integers("perm")}}); }
 
-Value concatenate(Spelling& op) {
+Value concatenate(Raiser& op) {
   Values parts = op.node().inputs;
   std::erase_if(parts, [&](const Value& part) { return part.has_shape() && part.dim(op.integer("axis")) == 0; });
   return parts.empty() ? op.input(0) : op.write("concat", {parts}, {{"axis", op.integer("axis")}});
 }
 
-Values split(Spelling& op) {
+Values split(Raiser& op) {
   const int64_t axis = op.integer("axis");
   Values parts = op.results();
   const Ints sections = mapped(parts, [&](const Value& part) { return part.dim(axis).value(); });
@@ -118,12 +118,12 @@ Values split(Spelling& op) {
 }
 
 // Paddle 2 and 3 step backward differently, so such axes are flipped, where position i becomes -1 - i.
-Value slice(Spelling& op) {
+Value slice(Raiser& op) {
   require_few_axes(op);
   Value x = op.input(0);
   const int64_t count = product(op.input(1).extents());
-  const Ints axes = op.input(3) ? normalize_axes(op.known(3, "axes").integers(), x.rank()) : iota(0, count);
-  const Ints steps = op.input(4) ? op.known(4, "steps").integers() : Ints(count, 1);
+  const Ints axes = op.input(3) ? normalize_axes(op.known(3).integers(), x.rank()) : iota(0, count);
+  const Ints steps = op.input(4) ? op.known(4).integers() : Ints(count, 1);
   Ints flipped;
   for (int64_t k = 0; k < count; ++k)
     if (steps[k] < 0) flipped.push_back(axes[k]);
@@ -146,28 +146,20 @@ Value slice(Spelling& op) {
   return op.write(all_equal(strides, 1) ? "slice" : "strided_slice", {x, starts.tensor, ends.tensor}, settings);
 }
 
-Value range(Spelling& op) {
+Value range(Raiser& op) {
   const auto operand = [&](int64_t k) { return op.reshape(op.input(k), {1}); };
   return op.write("range", {operand(0), operand(1), operand(2)}, {{"dtype", op.output().dtype()}});
 }
 
-Value depth_to_space(Spelling& op) {
+Value depth_to_space(Raiser& op) {
   op.require(op.text("mode") == "CRD" && is_float(op.output().dtype()), "in this mode");
   return op.write("pixel_shuffle", {op.input(0)},
                   {{"upscale_factor", op.integer("blocksize")}, {"data_format", "NCHW"}});
 }
 
-Value space_to_depth(Spelling& op) {
-  const Value x = op.input(0);
-  const Dim block = op.integer("blocksize"), height = floor_div(x.dim(2), block), width = floor_div(x.dim(3), block);
-  const Value blocks =
-      op.transpose(op.reshape(x, {x.dim(0), x.dim(1), height, block, width, block}), {0, 3, 5, 1, 2, 4});
-  return op.reshape(blocks, {x.dim(0), x.dim(1) * block * block, height, width});
-}
-
 }  // namespace
 
-Spellers layout() {
+RaiserRules layout() {
   return {
       {"Concat", concatenate},
       {"ConstantOfShape", constant_of_shape},
@@ -177,9 +169,8 @@ Spellers layout() {
       {"Range", range},
       {"Reshape", reshape},
       {"Shape", shape},
-      {"Size", [](Spelling& op) { return op.write("size", {op.input(0)}); }},
+      {"Size", [](Raiser& op) { return op.write("size", {op.input(0)}); }},
       {"Slice", slice},
-      {"SpaceToDepth", space_to_depth},
       {"Split", split},
       {"Squeeze", squeeze},
       {"Tile", tile},
@@ -188,4 +179,4 @@ Spellers layout() {
   };
 }
 
-}  // namespace nncv::paddle::spellers
+}  // namespace nncv::paddle::rules

@@ -1,6 +1,6 @@
 #include "converters/paddle/raise/layouts.h"
 
-#include "converters/paddle/operands.h"
+#include "converters/paddle/lower/operands.h"
 
 namespace nncv::paddle {
 namespace {

@@ -18,7 +18,7 @@ struct Layout {
   /// In PIR's order.
   std::vector<Place> inputs, outputs;
   /// The attributes that PIR does without ("-name") or wants in 64 bits ("^name"). "+place" adds a place. What it calls
-  /// otherwise is in pir_spelling.cpp.
+  /// otherwise is in lower/from_pir.cpp.
   Texts changes;
 };
 

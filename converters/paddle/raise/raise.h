@@ -2,12 +2,12 @@
 // Each kind of program is made from that.
 #pragma once
 
-#include "converters/convert.h"
+#include "converters/raise_options.h"
 
 namespace nncv::paddle {
 
-Model raise(const Graph& core, const Model& source, const ConvertOptions& options);
-Model raise_pir(const Graph& core, const Model& source, const ConvertOptions& options);
+Model raise(const Graph& core, const Model& source, const RaiseOptions& options);
+Model raise_pir(const Graph& core, const Model& source, const RaiseOptions& options);
 
 /// Turns `if` and `while` into blocks that write their ancestors' variables.
 Graph with_blocks(const Graph& raised);

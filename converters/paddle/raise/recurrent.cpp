@@ -1,7 +1,7 @@
 // RNN, GRU and LSTM, as one layer of Paddle's `rnn`.
-#include "converters/paddle/raise/spelling.h"
+#include "converters/paddle/raise/raiser.h"
 
-namespace nncv::paddle::spellers {
+namespace nncv::paddle::rules {
 namespace {
 
 struct Cell {
@@ -11,14 +11,14 @@ struct Cell {
   Texts activations;
 };
 
-Cell cell_of(const Spelling& op) {
+Cell cell_of(const Raiser& op) {
   if (op.node().op == "LSTM") return {"LSTM", {0, 2, 3, 1}, {"Sigmoid", "Tanh", "Tanh"}};
   if (op.node().op == "GRU") return {"GRU", {1, 0, 2}, {"Sigmoid", "Tanh"}};
   const bool rectifies = std::ranges::contains(op.texts("activations", {}), "Relu");
   return rectifies ? Cell{"RNN_RELU", {0}, {"Relu"}} : Cell{"RNN_TANH", {0}, {"Tanh"}};
 }
 
-void require_plain(const Spelling& op, const Cell& cell, int64_t directions) {
+void require_plain_cell(const Raiser& op, const Cell& cell, int64_t directions) {
   const Texts usual = directions == 2 ? concat(cell.activations, cell.activations) : cell.activations;
   op.require(op.texts("activations", usual) == usual && !op.has("clip"), "with other activations or clipping");
   op.require(!op.input(7) && !op.flag("input_forget", false), "with peepholes or coupled gates");
@@ -28,7 +28,7 @@ void require_plain(const Spelling& op, const Cell& cell, int64_t directions) {
 }
 
 // A pair of weights for each direction, and after those their pairs of biases.
-Values weight_list(Spelling& op, const Cell& cell, int64_t directions) {
+Values weight_list(Raiser& op, const Cell& cell, int64_t directions) {
   const int64_t size = op.integer("hidden_size"), rows = std::ssize(cell.gates) * size;
   Ints order;
   for (const int64_t gate : cell.gates) order = concat(order, iota(gate * size, (gate + 1) * size));
@@ -46,10 +46,10 @@ Values weight_list(Spelling& op, const Cell& cell, int64_t directions) {
   return concat(weights, shifts);
 }
 
-Values recur(Spelling& op) {
+Values recur(Raiser& op) {
   const Cell cell = cell_of(op);
   const int64_t directions = op.text("direction") == "bidirectional" ? 2 : 1, size = op.integer("hidden_size");
-  require_plain(op, cell, directions);
+  require_plain_cell(op, cell, directions);
   const auto in_order = [&](const Value& steps) {
     return op.text("direction") == "reverse" ? op.write("flip", {steps}, {{"axis", Ints{0}}}, steps.type()) : steps;
   };
@@ -74,6 +74,6 @@ Values recur(Spelling& op) {
 
 }  // namespace
 
-Spellers recurrent() { return {{"GRU", recur}, {"LSTM", recur}, {"RNN", recur}}; }
+RaiserRules recurrent() { return {{"GRU", recur}, {"LSTM", recur}, {"RNN", recur}}; }
 
-}  // namespace nncv::paddle::spellers
+}  // namespace nncv::paddle::rules

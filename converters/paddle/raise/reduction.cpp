@@ -1,20 +1,14 @@
 // Ops that combine, accumulate or order the elements along axes.
-#include "converters/paddle/raise/spelling.h"
+#include "converters/paddle/raise/raiser.h"
 
-namespace nncv::paddle::spellers {
+namespace nncv::paddle::rules {
 namespace {
 
-Ints reduced_axes(const Spelling& op) {
-  const int64_t rank = op.input(0).rank();
-  const Ints listed = op.input(1) ? op.known(1, "axes").integers() : Ints{};
-  return listed.empty() && !op.flag("noop_with_empty_axes") ? iota(0, rank) : normalize_axes(listed, rank);
-}
-
 // Without a type of its own, a sum of int32 would become int64.
-Speller reducing(std::string core, const std::string& name) {
-  return {std::move(core), [=](Spelling& op) {
+RaiserRule reducing(std::string core, const std::string& name) {
+  return {std::move(core), [=](Raiser& op) {
             Value x = op.input(0);
-            const Ints axes = reduced_axes(op);
+            const Ints axes = op.reduced_axes();
             if (axes.empty()) return x;
             op.require(name != "reduce_mean" || is_float(x.dtype()), "of integers");
             Settings settings = {{"dim", axes}, {"keep_dim", op.flag("keepdims")}, {"reduce_all", false}};
@@ -23,21 +17,7 @@ Speller reducing(std::string core, const std::string& name) {
           }};
 }
 
-Value sum_of(Spelling& op, const Value& terms) {
-  return op.reduce("ReduceSum", terms, reduced_axes(op), op.flag("keepdims"));
-}
-Value sum_of_squares(Spelling& op) { return sum_of(op, op.mul(op.input(0), op.input(0))); }
-
-// The greatest element is taken out first, unless it is infinite.
-Value log_sum_exp(Spelling& op) {
-  const Ints axes = reduced_axes(op);
-  const Value greatest = op.reduce("ReduceMax", op.input(0), axes, true);
-  const Value shift = op.where(op.emit("IsInf", {greatest}), 0.0, greatest);
-  const Value rest = op.emit("Log", {sum_of(op, op.emit("Exp", {op.sub(op.input(0), shift)}))});
-  return op.add(rest, op.flag("keepdims") ? shift : op.squeeze(shift, axes));
-}
-
-Value arg_extremum(Spelling& op) {
+Value arg_extremum(Raiser& op) {
   op.require(!op.flag("select_last_index"), "that takes the last of equals");
   return op.write(op.node().op == "ArgMax" ? "arg_max" : "arg_min", {op.input(0)},
                   {wide({"axis", op.integer("axis")}),
@@ -46,14 +26,7 @@ Value arg_extremum(Spelling& op) {
                    {"dtype", DType::int64}});
 }
 
-Value hardmax(Spelling& op) {
-  const Value x = op.input(0);
-  const int64_t axis = op.integer("axis");
-  const Value greatest = op.emit("ArgMax", {x}, {op.at("axis")});
-  return op.cast(op.binary("Equal", greatest, op.along(op.counting(x.dim(axis)), axis, x.rank())), x.dtype());
-}
-
-Values top_k(Spelling& op) {
+Values top_k(Raiser& op) {
   const Value count = op.input(1);
   const bool is_known = count.known() != nullptr;
   Values found = {Value("", op.output().type()), Value("", {DType::int64, op.output().type().shape})};
@@ -65,9 +38,9 @@ Values top_k(Spelling& op) {
   return found;
 }
 
-int64_t running_axis(const Spelling& op) { return normalize_axis(op.known(1, "axes").integer(), op.input(0).rank()); }
+int64_t running_axis(const Raiser& op) { return normalize_axis(op.known(1).integer(), op.input(0).rank()); }
 
-Value cumulative_sum(Spelling& op) {
+Value cumulative_sum(Raiser& op) {
   return op.write("cumsum", {op.input(0)},
                   {{"axis", running_axis(op)},
                    {"flatten", false},
@@ -76,7 +49,7 @@ Value cumulative_sum(Spelling& op) {
 }
 
 // Only Paddle 3 has these two flags.
-Value cumulative_product(Spelling& op) {
+Value cumulative_product(Raiser& op) {
   const int64_t axis = running_axis(op);
   const auto turned = [&](const Value& x) {
     return op.flag("reverse") ? op.write("flip", {x}, {{"axis", Ints{axis}}}) : x;
@@ -87,7 +60,7 @@ Value cumulative_product(Spelling& op) {
   return turned(op.write("cumprod", {x}, {{"dim", axis}, {"exclusive", false}, {"reverse", false}}));
 }
 
-Values unique(Spelling& op) {
+Values unique(Raiser& op) {
   op.require(op.flag("sorted"), "in the order of appearance");
   Values found = {Value("", op.output().type())};
   for (int k = 0; k < 3; ++k) found.emplace_back("", Type{DType::int64, unknown_shape(1)});
@@ -103,7 +76,7 @@ Values unique(Spelling& op) {
 
 }  // namespace
 
-Spellers reduction() {
+RaiserRules reduction() {
   return {
       reducing("ReduceMax", "reduce_max"),
       reducing("ReduceMean", "reduce_mean"),
@@ -114,15 +87,9 @@ Spellers reduction() {
       {"ArgMin", arg_extremum},
       {"CumProd", cumulative_product},
       {"CumSum", cumulative_sum},
-      {"Hardmax", hardmax},
-      {"ReduceL1", [](Spelling& op) { return sum_of(op, op.emit("Abs", {op.input(0)})); }},
-      {"ReduceL2", [](Spelling& op) { return op.emit("Sqrt", {sum_of_squares(op)}); }},
-      {"ReduceLogSum", [](Spelling& op) { return op.emit("Log", {sum_of(op, op.input(0))}); }},
-      {"ReduceLogSumExp", log_sum_exp},
-      {"ReduceSumSquare", sum_of_squares},
       {"TopK", top_k},
       {"Unique", unique},
   };
 }
 
-}  // namespace nncv::paddle::spellers
+}  // namespace nncv::paddle::rules

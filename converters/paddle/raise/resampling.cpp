@@ -1,26 +1,26 @@
 // Ops that read a tensor between its elements.
 #include <cmath>
 
-#include "converters/paddle/raise/spelling.h"
-#include "runner/reference/resize.h"
+#include "converters/paddle/raise/raiser.h"
+#include "reference/resize.h"
 
-namespace nncv::paddle::spellers {
+namespace nncv::paddle::rules {
 namespace {
 
-std::string mapping_of(const Spelling& op) { return op.text("coordinate_transformation_mode"); }
+std::string mapping_of(const Raiser& op) { return op.text("coordinate_transformation_mode"); }
 
-bool has_computed_scales(const Spelling& op) { return op.input(2) && op.input(2).known() == nullptr; }
+bool has_computed_scales(const Raiser& op) { return op.input(2) && op.input(2).known() == nullptr; }
 
 // Empty unless the node has scales.
-Reals scales_of(const Spelling& op) { return op.input(2) ? op.known(2, "scales").reals() : Reals{}; }
+Reals scales_of(const Raiser& op) { return op.input(2) ? op.known(2).reals() : Reals{}; }
 
-bool is_resized(const Spelling& op, int64_t axis) {
+bool is_resized(const Raiser& op, int64_t axis) {
   if (has_computed_scales(op)) return true;
   return op.input(2) ? scales_of(op)[axis] != 1 : op.input(0).dim(axis) != op.output().dim(axis);
 }
 
 // Small whole factors leave no room for two formulas to round apart.
-bool has_whole_factors(const Spelling& op) {
+bool has_whole_factors(const Raiser& op) {
   return std::ranges::all_of(iota(2, 4), [&](int64_t axis) {
     const auto factor = exact_div(op.output().dim(axis), op.input(0).dim(axis));
     return factor && factor->is_constant() && factor->value() <= 32 &&
@@ -29,7 +29,7 @@ bool has_whole_factors(const Spelling& op) {
 }
 
 // Paddle reads the first element where a side of the result is 1, as only pytorch_half_pixel does.
-bool is_like_paddle(const Spelling& op) {
+bool is_like_paddle(const Raiser& op) {
   if (op.input(0).rank() != 4 || is_resized(op, 0) || is_resized(op, 1)) return false;
   const std::string mode = op.text("mode"), mapping = mapping_of(op), rounding = op.text("nearest_mode");
   const bool is_whole = has_whole_factors(op);
@@ -43,7 +43,7 @@ bool is_like_paddle(const Spelling& op) {
   return mapping == "align_corners" || mapping == "pytorch_half_pixel" || mapping == "asymmetric";
 }
 
-Value interpolate(Spelling& op) {
+Value interpolate(Raiser& op) {
   const std::string method = op.text("mode") == "nearest" ? "nearest" : "bi" + op.text("mode");
   const Shape sides = drop(op.output().shape(), 2);
   const bool is_fixed_size = !op.input(2) && is_fixed(sides);
@@ -60,7 +60,7 @@ Value interpolate(Spelling& op) {
 }
 
 // Where each element along an axis of the result lies in the input.
-Value source_coordinates(Spelling& op, int64_t axis) {
+Value source_coordinates(Raiser& op, int64_t axis) {
   const std::string mapping = mapping_of(op);
   const Value from = op.cast(op.number(op.input(0).dim(axis)), DType::float32);
   const Value given = op.cast(op.gather(op.input(op.input(2) ? 2 : 3), op.number(axis), 0), DType::float32);
@@ -77,7 +77,7 @@ Value source_coordinates(Spelling& op, int64_t axis) {
   return centred;
 }
 
-Value nearest_position(Spelling& op, const Value& at) {
+Value nearest_position(Raiser& op, const Value& at) {
   const std::string mode = op.text("nearest_mode");
   if (mode == "floor" || mode == "ceil") return op.emit(mode == "floor" ? "Floor" : "Ceil", {at});
   const double border = 0.5 + (mode == "round_prefer_floor" ? reference::usual_tie_width : -reference::usual_tie_width);
@@ -85,7 +85,7 @@ Value nearest_position(Spelling& op, const Value& at) {
   return op.add(below, op.cast(op.binary("Greater", op.sub(at, below), border), DType::float32));
 }
 
-Value resize_by_gathering(Spelling& op, const Value& x, int64_t axis) {
+Value resize_by_gathering(Raiser& op, const Value& x, int64_t axis) {
   const Value at = source_coordinates(op, axis);
   const auto elements = [&](const Value& positions) {
     return op.gather(x, op.emit("Clip", {op.cast(positions, DType::int64), op.number(0), op.number(x.dim(axis) - 1)}),
@@ -93,11 +93,11 @@ Value resize_by_gathering(Spelling& op, const Value& x, int64_t axis) {
   };
   if (op.text("mode") == "nearest") return elements(nearest_position(op, at));
   op.require(op.text("mode") == "linear" && is_float(x.dtype()), "that interpolates in this way");
-  const Value below = op.emit("Floor", {at}), share = op.along(op.cast(op.sub(at, below), x.dtype()), axis, x.rank());
+  const Value below = op.emit("Floor", {at}), share = op.aligned(op.cast(op.sub(at, below), x.dtype()), axis, x.rank());
   return op.add(op.mul(elements(below), op.sub(1.0, share)), op.mul(elements(op.add(below, 1.0)), share));
 }
 
-Value resize(Spelling& op) {
+Value resize(Raiser& op) {
   op.require(!op.has("axes") && op.text("keep_aspect_ratio_policy") == "stretch", "of listed axes or a kept ratio");
   op.require(!op.flag("antialias") && mapping_of(op) != "tf_crop_and_resize", "that smooths or crops");
   if (is_float(op.output().dtype()) && is_like_paddle(op)) return interpolate(op);
@@ -107,7 +107,7 @@ Value resize(Spelling& op) {
   return x;
 }
 
-Value grid_sample(Spelling& op) {
+Value grid_sample(Raiser& op) {
   const std::string mode = op.text("mode");
   op.require(mode != "cubic" && op.input(0).rank() >= 4 && op.input(0).rank() <= 5, "of this mode and rank");
   return op.write("grid_sampler", {op.input(0), op.input(1)},
@@ -117,10 +117,10 @@ Value grid_sample(Spelling& op) {
 }
 
 // Paddle takes the regions in the order of their images, with a count for each image.
-Value roi_align(Spelling& op) {
+Value roi_align(Raiser& op) {
   op.require(op.text("mode") == "avg", "that takes maxima");
   const Value x = op.input(0), images = op.input(2);
-  const Value belongs = op.binary("Equal", op.along(op.counting(x.dim(0)), 0, 2), images);
+  const Value belongs = op.binary("Equal", op.aligned(op.range(x.dim(0)), 0, 2), images);
   const Value counts = op.reduce("ReduceSum", op.cast(belongs, DType::int32), {1}, false);
   const Value order = op.gather(op.emit("NonZero", {belongs}), op.number(1), 0);
   const Value pooled =
@@ -130,11 +130,11 @@ Value roi_align(Spelling& op) {
                 {"spatial_scale", op.real("spatial_scale")},
                 {"sampling_ratio", op.integer("sampling_ratio") > 0 ? op.integer("sampling_ratio") : -1},
                 {"aligned", mapping_of(op) == "half_pixel"}});
-  return op.gather(pooled, op.emit("ScatterElements", {order, order, op.counting(order.dim(0))}), 0);
+  return op.gather(pooled, op.emit("ScatterElements", {order, order, op.range(order.dim(0))}), 0);
 }
 
 }  // namespace
 
-Spellers resampling() { return {{"GridSample", grid_sample}, {"Resize", resize}, {"RoiAlign", roi_align}}; }
+RaiserRules resampling() { return {{"GridSample", grid_sample}, {"Resize", resize}, {"RoiAlign", roi_align}}; }
 
-}  // namespace nncv::paddle::spellers
+}  // namespace nncv::paddle::rules

@@ -1,12 +1,12 @@
 // Convolutions and pools.
-#include "converters/paddle/raise/spelling.h"
+#include "converters/paddle/raise/raiser.h"
 #include "graph/ops/window.h"
 
-namespace nncv::paddle::spellers {
+namespace nncv::paddle::rules {
 namespace {
 
 // Paddle has no windows of one axis, so such a node gets another of size 1.
-Values over_two_axes(Spelling& op) {
+Values over_two_axes(Raiser& op) {
   Attributes attributes = op.node().attributes;
   for (Attribute& attribute : attributes) {
     const Ints* list = std::get_if<Ints>(&attribute.content);
@@ -22,11 +22,11 @@ Values over_two_axes(Spelling& op) {
                 [&](const Value& y) { return op.squeeze(y, {2}); });
 }
 
-Speller windowed(const Speller& speller) {
-  return {speller.op, [spell = speller.spell](Spelling& op) {
+RaiserRule windowed(const RaiserRule& rule) {
+  return {rule.op, [apply = rule.apply](Raiser& op) {
             const Value x = op.input(0);
             op.require(x.rank() <= 5 && is_float(x.dtype()), "of this rank and type");
-            return x.rank() == 3 ? over_two_axes(op) : spell(op);
+            return x.rank() == 3 ? over_two_axes(op) : apply(op);
           }};
 }
 
@@ -34,7 +34,7 @@ std::string sized(std::string_view name, const ops::Window& window) {
   return fmt::format("{}{}d", name, window.rank());
 }
 
-Settings window_settings(const Spelling& op, const ops::Window& window) {
+Settings window_settings(const Raiser& op, const ops::Window& window) {
   const bool is_same = op.text("auto_pad") == "SAME_UPPER" && all_equal(window.dilations, 1);
   op.require(is_same || op.text("auto_pad") == "NOTSET", "with this padding on free sizes");
   Ints pads = window.pads_before();
@@ -46,24 +46,24 @@ Settings window_settings(const Spelling& op, const ops::Window& window) {
           {"data_format", window.rank() == 2 ? "NCHW" : "NCDHW"}};
 }
 
-Value with_bias(Spelling& op, const Value& y, const Value& bias) {
-  return bias ? op.add(y, op.along(bias, 1, y.rank())) : y;
+Value with_bias(Raiser& op, const Value& y, const Value& bias) {
+  return bias ? op.add(y, op.aligned(bias, 1, y.rank())) : y;
 }
 
-Value convolved(Spelling& op, const std::string& name, const Settings& more) {
+Value convolved(Raiser& op, const std::string& name, const Settings& more) {
   const ops::Window window(op);
   const Settings own = {{"dilations", window.dilations}, {"groups", op.integer("group")}};
   const Value y = op.write(name, {op.input(0), op.input(1)}, concat(concat(window_settings(op, window), own), more));
   return with_bias(op, y, op.input(2));
 }
 
-Value convolve(Spelling& op) {
+Value convolve(Raiser& op) {
   const ops::Window window(op);
   const bool is_depthwise = window.rank() == 2 && op.integer("group") > 1 && op.input(1).dim(1) == 1;
   return convolved(op, sized(is_depthwise ? "depthwise_conv" : "conv", window), {});
 }
 
-Value convolve_transposed(Spelling& op) {
+Value convolve_transposed(Raiser& op) {
   const ops::Window window(op);
   op.require(!op.has("output_shape") && op.text("auto_pad") == "NOTSET", "to a given size from free ones");
   const Ints extra = op.integers("output_padding");
@@ -73,7 +73,7 @@ Value convolve_transposed(Spelling& op) {
                    {{"output_padding", all_equal(extra, 0) ? Ints{} : extra}, {"output_size", Ints{}}});
 }
 
-Value convolve_deformed(Spelling& op) {
+Value convolve_deformed(Raiser& op) {
   const ops::Window window(op, to_extents(drop(op.input(1).shape(), 2)));
   op.require(window.rank() == 2 && window.pads_before() == window.pads_after(), "with uneven padding");
   const Value offsets = op.input(2);
@@ -89,7 +89,7 @@ Value convolve_deformed(Spelling& op) {
   return with_bias(op, y, op.input(3));
 }
 
-ops::Window pool_window(const Spelling& op) {
+ops::Window pool_window(const Raiser& op) {
   ops::Window window(op);
   op.require(all_equal(window.dilations, 1), "with dilations");
   op.require(!op.flag("ceil_mode"), "that rounds up as core does");
@@ -106,7 +106,7 @@ Settings pool_settings(bool takes_max, const Ints& kernel, bool counts_padding, 
 }
 
 // A mean that counts the padding ends at the leading pad's width past the input.
-Value pool(Spelling& op) {
+Value pool(Raiser& op) {
   const ops::Window window = pool_window(op);
   const bool counts_padding = op.flag("count_include_pad", false);
   op.require(!counts_padding || (op.has("pads") && window.pads_before() == window.pads_after()),
@@ -116,7 +116,7 @@ Value pool(Spelling& op) {
 }
 
 // Paddle's mask counts within a channel, and core's indices within the whole tensor.
-Values max_pool(Spelling& op) {
+Values max_pool(Raiser& op) {
   if (!op.has_more_outputs()) return {pool(op)};
   const ops::Window window = pool_window(op);
   op.require(op.has("pads") && window.pads_before() == window.pads_after() && !op.flag("storage_order"),
@@ -130,11 +130,11 @@ Values max_pool(Spelling& op) {
                       {"adaptive", false},
                       {"ceil_mode", false}}));
   const Value channels =
-      op.reshape(op.counting(x.dim(0) * x.dim(1)), concat(first(x.shape(), 2), Shape(window.rank(), 1)));
+      op.reshape(op.range(x.dim(0) * x.dim(1)), concat(first(x.shape(), 2), Shape(window.rank(), 1)));
   return {y, op.add(op.cast(mask, DType::int64), op.mul(channels, op.number(product(drop(x.shape(), 2)))))};
 }
 
-Value global_pool(Spelling& op) {
+Value global_pool(Raiser& op) {
   const Value x = op.input(0);
   const bool takes_max = op.node().op == "GlobalMaxPool";
   if (x.rank() != 4) return op.reduce(takes_max ? "ReduceMax" : "ReduceMean", x, iota(2, x.rank()), true);
@@ -143,11 +143,11 @@ Value global_pool(Spelling& op) {
   return op.write("pool2d", {x}, concat(window, pool_settings(takes_max, {1, 1}, false, true)));
 }
 
-Value columns_to_image(Spelling& op) {
-  const ops::Window window(op, op.known(2, "kernel sizes").integers());
+Value columns_to_image(Raiser& op) {
+  const ops::Window window(op, op.known(2).integers());
   op.require(window.rank() == 2 && window.pads_before() == window.pads_after(), "of this rank and padding");
   return op.write("fold", {op.input(0)},
-                  {{"output_sizes", op.known(1, "sizes").integers()},
+                  {{"output_sizes", op.known(1).integers()},
                    {"kernel_sizes", window.kernel},
                    {"strides", window.strides},
                    {"paddings", window.pads},
@@ -156,7 +156,7 @@ Value columns_to_image(Spelling& op) {
 
 }  // namespace
 
-Spellers windows() {
+RaiserRules windows() {
   return {
       windowed({"AveragePool", pool}),
       windowed({"Conv", convolve}),
@@ -169,4 +169,4 @@ Spellers windows() {
   };
 }
 
-}  // namespace nncv::paddle::spellers
+}  // namespace nncv::paddle::rules

@@ -1,6 +1,6 @@
-#include "converters/paddle/blocks.h"
+#include "converters/paddle/lower/blocks.h"
 #include "converters/paddle/raise/raise.h"
-#include "converters/paddle/raise/spelling.h"
+#include "converters/paddle/raise/raiser.h"
 #include "formats/paddle/paddle.h"
 #include "graph/walk.h"
 

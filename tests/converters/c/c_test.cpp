@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "converters/c/raise.h"
+#include "converters/c/raise/raise.h"
+#include "converters/c/run.h"
 #include "runner/session.h"
 #include "tests/support/core_text.h"
-#include "validators/compiled.h"
 
 namespace nncv::test {
 namespace {
@@ -34,7 +34,7 @@ void expect_as_reference(const std::string& inputs, const std::string& nodes, co
   const Scratch scratch;
   const auto got = run_c_source(scratch.path("m.c"), written(graph, scratch.path("m.c")), data, strict);
   if (!got) GTEST_SKIP() << got.error();
-  const Data expected = Session(graph, {.device = "reference"}).run(data);
+  const Data expected = Session(graph, {.device = DeviceKind::reference}).run(data);
   for (size_t k = 0; k < expected.size(); ++k) EXPECT_TRUE(is_close((*got)[k], expected[k])) << graph.outputs[k].name();
 }
 

@@ -1,3 +1,4 @@
+#include "converters/model_files.h"
 #include "tests/formats/nnp/network_text.h"
 
 namespace nncv::test {

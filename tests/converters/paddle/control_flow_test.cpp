@@ -1,6 +1,6 @@
 #include "converters/interface.h"
 #include "converters/lower.h"
-#include "formats/model_files.h"
+#include "converters/model_files.h"
 #include "tests/formats/paddle/programs.h"
 
 namespace nncv::test {

@@ -3,9 +3,10 @@
 
 #include <sstream>
 
+#include "cli/values.h"
 #include "converters/interface.h"
+#include "converters/model_files.h"
 #include "formats/caffe2/net.pb.h"
-#include "formats/model_files.h"
 #include "tests/support/support.h"
 
 namespace nncv::test {
@@ -72,14 +73,14 @@ TEST(Caffe2Files, FindsInputsThatTheInitNetHides) {
 
   Model model = model_of(op("Mul", "x gain", "y"), given("gain", floats({1}, {3})));
   EXPECT_EQ(names_of(model.graph.inputs), Texts{"x"});
-  for (const std::string shape : {"x=2", "gain=2"}) override_shape(model, shape);
+  for (const std::string shape : {"x=2", "gain=2"}) override_shape(model, cli::parse_shape(shape));
   EXPECT_TRUE(is_close(run(model, {floats({2}, {1, 2}), floats({2}, {5, 7})})[0], floats({2}, {5, 14})));
 }
 
 TEST(Caffe2Files, GivesEachWriteAValueAndANameItsLast) {
   Model model =
       model_of(op("Scale", "x", "a", "scale f:2") + op("Relu", "x", "x") + op("Sum", "a x", "a") + op("Sqr", "a", "y"));
-  override_shape(model, "2");
+  override_shape(model, cli::parse_shape("2"));
   EXPECT_EQ(names_of(model.graph.outputs), Texts{"y"});
   select_outputs(model, {"a", "a@1"});
   const Data outputs = run(model, {floats({2}, {-1, 1})});
@@ -99,7 +100,7 @@ TEST(Caffe2Files, ANetWithNoWeightsStillHasShapes) {
 
   Model untrained =
       model_of(dense, op("XavierFill", "", "w", "shape ints:[5,2]") + op("ConstantFill", "", "b", "shape ints:5"));
-  override_shape(untrained, "N,2");
+  override_shape(untrained, cli::parse_shape("N,2"));
   EXPECT_THAT(findings(untrained), HasSubstr("untrained"));
 }
 
@@ -168,7 +169,7 @@ TEST(Caffe2Ops, FollowTheirLegacyRules) {
   };
   for (const OpCase& test : cases) {
     Model model = model_of(test.predict, test.init);
-    override_shape(model, fmt::format("x={}", fmt::join(test.x.extents(), ",")));
+    override_shape(model, cli::parse_shape(fmt::format("x={}", fmt::join(test.x.extents(), ","))));
     EXPECT_TRUE(is_close(run(model, {test.x})[0], test.y)) << test.predict;
   }
 }
@@ -186,7 +187,7 @@ TEST(Caffe2Ops, RefuseWhatCaffe2RefusesOrLeavesUndefined) {
   };
   for (const auto& [predict, message] : cases) {
     Model model = model_of(predict, given("w", ramp({2, 1, 4})));
-    override_shape(model, "x=1,2,4,4");
+    override_shape(model, cli::parse_shape("x=1,2,4,4"));
     EXPECT_THAT(findings(model), HasSubstr(message)) << predict;
   }
 }

@@ -1,3 +1,4 @@
+#include "converters/model_files.h"
 #include "formats/nnp/container.h"
 #include "tests/formats/nnp/network_text.h"
 

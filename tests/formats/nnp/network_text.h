@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/model_files.h"
+#include "converters/model_files.h"
 #include "tests/support/support.h"
 
 namespace nncv::test {

@@ -1,9 +1,9 @@
 #include <onnx/onnx_pb.h>
 
-#include "formats/model_files.h"
+#include "converters/model_files.h"
 #include "formats/onnx/schema.h"
+#include "jobs/convert.h"
 #include "tests/support/support.h"
-#include "validators/conversion.h"
 
 namespace nncv::test {
 namespace {
@@ -18,8 +18,7 @@ namespace fs = std::filesystem;
 
 ::onnx::ModelProto rewritten(const ::onnx::ModelProto& message) {
   const Scratch scratch;
-  convert_and_verify(read_model(scratch.write("in.onnx", message.SerializeAsString())), scratch.path("out.onnx"), {},
-                     {});
+  jobs::convert({}, scratch.write("in.onnx", message.SerializeAsString()), {}, scratch.path("out.onnx"), {}, {});
   EXPECT_EQ(onnx::full_check(scratch.path("out.onnx")), std::nullopt);
   return parsed(map_file(scratch.path("out.onnx")).view);
 }

@@ -10,14 +10,14 @@ using ::onnx::AttributeProto;
 using ::onnx::ModelProto;
 using ::onnx::TensorProto;
 
-ModelProto parsed(std::string_view bytes) {
+ModelProto message_from(std::string_view bytes) {
   ModelProto message;
   EXPECT_TRUE(message.ParseFromString(bytes));
   return message;
 }
 
 ModelProto adding() {
-  return parsed(onnx_bytes("(float[2] x) => (float[2] y) <float[2] w = {1, 2}> { y = Add(x, w) }"));
+  return message_from(onnx_bytes("(float[2] x) => (float[2] y) <float[2] w = {1, 2}> { y = Add(x, w) }"));
 }
 TensorProto& weight_of(ModelProto& model) { return *model.mutable_graph()->mutable_initializer(0); }
 
@@ -41,7 +41,7 @@ class Folder : public Shell {
 
   [[nodiscard]] ModelProto converted(const std::string& flags = "") const {
     EXPECT_EQ(type("nncv convert in/m.onnx out.onnx " + flags).status, 0);
-    return parsed(map_file(path("out.onnx")).view);
+    return message_from(map_file(path("out.onnx")).view);
   }
 
   [[nodiscard]] std::string result_of(const std::string& model) const {
@@ -52,7 +52,7 @@ class Folder : public Shell {
 TEST(OnnxValidity, ExternalDataNeedsNoLengthAndMayLieInAFunction) {
   ModelProto plain = adding();
   make_external(weight_of(plain));
-  ModelProto calling = parsed(onnx_bytes(R"(<ir_version: 8, opset_import: ["": 17, "my": 1]>
+  ModelProto calling = message_from(onnx_bytes(R"(<ir_version: 8, opset_import: ["": 17, "my": 1]>
       g (float[2] x) => (float[2] y) { y = my.Shift(x) }
       <domain: "my", opset_import: ["": 17]> Shift (a) => (b) { w = Constant<value = float[2] {0, 0}>() b = Add(a, w) })"));
   make_external(*calling.mutable_functions(0)->mutable_node(0)->mutable_attribute(0)->mutable_t());
@@ -64,7 +64,7 @@ TEST(OnnxValidity, ExternalDataNeedsNoLengthAndMayLieInAFunction) {
 }
 
 TEST(OnnxValidity, ACopyKeepsSparseTensorsAndListsOfTensors) {
-  ModelProto model = parsed(onnx_bytes(R"(<ir_version: 8, opset_import: ["": 17, "my": 1]>
+  ModelProto model = message_from(onnx_bytes(R"(<ir_version: 8, opset_import: ["": 17, "my": 1]>
       g (float[2] x) => (float[2] y, float[2] z) { c = Constant() s = Add(x, w) y = Add(s, c) z = my.Secret(x) })"));
   auto& sparse = *model.mutable_graph()->add_sparse_initializer();
   sparse.add_dims(2);

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "converters/model_files.h"
 #include "formats/paddle/paddle.h"
 #include "formats/paddle/program.pb.h"
 

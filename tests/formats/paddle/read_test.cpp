@@ -1,4 +1,4 @@
-#include "formats/model_files.h"
+#include "converters/model_files.h"
 #include "formats/paddle/program.pb.h"
 #include "tests/formats/paddle/programs.h"
 

@@ -1,4 +1,4 @@
-#include "formats/model_files.h"
+#include "converters/model_files.h"
 #include "tests/support/support.h"
 
 namespace nncv::test {

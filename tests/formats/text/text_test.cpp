@@ -5,9 +5,10 @@
 #include <iterator>
 #include <sstream>
 
+#include "converters/model_files.h"
 #include "formats/text/constants.h"
 #include "formats/text/listing.h"
-#include "graph/op.h"
+#include "graph/ops/op.h"
 #include "tests/support/core_text.h"
 
 namespace nncv::test {

@@ -2,9 +2,9 @@
 #include <ranges>
 
 #include "converters/lower.h"
+#include "reference/reference.h"
 #include "runner/cpu/compiler.h"
-#include "runner/cpu/pace.h"
-#include "runner/reference/reference.h"
+#include "runner/cpu/runtime/pace.h"
 #include "runner/session.h"
 #include "tests/runner/cpu/random_cases.h"
 #include "tests/support/support.h"

@@ -1,5 +1,5 @@
 // Each kernel against the reference, on sizes that fill no vector, tile or block evenly.
-#include "runner/reference/reference.h"
+#include "reference/reference.h"
 #include "tests/runner/cpu/random_cases.h"
 #include "tests/support/support.h"
 

@@ -1,5 +1,5 @@
 // Quantized ops run on the float kernels, and must not differ from the reference by one step.
-#include "runner/reference/reference.h"
+#include "reference/reference.h"
 #include "runner/session.h"
 #include "tests/runner/cpu/random_cases.h"
 #include "tests/support/support.h"
@@ -27,7 +27,7 @@ bool is_exact_and_fast(const Tensor& input, const std::function<Values(Emitter&,
   const Graph graph = builder.finish(outputs);
   Profile profile;
   const Data got = Session(graph, {.repeats = true}).run({input}, &profile);
-  const Data expected = Session(graph, {.device = "reference"}).run({input});
+  const Data expected = Session(graph, {.device = DeviceKind::reference}).run({input});
   const auto bits = [](const Datum& datum) { return datum.tensor().bytes(); };
   return std::ranges::equal(got, expected, {}, bits, bits) &&
          !std::ranges::contains(profile.entries(), "reference", &Profile::Entry::engine);

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "graph/base/context.h"
 #include "runner/session.h"
 #include "tests/support/support.h"
 #include "validators/compare.h"
@@ -49,9 +50,10 @@ Tensor noise(const Ints& extents, double least) {
 }
 
 Data assert_agreement(const Graph& graph, const Data& inputs) {
-  Data expected = Session(graph, {.device = "reference"}).run(inputs);
+  Data expected = Session(graph, {.device = DeviceKind::reference}).run(inputs);
   const Narrowing narrowing(widths[between(0, std::ssize(widths) - 1)]);
-  Session session(graph, {.threads = static_cast<int>(between(1, 3))});
+  const ContextScope scope({.threads = static_cast<int>(between(1, 3))});
+  Session session(graph, RunOptions{});
   for (const auto* plan : {"first run: ", "tuned: "}) {
     const Data got = session.run(inputs);
     for (size_t k = 0; k < got.size(); ++k)

@@ -1,7 +1,7 @@
 // What the property tests of the CPU back end share.
 #pragma once
 
-#include "graph/emitter.h"
+#include "graph/build/emitter.h"
 #include "tests/support/properties.h"
 
 namespace nncv::test {

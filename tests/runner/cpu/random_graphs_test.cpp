@@ -1,6 +1,6 @@
 // Random small graphs: the CPU back end against the reference, and inferred shapes against the real ones.
 #include "graph/walk.h"
-#include "runner/reference/reference.h"
+#include "reference/reference.h"
 #include "tests/runner/cpu/random_cases.h"
 #include "tests/support/support.h"
 

@@ -1,4 +1,4 @@
-#include "runner/cpu/team.h"
+#include "runner/cpu/runtime/team.h"
 
 #include <latch>
 

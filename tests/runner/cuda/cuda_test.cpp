@@ -5,7 +5,8 @@
 #include <random>
 
 #include "converters/lower.h"
-#include "formats/model_files.h"
+#include "converters/model_files.h"
+#include "inputs/runnable.h"
 #include "runner/cpu/cpu.h"
 #include "runner/plugin.h"
 #include "runner/session.h"
@@ -13,7 +14,6 @@
 #include "tests/runner/cuda/graphs.h"
 #include "tests/support/support.h"
 #include "validators/compare.h"
-#include "validators/runnable.h"
 
 namespace nncv::test {
 namespace {
@@ -110,7 +110,7 @@ class Kernels : public testing::TestWithParam<std::string> {
 
   // The second run is recorded and the third replayed, with a NaN among its inputs.
   static void expect_as_reference(const Graph& graph, Session session, const Tolerance& tolerance = {}) {
-    Session reference(graph, {.device = "reference"});
+    Session reference(graph, {.device = DeviceKind::reference});
     for (const uint32_t run : {0, 1, 2}) {
       Data inputs = noise_for(graph, 10 * run);
       if (const Tensor first = inputs[0].tensor(); run == 2 && is_float(first.dtype()))
@@ -194,7 +194,7 @@ TEST_P(Kernels, ComputeEachFunctionAlsoOfExtremes) {
     SCOPED_TRACE(op);
     const Graph graph = lower_whole(onnx_model(fmt::format("(float[15] x) => (y) {{ y = {}(x) }}", op), 24));
     Session session = session_on(shared, graph);
-    const Data expected = Session(graph, {.device = "reference"}).run({x});
+    const Data expected = Session(graph, {.device = DeviceKind::reference}).run({x});
     expect_close(session.run({x}), expected, is_float(graph.outputs[0].dtype()) ? Tolerance{1e-5, 1e-6} : Tolerance{});
     EXPECT_EQ(engines_of(session, {x}).size(), 3);
   }
@@ -283,7 +283,7 @@ TEST(CudaPlan, GathersTheHostsNodesIntoOneStageAndKeepsValuesOnTheDeviceAcrossIt
   Session session = session_on(std::make_shared<TestDevice>(Habits{}), graph);
   for (const uint32_t seed : {1, 2, 3})
     expect_close(session.run(noise_for(graph, seed)),
-                 Session(graph, {.device = "reference"}).run(noise_for(graph, seed)));
+                 Session(graph, {.device = DeviceKind::reference}).run(noise_for(graph, seed)));
 }
 
 TEST(CudaPlan, LeavesToTheHostWhatTheLibrariesDecline) {
@@ -294,7 +294,7 @@ TEST(CudaPlan, LeavesToTheHostWhatTheLibrariesDecline) {
     const Graph graph = graph_of(text);
     const Data inputs = noise_for(graph, 0);
     expect_close(session_on(std::make_shared<TestDevice>(unwilling), graph).run(inputs),
-                 Session(graph, {.device = "reference"}).run(inputs));
+                 Session(graph, {.device = DeviceKind::reference}).run(inputs));
   }
 }
 

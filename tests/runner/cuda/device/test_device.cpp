@@ -3,9 +3,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "graph/emitter.h"
+#include "graph/build/emitter.h"
+#include "reference/reference.h"
 #include "runner/plan.h"
-#include "runner/reference/reference.h"
 
 namespace nncv::test {
 namespace {

@@ -1,0 +1,118 @@
+#include "converters/format.h"
+
+#include "converters/c/raise/raise.h"
+#include "converters/c/run.h"
+#include "converters/caffe2/lower/lower.h"
+#include "converters/nnp/lower/lower.h"
+#include "converters/nnp/raise/raise.h"
+#include "converters/onnx/lower/lower.h"
+#include "converters/onnx/raise/raise.h"
+#include "converters/paddle/lower/exchange.h"
+#include "converters/paddle/lower/lower.h"
+#include "converters/paddle/raise/raise.h"
+#include "converters/text/core.h"
+#include "formats/c/c.h"
+#include "formats/caffe2/caffe2.h"
+#include "formats/nnp/nnp.h"
+#include "formats/onnx/schema.h"
+#include "formats/paddle/paddle.h"
+#include "formats/paddle/pir.h"
+#include "formats/paddle/write.h"
+#include "formats/text/text.h"
+#include "formats/text/weights.h"
+
+namespace nncv {
+namespace {
+
+template <void (*write)(const Model&, const Path&)>
+void without_options(const Model& model, const Path& path, const WriteOptions& /*options*/) {
+  write(model, path);
+}
+
+bool has_effect_in_paddle(const Node& node) { return pir::works_in_place(node) || paddle::communicates(node); }
+
+}  // namespace
+
+std::span<const Format> all_formats() {
+  static const std::vector<Format> table = {
+      {.name = text::format,
+       .finding = {.recognizes = text::recognizes, .own_names = {".nncv"}, .companions = text::companions},
+       .read = text::read,
+       .dialect = {text::find_rule, text::lowered_ops},
+       .writing = {.extensions = {".nncv"},
+                   .raise = text::raise,
+                   .write = without_options<text::write>,
+                   .holds_defaults = true}},
+      {.name = "onnx",
+       .finding = {.recognizes = onnx::recognizes, .own_names = {".onnx"}},
+       .read = onnx::read,
+       .dialect = {onnx::find_rule, onnx::lowered_ops},
+       .writing = {.extensions = {".onnx"},
+                   .raise = onnx::raise,
+                   .write = without_options<onnx::write>,
+                   .check_file = onnx::full_check,
+                   .oldest_opset = onnx::oldest_written_opset,
+                   .newest_opset = onnx::newest_opset,
+                   .holds_defaults = true}},
+      {.name = "pdmodel",
+       .finding = {.recognizes = paddle::recognizes,
+                   .own_names = {".pdmodel", "__model__"},
+                   .is_main_file = paddle::is_main_file,
+                   .main_files = paddle::find_programs},
+       .read = paddle::read,
+       .dialect = {paddle::find_rule, paddle::lowered_ops, paddle::prepare, has_effect_in_paddle},
+       .writing = {.extensions = {".pdmodel"}, .raise = paddle::raise, .write = without_options<paddle::write>}},
+      {.name = "pir",
+       .finding = {.recognizes = pir::recognizes, .is_main_file = pir::is_main_file},
+       .read = pir::read,
+       .dialect = {paddle::find_rule, paddle::lowered_pir_ops, paddle::prepare, has_effect_in_paddle},
+       .writing = {.extensions = {".json"}, .raise = paddle::raise_pir, .write = without_options<pir::write>}},
+      {.name = "nnp",
+       .finding = {.recognizes = nnp::recognizes, .own_names = {".nnp", ".nntxt"}},
+       .read = nnp::read,
+       .dialect = {nnp::find_rule, nnp::lowered_ops},
+       .has_executors = true,
+       .writing = {.extensions = {".nnp", ".nntxt"},
+                   .raise = nnp::raise,
+                   .write = nnp::write,
+                   .has_parameter_forms = true,
+                   .is_untyped = true}},
+      {.name = caffe2::dialect,
+       .finding = {.recognizes = caffe2::recognizes,
+                   .is_main_file = caffe2::is_main_file,
+                   .main_files = caffe2::find_predict_nets},
+       .read = caffe2::read,
+       .dialect = {.find_rule = caffe2::find_rule,
+                   .ops = caffe2::lowered_ops,
+                   .expose_input = caffe2::expose_input,
+                   .overwrites_inputs = true}},
+      {.name = c::format,
+       .finding = {.recognizes = c::recognizes, .companions = c::companions},
+       .writing = {.extensions = {".c"},
+                   .raise = c::raise,
+                   .write = without_options<c::write>,
+                   .with_usual_batch = c::with_batch_of_one,
+                   .run = [](const Path& file, const Graph& interface,
+                             const Data& inputs) { return run_c_source(file, interface, inputs); },
+                   .ops = c::written_ops}},
+  };
+  return table;
+}
+
+const Format& format_named(std::string_view name) {
+  const auto found = std::ranges::find(all_formats(), name, &Format::name);
+  if (found == all_formats().end()) fail(code::unknown_format, "there is no format \"{}\"", name);
+  return *found;
+}
+
+const Format& format_writing(std::string_view extension, std::string_view given) {
+  Texts written;
+  for (const Format& format : all_formats()) {
+    if (std::ranges::contains(format.writing.extensions, extension)) return format;
+    written = concat(written, format.writing.extensions);
+  }
+  fail(code::usage, "cannot tell which format \"{}\" is; nncv writes {}, and --to names one", given,
+       fmt::join(written, ", "));
+}
+
+}  // namespace nncv

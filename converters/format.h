@@ -1,0 +1,65 @@
+// All that shared code knows of a format: how it is found, read, lowered, raised, written, and run once written.
+#pragma once
+
+#include <expected>
+
+#include "converters/dialect.h"
+#include "converters/raise_options.h"
+#include "formats/options.h"
+#include "graph/tensors/datum.h"
+
+namespace nncv {
+
+struct Format {
+  /// As in `Model::format`.
+  std::string_view name;
+
+  struct Finding {
+    bool (*recognizes)(std::string_view bytes);
+    /// Extensions and whole names that only its models have, so that a search reports a damaged one too.
+    Texts own_names = {};
+    /// Whether a file with any other name is one of its main files.
+    bool (*is_main_file)(const Path& file) = nullptr;
+    /// The main files at a path that is not one itself, such as a directory.
+    std::vector<Path> (*main_files)(const Path& path) = nullptr;
+    /// The other files of a model, where they are not simply those that reading opens.
+    std::vector<Path> (*companions)(const Path& file) = nullptr;
+  } finding;
+
+  /// Null for a format that is only written.
+  Model (*read)(const Bytes& bytes, const Path& path, const ReadOptions& options) = nullptr;
+  Dialect dialect = {};
+  /// Whether a file holds several networks, among which `ReadOptions` choose.
+  bool has_executors = false;
+
+  struct Writing {
+    /// None for a format that is only read.
+    Texts extensions = {};
+    /// Turns a core graph into a model in the format's own dialect, or refuses with every blocker.
+    Model (*raise)(const Graph& core, const Model& source, const RaiseOptions& options) = nullptr;
+    void (*write)(const Model& model, const Path& path, const WriteOptions& options) = nullptr;
+    /// What the format's own checker finds wrong with a written file.
+    std::optional<std::string> (*check_file)(const Path& path) = nullptr;
+    /// The graph that is written in place of one whose batch is free, if the format prefers another.
+    std::optional<Graph> (*with_usual_batch)(const Graph& core) = nullptr;
+    /// These two are for a format that cannot be read back. `interface` has the inputs and outputs of the file.
+    std::expected<Data, std::string> (*run)(const Path& file, const Graph& interface, const Data& inputs) = nullptr;
+    Texts (*ops)() = nullptr;
+    /// Both are 0 if it has no opsets.
+    int64_t oldest_opset = 0, newest_opset = 0;
+    /// Whether `WriteOptions::params_format` applies.
+    bool has_parameter_forms = false;
+    /// Whether an input can have a default value.
+    bool holds_defaults = false;
+    /// Whether inputs and outputs of every type become float32.
+    bool is_untyped = false;
+  } writing = {};
+};
+
+/// In the order in which they are tried on a file.
+std::span<const Format> all_formats();
+const Format& format_named(std::string_view name);
+/// The format that is written to files with an extension such as ".nntxt". An error names what the user has `given`.
+const Format& format_writing(std::string_view extension, std::string_view given);
+
+}  // namespace nncv

@@ -1,0 +1,75 @@
+// Ops that combine, rank or accumulate the elements along axes.
+#include "converters/nnp/raise/raiser.h"
+
+namespace nncv::nnp::rules {
+namespace {
+
+Attributes over(const Ints& axes, bool keeps_axes) { return {{"axes", axes}, flag_argument("keep_dims", keeps_axes)}; }
+
+Ints reduced_axes(Raiser& op) {
+  require(!op.reduced_axes().empty(), "a reduction over no axis");
+  return op.reduced_axes();
+}
+
+Value reduce(Raiser& op, std::string_view function, const Value& x, const Attributes& more = {}) {
+  require(!op.gives_integers() || (function != "Mean" && function != "Norm"), "a mean or a norm of integers");
+  return op.call(function, {x}, concat(more, over(reduced_axes(op), op.flag("keepdims"))));
+}
+
+RaiserRule reducing(std::string_view op, std::string_view function, Attributes more = {}) {
+  return {op, [function, more = std::move(more)](Raiser& op) { return reduce(op, function, op.operand(0), more); }};
+}
+
+RaiserRule searching(std::string_view op, std::string_view function) {
+  return {op, [=](Raiser& op) {
+            require(!op.flag("select_last_index"), "a search from the end");
+            return op.call(
+                function, {op.operand(0)},
+                concat(over({op.integer("axis")}, op.flag("keepdims")), {flag_argument("only_index", true)}));
+          }};
+}
+
+Value global_pool(Raiser& op, std::string_view function) {
+  const Value x = op.operand(0);
+  if (function == "Mean" && x.rank() == 4) return op.call("GlobalAveragePooling", {x});
+  return x.rank() == 2 ? x : op.call(function, {x}, over(iota(2, x.rank()), true));
+}
+
+Value accumulate(Raiser& op) {
+  return op.call(op.node().op, {op.operand(0)},
+                 {{"axis", normalize_axis(op.known(1).integer(), op.operand(0).rank())},
+                  flag_argument("exclusive", op.flag("exclusive")),
+                  flag_argument("reverse", op.flag("reverse"))});
+}
+
+Values top_k(Raiser& op) {
+  const Value x = op.operand(0);
+  const int64_t axis = op.integer("axis");
+  const Values sorted =
+      op.call_many(2, "Sort", {x},
+                   {{"axis", axis}, flag_argument("reverse", op.flag("largest")), flag_argument("with_index", true)});
+  return mapped(sorted, [&](const Value& all) { return op.slice(all, x.shape(), axis, 0, op.known(1).integer()); });
+}
+
+}  // namespace
+
+RaiserRules reduction() {
+  return {
+      reducing("ReduceL1", "Norm", {{"p", 1.0}}),
+      reducing("ReduceL2", "Norm", {{"p", 2.0}}),
+      reducing("ReduceMax", "Max"),
+      reducing("ReduceMean", "Mean"),
+      reducing("ReduceMin", "Min"),
+      reducing("ReduceProd", "Prod"),
+      reducing("ReduceSum", "Sum"),
+      searching("ArgMax", "Max"),
+      searching("ArgMin", "Min"),
+      {"CumProd", accumulate},
+      {"CumSum", accumulate},
+      {"GlobalAveragePool", [](Raiser& op) { return global_pool(op, "Mean"); }},
+      {"GlobalMaxPool", [](Raiser& op) { return global_pool(op, "Max"); }},
+      {"TopK", top_k},
+  };
+}
+
+}  // namespace nncv::nnp::rules

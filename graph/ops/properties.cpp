@@ -1,0 +1,40 @@
+#include "graph/ops/properties.h"
+
+#include "graph/ops/op.h"
+
+namespace nncv {
+
+bool has_trait(const Node& node, Trait trait) {
+  const Op* op = node.dialect == core_dialect ? find_op(node.op) : nullptr;
+  return op != nullptr && op->has(trait);
+}
+
+bool has_trait(const Graph& graph, Trait trait) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    return has_trait(node, trait) ||
+           std::ranges::any_of(node.subgraphs, [&](const Subgraph& inner) { return has_trait(*inner.graph, trait); });
+  });
+}
+
+bool has_effect(const Node& node) {
+  const Op* op = node.dialect == core_dialect ? find_op(node.op) : nullptr;
+  return (op != nullptr && op->has_effect()) || std::ranges::any_of(node.subgraphs, [](const Subgraph& inner) {
+           return std::ranges::any_of(inner.graph->nodes, has_effect);
+         });
+}
+
+Ints mixed_axes(const Node& node) { return find_op(node.op)->mixes(node); }
+
+std::optional<Ints> reduced_axes(const Node& node) {
+  if (node.input(1) && node.input(1).known() == nullptr) return std::nullopt;
+  return mixed_axes(node);
+}
+
+Dim multiply_adds(const Node& node) {
+  const auto count = find_op(node.op)->multiply_adds;
+  if (count == nullptr) return 0;
+  const bool has_shapes = std::ranges::all_of(concat(node.reads(), first(node.outputs, 1)), &Value::has_shape);
+  return has_shapes ? count(node) : Dim::unknown();
+}
+
+}  // namespace nncv

@@ -1,0 +1,28 @@
+// Matches the data that a user gives with a model's inputs.
+#pragma once
+
+#include "graph/model.h"
+#include "graph/tensors/datum.h"
+#include "inputs/options.h"
+
+namespace nncv {
+
+/// Exposes those of a model's optional inputs that the options give by name.
+void expose_given_inputs(Model& model, const InputOptions& options);
+
+/// Refuses options for images and for tables, if no input can be one.
+void expect_options_to_apply(const Model& model, const InputOptions& options);
+
+/// Reads what `-i` gives. The result has an entry for each input, which is its default or nothing for those not given.
+/// Records become one batch.
+std::vector<std::optional<Datum>> read_inputs(const Model& model, const InputOptions& options);
+/// The same with no defaults.
+std::vector<std::optional<Datum>> read_given(const Model& model, const InputOptions& options);
+
+/// The positions of the inputs that are not given.
+Ints open_inputs(const std::vector<std::optional<Datum>>& data);
+
+/// The sizes that inputs give to the symbols of these values. Nothing if they give one symbol two sizes.
+std::optional<Bindings> bind_symbols(const Values& inputs, const std::vector<std::optional<Datum>>& data);
+
+}  // namespace nncv

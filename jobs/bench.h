@@ -1,0 +1,37 @@
+#pragma once
+
+#include "inputs/runnable.h"
+#include "jobs/load.h"
+#include "runner/session.h"
+#include "validators/compare.h"
+
+namespace nncv {
+
+struct Latency {
+  /// Reading and lowering the model, and getting its inputs.
+  double load_ms;
+  /// Includes planning, and laying out the weights.
+  double first_run_ms;
+  double median_ms, p90_ms, peak_rss_mb;
+  int runs;
+  /// The mean time of each step, slowest first, from runs of their own.
+  std::vector<Profile::Entry> steps;
+};
+
+struct BenchOptions {
+  InputOptions inputs = {.random = true};
+  RunOptions device = {};
+  /// 0 for as many as fit into about two seconds.
+  int runs = 0;
+  bool with_profile = false;
+  /// What the outputs of the plan that was timed are compared with, if anything.
+  std::string expected = {};
+  Tolerance tolerance = {};
+};
+
+namespace jobs {
+
+Latency bench(const Context& context, const Path& path, const LoadOptions& loading, BenchOptions options);
+
+}  // namespace jobs
+}  // namespace nncv

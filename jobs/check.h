@@ -1,0 +1,34 @@
+#pragma once
+
+#include "jobs/load.h"
+#include "runner/session.h"
+#include "validators/checks/check.h"
+
+namespace nncv {
+
+struct Report {
+  Path path;
+  Diagnostics diagnostics;
+};
+using Reports = std::vector<Report>;
+
+namespace jobs {
+
+struct CheckRequest {
+  /// Models, or directories to search.
+  std::vector<Path> paths = {};
+  /// Whether the paths are any files, which stand for the models that they are a part of.
+  bool are_changed_files = false;
+  LoadOptions loading = {};
+  /// The job supplies the trial's runner.
+  CheckOptions checking = {};
+  RunOptions device = {};
+  /// How many models to check at once; 0 for one on each core.
+  int at_once = 0;
+};
+
+/// `on_report` hears of each model in turn, on the caller's thread, as soon as it is done.
+Reports check(const Context& context, CheckRequest request, const std::function<void(const Report&)>& on_report);
+
+}  // namespace jobs
+}  // namespace nncv

@@ -1,0 +1,276 @@
+#include "jobs/convert.h"
+
+#include "converters/declarations.h"
+#include "converters/format.h"
+#include "converters/lower.h"
+#include "converters/model_files.h"
+#include "converters/optional_inputs.h"
+#include "converters/replacing.h"
+#include "formats/images/pixel_convention.h"
+#include "graph/base/limits.h"
+#include "graph/ops/properties.h"
+#include "graph/walk.h"
+#include "inputs/inputs.h"
+#include "inputs/runnable.h"
+#include "inputs/settings.h"
+#include "passes/batch/rebatch.h"
+#include "passes/evaluations.h"
+#include "passes/simplify.h"
+#include "validators/checks/check.h"
+#include "validators/verify/batch.h"
+
+namespace nncv {
+namespace {
+
+std::string extension_for(const ConvertOptions& options, const Path& output) {
+  return options.extension.empty() ? output.extension().string() : options.extension;
+}
+
+int64_t node_count(const Graph& graph) {
+  int64_t count = 0;
+  for_each_node(graph, [&](const Node&) { ++count; });
+  return count;
+}
+
+uintmax_t bytes_staged(const Staging& staging) {
+  uintmax_t total = 0;
+  for (const auto& file : std::filesystem::directory_iterator(staging.path().parent_path())) total += file.file_size();
+  return total;
+}
+
+Data with_types_of(const Values& values, Data data) {
+  for (size_t k = 0; k < std::min(values.size(), data.size()); ++k) data[k] = data[k].tensor().cast(values[k].dtype());
+  return data;
+}
+
+class Converter {
+ public:
+  Converter(const Model& source, const Format& format, const ConvertOptions& options, VerifyOptions verify)
+      : source_(source),
+        format_(format),
+        target_(format.writing),
+        options_(options),
+        verify_(std::move(verify)),
+        lowered_(lower(source)) {
+    verify_.tolerance.is_quantized = has_trait(lowered_.graph, Trait::rounds);
+    result_.diagnostics = concat(lowered_.diagnostics, ambiguous_symbols(source, lowered_));
+    std::erase_if(result_.diagnostics, [](const Diagnostic& found) { return found.severity == Severity::error; });
+  }
+
+  Conversion write(const Path& output) {
+    if (!options_.params_format.empty() && !target_.has_parameter_forms)
+      fail(code::usage, "--params-format is for .nnp and .nntxt");
+    if (options_.opset != 0 && target_.newest_opset == 0) fail(code::usage, "--opset is for ONNX");
+    storage_ = {extension_for(options_, output), options_.params_format};
+    const Staging as_read(output), rewritten(output);
+    const bool can_copy = is_same_format() && !options_.batch && options_.opset == 0;
+    bool keeps_copy = can_copy && !options_.simplify && write_as_read(as_read.path());
+    if (!keeps_copy) write_raised(rewritten.path());
+    // Spelling out a model's functions and coarse ops can outweigh all that simplifying saves.
+    if (can_copy && options_.simplify && written_nodes_ > node_count(source_.graph))
+      keeps_copy = write_as_read(as_read.path()) && bytes_staged(as_read) < bytes_staged(rewritten);
+
+    const Staging& result = keeps_copy ? as_read : rewritten;
+    protect_other_files(result, output, source_);
+    if (!verify_.skip) compare_with(result.path());
+    result.commit();
+    return result_;
+  }
+
+ private:
+  [[nodiscard]] bool is_same_format() const { return source_.format == format_.name; }
+
+  void warn(Code kind, std::string message) {
+    result_.diagnostics.emplace_back(Severity::warning, kind, std::move(message));
+  }
+
+  [[nodiscard]] std::optional<std::string> check_file(const Path& path) const {
+    return target_.check_file != nullptr ? target_.check_file(path) : std::nullopt;
+  }
+
+  // Within one format, even an op that nncv cannot lower is written as it was read. Declines where the result fails the
+  // format's own check and going through core can mend that.
+  bool write_as_read(const Path& path) {
+    const Status status = status_of(lowered_.diagnostics);
+    if (status != Status::unsupported) throw_errors(lowered_.diagnostics);
+    refresh_declarations(source_, lowered_);
+    if (source_.optional_inputs.empty()) {
+      write_model(source_, path, storage_);
+    } else {
+      Model restored = source_;
+      restore_optional_inputs(restored, source_.optional_inputs);
+      write_model(restored, path, storage_);
+    }
+    const auto fault = check_file(path);
+    if (!fault) return true;
+    const bool can_mend = status == Status::fine;
+    warn(code::stale_declaration, fmt::format("as it stands, the model fails its format's own check{}: {}",
+                                              can_mend ? ", so its ops are written anew" : "", *fault));
+    return !can_mend;
+  }
+
+  void write_raised(const Path& path) {
+    throw_errors(lowered_.diagnostics);
+    prune(lowered_.graph, has_effect);
+    if (options_.batch) rebatched_ = rebatch(lowered_.graph);
+    const Graph& core = rebatched_ ? *rebatched_ : lowered_.graph;
+    if (!options_.batch && target_.with_usual_batch != nullptr) rebatched_ = target_.with_usual_batch(core);
+    result_.diagnostics = concat(result_.diagnostics, constraint_notes(rebatched_ ? *rebatched_ : core));
+    const RaiseOptions raising{options_.opset, options_.batch.has_value()};
+    // Only the source's own format can store how many evaluations make a result.
+    const auto raise = [&](const Graph& graph) {
+      if (is_same_format() || source_.evaluations == Evaluations{}) return target_.raise(graph, source_, raising);
+      return target_.raise(with_evaluations(graph, source_.evaluations), source_, raising);
+    };
+    Model raised = options_.simplify ? raise(simplify(core)) : raise(core);
+    interface_ = {"", raised.graph.inputs, raised.graph.outputs};
+    restore_optional_inputs(raised, source_.optional_inputs);
+    result_.diagnostics = concat(result_.diagnostics, raised.diagnostics);
+    warn_of_lost_pixels(raised);
+    write_model(raised, path, storage_);
+    written_nodes_ = node_count(raised.graph);
+    if (const auto fault = check_file(path))
+      fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
+  }
+
+  void warn_of_lost_pixels(const Model& raised) {
+    const PixelConvention wanted = stored_pixels(source_.metadata), kept = stored_pixels(raised.metadata);
+    const std::pair<double, double> usual(0, 1);
+    if (wanted.range.value_or(usual) != kept.range.value_or(usual) || wanted.is_bgr != kept.is_bgr ||
+        wanted.is_linear != kept.is_linear)
+      warn(code::unsupported,
+           fmt::format("the result cannot say how it takes pixels, so whoever runs it must see to {}",
+                       fmt::join(std::views::values(as_onnx_metadata(wanted)), " and ")));
+  }
+
+  // The samples that the user gives may be as many as the old batch, the new one, or neither.
+  void read_samples(const Graph& any_batch) {
+    if (verify_.skip) return;
+    const Model model{.format = source_.format,
+                      .graph = {.inputs = any_batch.inputs},
+                      .metadata = source_.metadata,
+                      .optional_inputs = source_.optional_inputs,
+                      .aliases = source_.aliases};
+    if (!model.optional_inputs.empty()) defaults_ = read_inputs(model, {});
+    samples_ = verify_.inputs.files.empty() ? defaults_ : read_inputs(model, verify_.inputs);
+  }
+
+  Graph rebatch(const Graph& core) {
+    const int64_t size = *options_.batch;
+    if (size != ConvertOptions::any_batch && takes_batch(core, size)) {
+      read_samples(core);
+      return fix_batch(core, size);
+    }
+    const Rebatched freed = free_batch(core, optional_input_names(source_));
+    read_samples(freed.graph);
+    if (!verify_.skip) hold_against_single_runs(core, freed);
+    return size == ConvertOptions::any_batch ? freed.graph : fix_batch(freed.graph, size);
+  }
+
+  // Random samples are tried in any case, since copies of one sample would not show that they mix.
+  void hold_against_single_runs(const Graph& core, const Rebatched& freed) {
+    const auto verify_on = [&](const GivenInputs& given) {
+      return verify_batch(core, freed, given, verify_.inputs.seed, verify_.tolerance, verify_.device);
+    };
+    auto obstacle = verify_on(defaults_);
+    if (!verify_.inputs.files.empty()) obstacle = verify_on(samples_);
+    if (obstacle) warn(code::not_verified, "a batch is not held against its single runs, because " + *obstacle);
+  }
+
+  // A rebatched graph has been held against the source, and stands in for it on the inputs that only it can take.
+  Runnable original() {
+    if (!rebatched_ || (!options_.batch && !verify_.inputs.files.empty()))
+      return prepare_run(source_, std::move(lowered_), verify_.inputs);
+    return {*rebatched_, batch_of_inputs(*rebatched_, samples_, verify_.inputs.seed)};
+  }
+
+  void compare_with(const Path& written) {
+    Runnable source;
+    Data expected;
+    try {
+      source = original();
+      if (std::ranges::any_of(source.graph.nodes, has_effect))
+        return warn(code::not_verified,
+                    "the result is not verified, because the model draws random numbers or talks to another process");
+      const auto bound = limits::bound_loops();
+      expected = Session(source.graph, verify_.device).run(source.inputs);
+    } catch (const Error& error) {
+      if (error.diagnostics.front().code == code::not_verified)
+        return warn(code::not_verified, fmt::format("the result is not verified, because {}", error.what()));
+      if (!verify_.inputs.files.empty()) throw;
+      return warn(code::not_verified,
+                  fmt::format("the result is not verified, because the source does not run on random inputs: {}",
+                              error.what()));
+    }
+    const auto got = run_written(written, source);
+    if (!got) return warn(code::not_verified, "the result is not verified, because " + got.error());
+    result_.largest_error = expect_same(source.graph.outputs, *got, expected, verify_.tolerance);
+  }
+
+  [[nodiscard]] std::expected<Data, std::string> run_written(const Path& written, const Runnable& source) const {
+    if (target_.run != nullptr) return target_.run(written, interface_, source.inputs);
+    Model model = read_model(written);
+    expose_optional_inputs(model, optional_input_names(model));
+    const Data inputs = target_.is_untyped ? with_types_of(model.graph.inputs, source.inputs) : source.inputs;
+    const Data got = Session(lower_for(model, inputs), verify_.device).run(inputs);
+    return target_.is_untyped ? with_types_of(source.graph.outputs, got) : got;
+  }
+
+  const Model& source_;
+  const Format& format_;
+  const Format::Writing& target_;
+  const ConvertOptions& options_;
+  VerifyOptions verify_;
+  WriteOptions storage_;
+  Translation lowered_;
+  std::optional<Graph> rebatched_;
+  GivenInputs defaults_, samples_;
+  /// The inputs and outputs of what was raised.
+  Graph interface_;
+  int64_t written_nodes_ = 0;
+  Conversion result_;
+};
+
+/// Makes plain weights of the optional inputs that cannot stay, and exposes the others. Returns a warning if any is
+/// lost.
+Diagnostics settle_optional_inputs(Model& model, const Format::Writing& target, const ConvertOptions& options) {
+  Texts frozen;
+  std::erase_if(model.optional_inputs, [&](const OptionalInput& input) {
+    // Whole numbers are shapes and bounds, which changing the batch must be free to mend.
+    const bool stays = target.holds_defaults && (!options.batch || !is_integer(input.type.dtype));
+    if (!stays) frozen.push_back(input.weight.name());
+    return !stays || options.freezes_defaults;
+  });
+  expose_optional_inputs(model, optional_input_names(model));
+  if (frozen.empty() || options.freezes_defaults) return {};
+  const std::string more = frozen.size() > 1 ? fmt::format(" and {} more", frozen.size() - 1) : "";
+  return {{Severity::warning, code::unsupported,
+           fmt::format("the optional input \"{}\"{} can no longer be given, because {}", frozen[0], more,
+                       target.holds_defaults ? "--batch may have to change it" : "the format has no defaults")}};
+}
+
+}  // namespace
+
+Conversion jobs::convert(const Context& context, const Path& path, const LoadOptions& loading, const Path& output,
+                         const ConvertOptions& options, const VerifyOptions& verify) {
+  const ContextScope scope(context);
+  Model source = load_only_model(path, loading);
+  const Format& format = format_writing(extension_for(options, output), output.native());
+  const Diagnostics warnings = settle_optional_inputs(source, format.writing, options);
+  expect_options_to_apply(source, verify.inputs);
+  const ReadWatch watch([&](const Path& input) { protect_input(input, output); });
+  // Inputs that nothing verifies are not read, and are the user's data all the same.
+  for (const std::string& text : verify.inputs.files) ReadWatch::notify(parse_setting(source, text).source);
+  try {
+    Conversion result = Converter(source, format, options, verify).write(output);
+    result.diagnostics = concat(warnings, result.diagnostics);
+    return result;
+  } catch (Error& error) {
+    if (Diagnostic& fault = error.diagnostics.back();
+        !source.optional_inputs.empty() && fault.code.status == Status::unsupported)
+      fault.note = "inputs that have a default stay inputs; --freeze-defaults makes them constants";
+    throw;
+  }
+}
+
+}  // namespace nncv

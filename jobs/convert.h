@@ -1,0 +1,45 @@
+#pragma once
+
+#include "jobs/load.h"
+#include "runner/session.h"
+#include "validators/compare.h"
+
+namespace nncv {
+
+struct ConvertOptions {
+  /// That of the format to write, as in ".nntxt". If there is none, the output's own decides.
+  std::string extension = {};
+  /// A size, `any_batch`, or nothing to leave the batch alone.
+  std::optional<int64_t> batch = {};
+  static constexpr int64_t any_batch = 0;
+  /// 0 for the default.
+  int opset = 0;
+  bool simplify = false;
+  /// Whether the inputs that have a default value become plain weights.
+  bool freezes_defaults = false;
+  /// As `WriteOptions::params_format`.
+  std::string params_format = {};
+};
+
+struct VerifyOptions {
+  bool skip = false;
+  InputOptions inputs = {.random = true};
+  Tolerance tolerance = {};
+  RunOptions device = {};
+};
+
+struct Conversion {
+  /// Warnings, and notes on what the written model needs of its free sizes.
+  Diagnostics diagnostics;
+  /// Between the source's outputs and those of the file as it was read back; nothing if they were not compared.
+  std::optional<double> largest_error;
+};
+
+namespace jobs {
+
+/// Converts a model, reads the result back and compares values. The output appears only if all of that succeeds.
+Conversion convert(const Context& context, const Path& path, const LoadOptions& loading, const Path& output,
+                   const ConvertOptions& options, const VerifyOptions& verify);
+
+}  // namespace jobs
+}  // namespace nncv

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "converters/interface.h"
+#include "formats/options.h"
+#include "graph/base/context.h"
+#include "inputs/options.h"
+
+namespace nncv {
+
+/// How to read a model, and what to change about its inputs and outputs.
+struct LoadOptions {
+  ReadOptions reading = {};
+  std::vector<ShapeSetting> shapes = {};
+  std::vector<SymbolSetting> symbols = {};
+  /// The tensors that take the place of its own outputs.
+  Texts outputs = {};
+};
+
+/// Where the path leads to several main files, they must be one model. Of its optional inputs, those that `inputs`
+/// gives become inputs.
+Model load_model(const Path& path, const LoadOptions& options, const InputOptions& inputs = {});
+
+/// For a job with one model, which all the options are then meant for.
+Model load_only_model(const Path& path, const LoadOptions& options, const InputOptions& inputs = {});
+
+}  // namespace nncv

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "inputs/records/samples.h"
+#include "jobs/records/output_fields.h"
+#include "runner/session.h"
+
+namespace nncv {
+
+/// Gives each record the result that it would get alone. Records share a batch only where the graph shows that samples
+/// stay apart, and the first batch bears that out.
+class RecordRunner {
+ public:
+  /// `given` has the inputs that are the same for all records. The model must outlive this.
+  RecordRunner(const Model& model, std::optional<Graph> graph, std::vector<std::optional<Datum>> given,
+               RunOptions device);
+
+  /// How many of these had best run at once: a power of two.
+  [[nodiscard]] int64_t batch_size(const Samples& samples) const;
+
+  /// Nothing if they must run alone, also where one of them fails.
+  std::optional<ResultFields> run_together(const Samples& samples, int64_t from, int64_t count);
+  ResultFields run_alone(const Samples& samples, int64_t index);
+
+ private:
+  struct Prepared {
+    Prepared(Graph core, const RunOptions& device) : graph(std::move(core)), session(graph, device) {}
+    Graph graph;
+    Session session;
+  };
+
+  [[nodiscard]] Data with_given(const std::vector<Tensor>& fed) const;
+  Prepared& prepared_for(const Data& inputs);
+  bool agrees_with_single_run(const ResultFields& together, int64_t row, const Samples& samples, int64_t index);
+
+  const Model& model_;
+  std::vector<std::optional<Datum>> given_;
+  Ints fed_;
+  RunOptions device_;
+  /// The model with its free sizes, and the same with its batch freed.
+  std::optional<Prepared> general_, batched_;
+  /// For inputs that break what `general_` assumes.
+  std::map<std::vector<Ints>, Prepared> special_;
+  /// The least batch that the model takes.
+  int64_t pinned_size_ = 1;
+  bool is_batch_confirmed_ = false;
+};
+
+}  // namespace nncv

@@ -1,0 +1,29 @@
+// Finds the functions that exporters spell out in several ops, so that a back end can run each as one.
+#pragma once
+
+#include "passes/fuse/matcher.h"
+
+namespace nncv {
+
+/// (x - mean(x)) / sqrt(mean((x - mean(x))^2) + epsilon), which is the heart of a layer normalization.
+struct Standardization {
+  /// Nothing unless it ends in this node, and nothing else reads what lies on the way.
+  static std::optional<Standardization> ending_in(const Node& division, const Matcher& graph);
+
+  Value x;
+  Ints axes;
+  double epsilon;
+  /// From the first mean to the division.
+  std::vector<const Node*> nodes;
+};
+
+/// Makes one node of each HardSwish and Gelu of a segment, in whatever order its factors are multiplied.
+Graph with_whole_activations(Graph segment);
+
+/// Makes one node of each layer normalization that a segment spells out, as exporters did before opset 17.
+Graph with_whole_layer_normalizations(Graph segment);
+
+/// Moves each BatchNormalization, and each Add or Mul with a weight per channel, into the convolution that feeds it.
+Graph fold_into_convolutions(Graph graph);
+
+}  // namespace nncv

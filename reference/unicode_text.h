@@ -1,0 +1,15 @@
+// What string ops need to know of characters beyond their bytes. All text is UTF-8.
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace nncv::reference {
+
+std::string to_lower_case(const std::string& text);
+std::string to_upper_case(const std::string& text);
+
+/// Tells whether a whole text matches a pattern in RE2's syntax.
+std::function<bool(const std::string&)> matcher_for(const std::string& pattern);
+
+}  // namespace nncv::reference

@@ -1,0 +1,84 @@
+#include "runner/cpu/supported_ops.h"
+
+#include "passes/decompose/decompose.h"
+#include "reference/reference.h"
+#include "runner/cpu/compiler.h"
+#include "runner/cpu/quantized.h"
+
+namespace nncv::cpu {
+namespace {
+
+const std::vector<std::string_view> coarse_ops = {"BatchNormalization", "DepthToSpace",          "Gemm",
+                                                  "GroupNormalization", "InstanceNormalization", "LayerNormalization",
+                                                  "RMSNormalization"};
+
+bool multiply_as_matrices(Lowering& op) {
+  const Value a = op.input(0), b = op.input(1);
+  if (b.rank() > 1) return false;
+  op.set_output(0, op.reshape(op.matmul(a, op.unsqueeze(b, {1})), op.node().outputs[0].shape()));
+  return true;
+}
+
+std::vector<Node> finer_parts(const Node& node) {
+  const auto is_plain = [](const Value& value) { return value.dtype() == DType::float32; };
+  if (node.outputs.size() > 1 || !std::ranges::all_of(node.reads(), is_plain)) return {};
+  if (node.op == "MatMul") return parts_of(node, multiply_as_matrices);
+  return std::ranges::contains(coarse_ops, node.op) ? parts_of(node, apply_decomposition) : std::vector<Node>();
+}
+
+bool computes_on_floats(const std::string& op) {
+  const auto found = kernels().find(op);
+  return std::ranges::contains(coarse_ops, op) || (found != kernels().end() && !found->second[0].takes_any_type);
+}
+
+/// A float16 node computes in float32, and its results are rounded as its own would be.
+std::vector<Node> widened(const Node& node) {
+  const auto is_half = [](const Value& value) { return value && value.dtype() == DType::float16; };
+  if (!is_half(node.input(0)) || !std::ranges::all_of(node.outputs, is_half) || !computes_on_floats(node.op)) return {};
+  return parts_of(node, [&](Lowering& op) {
+    const Values inputs = mapped(
+        node.inputs, [&](const Value& input) { return is_half(input) ? op.cast(input, DType::float32) : input; });
+    op.set_outputs(mapped(op.emit_many(op.output_count(), node.op, inputs, node.attributes),
+                          [&](const Value& result) { return op.cast(result, DType::float16); }));
+    return true;
+  });
+}
+
+/// Kernels want their weights ready, so the parts that only convert or reshape one are computed now.
+std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& results) {
+  std::vector<Node> kept;
+  for (Node& part : parts) {
+    const bool converts = part.op == "Cast" || has_trait(part, Trait::reshapes);
+    if (!converts || !std::ranges::all_of(part.reads(), &Value::is_weight) ||
+        std::ranges::contains(results, part.outputs[0])) {
+      kept.push_back(part);
+      continue;
+    }
+    const Data inputs = mapped(part.inputs, [](const Value& input) { return input ? Datum(*input.known()) : Datum(); });
+    const Value weight = constant(reference::evaluate(part, inputs)[0].tensor());
+    for (Node& reader : parts) std::ranges::replace(reader.inputs, part.outputs[0], weight);
+  }
+  return kept;
+}
+
+bool reads_nothing_empty(const Node& node) {
+  return std::ranges::none_of(node.reads(), [](const Value& value) { return product(value.extents()) == 0; });
+}
+
+}  // namespace
+
+Graph in_supported_ops(Graph segment) {
+  // A Gemm takes two steps.
+  for (const auto replacement : {quantized_parts, widened, finer_parts, finer_parts}) {
+    for (Node& node : std::exchange(segment.nodes, {})) {
+      std::vector<Node> parts = reads_nothing_empty(node) ? replacement(node) : std::vector<Node>();
+      std::ranges::move(with_weights_converted(parts, node.outputs), std::back_inserter(segment.nodes));
+      if (parts.empty()) segment.nodes.push_back(std::move(node));
+    }
+  }
+  return segment;
+}
+
+std::vector<std::string_view> decomposed_ops() { return concat(coarse_ops, quantized_ops()); }
+
+}  // namespace nncv::cpu

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "graph/model.h"
+
+namespace nncv::cpu {
+
+/// Writes coarse, float16 and quantized ops, which have no kernels here, in those that do.
+Graph in_supported_ops(Graph segment);
+
+std::vector<std::string_view> decomposed_ops();
+
+}  // namespace nncv::cpu
