@@ -1,0 +1,73 @@
+"""Makes ONNX models of the rows in `onnx_rows.py`."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from drafts import Draft, by_formula, inputs_named_in
+from onnx import TensorProto, helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
+from onnx_rows import BY_REFERENCE, FORMULAS, GIVEN, ROWS_BY_OPSET, USUAL_OPSET
+
+CONSTANT = re.compile(r"#(\[[^\]]*\]|[-\d.]+)")
+
+
+def declared(name: str, value: Any) -> onnx.ValueInfoProto:
+    if isinstance(value, dict):
+        key_type = TensorProto.STRING if isinstance(next(iter(value)), str) else TensorProto.INT64
+        floats = helper.make_tensor_type_proto(TensorProto.FLOAT, [])
+        return helper.make_value_info(name, helper.make_map_type_proto(key_type, floats))
+    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(value.dtype), value.shape)
+
+
+def model_of(text: str, opset: int, inputs: dict[str, Any]) -> onnx.ModelProto:
+    names = {literal: f"constant{k}" for k, literal in enumerate(dict.fromkeys(CONSTANT.findall(text)))}
+    outputs = ", ".join(dict.fromkeys(re.findall(r"\by\d?\b", text)))
+    graph = onnx.parser.parse_graph(f"g () => ({outputs}) {{ {CONSTANT.sub(lambda found: names[found[1]], text)} }}")
+    graph.input.extend(declared(name, value) for name, value in inputs.items())
+    for literal, name in names.items():
+        array = np.array(json.loads(literal), np.float32 if "." in literal else np.int64)
+        graph.initializer.append(numpy_helper.from_array(array, name))
+    versions = {"": opset, "ai.onnx.ml": 5 if opset >= USUAL_OPSET else 1, "ai.onnx.preview": 1}
+    domains = sorted({"", *(node.domain for node in graph.node)})
+    imports = [helper.make_opsetid(domain, versions[domain]) for domain in domains]
+    return helper.make_model(graph, opset_imports=imports, ir_version=10)
+
+
+def save(text: str, opset: int, inputs: dict[str, Any], path: Path) -> None:
+    model = onnx.shape_inference.infer_shapes(model_of(text, opset, inputs))
+    del model.graph.value_info[:]
+    # The checker wants a type and a rank, which ONNX does not infer for every op.
+    for output in model.graph.output:
+        if not output.type.HasField("sequence_type") and not output.type.tensor_type.HasField("shape"):
+            first = next(iter(inputs.values()))
+            dtype = output.type.tensor_type.elem_type or TensorProto.FLOAT
+            is_labels = dtype == TensorProto.INT64
+            rank = 1 if is_labels else 2 if isinstance(first, dict) else first.ndim
+            output.type.CopyFrom(helper.make_tensor_type_proto(dtype, [None] * rank))
+    onnx.save(model, path)
+
+
+def run_reference(model: Path, inputs: dict[str, Any]) -> dict[str, Any]:
+    evaluator = ReferenceEvaluator(str(model))
+    return dict(zip(evaluator.output_names, evaluator.run(None, inputs)))
+
+
+def drafts() -> Iterator[Draft]:
+    for opset, rows in ROWS_BY_OPSET.items():
+        for op, pattern in ((op, pattern) for ops, pattern in rows for op in ops.split()):
+            text = " ".join(pattern.replace("OP", op).split())
+            inputs = inputs_named_in(text, GIVEN)
+            draft = Draft(f"op-{op}", text, "model.onnx", partial(save, text, opset, inputs), inputs)
+            if op in FORMULAS:
+                draft.stand_in = by_formula(FORMULAS[op])
+            elif op in BY_REFERENCE:
+                draft.stand_in, draft.stand_in_name = run_reference, f"onnx.reference {onnx.__version__}"
+            yield draft
