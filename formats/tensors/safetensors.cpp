@@ -15,12 +15,12 @@ namespace {
 constexpr std::string_view metadata_key = "__metadata__";
 constexpr size_t length_size = sizeof(uint64_t);
 
-struct Spelling {
+struct TypeName {
   std::string_view name;
   DType dtype;
 };
 
-constexpr auto spellings = std::to_array<Spelling>({
+constexpr auto type_names = std::to_array<TypeName>({
     {"BOOL", DType::boolean},
     {"U8", DType::uint8},
     {"U16", DType::uint16},
@@ -57,12 +57,12 @@ Ints sizes_in(simdjson::dom::array list) {
 
 Tensor read_entry(simdjson::dom::element entry, const Bytes& data) try {
   const std::string_view name = entry["dtype"];
-  const auto* spelling = std::ranges::find(spellings, name, &Spelling::name);
-  if (spelling == spellings.end()) fail(code::unsupported, "the type \"{}\" is not supported", name);
+  const auto* found = std::ranges::find(type_names, name, &TypeName::name);
+  if (found == type_names.end()) fail(code::unsupported, "the type \"{}\" is not supported", name);
   const Ints offsets = sizes_in(entry["data_offsets"]);
   if (offsets.size() != 2 || offsets[0] > offsets[1] || offsets[1] > std::ssize(data.view))
     fail(code::damaged_file, "it is said to lie at {}, but the file has {} bytes of data", offsets, data.view.size());
-  return from_raw_data(spelling->dtype, sizes_in(entry["shape"]),
+  return from_raw_data(found->dtype, sizes_in(entry["shape"]),
                        data.part(data.view.substr(offsets[0], offsets[1] - offsets[0])));
 } catch (const simdjson::simdjson_error& error) {
   refuse_json(error);
@@ -80,7 +80,7 @@ std::string tensor_entry(const NamedTensor& item, size_t start, size_t end) {
     fail(code::unsupported, "safetensors cannot hold \"{}\", which is {}{}", item.name, tensor.dtype(),
          tensor.extents());
   return fmt::format(R"({}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", json_string(item.name),
-                     std::ranges::find(spellings, tensor.dtype(), &Spelling::dtype)->name,
+                     std::ranges::find(type_names, tensor.dtype(), &TypeName::dtype)->name,
                      fmt::join(tensor.extents(), ","), start, end);
 }
 
@@ -92,7 +92,7 @@ bool is_safetensors(std::string_view bytes) {
 }
 
 bool safetensors_can_hold(const Tensor& tensor) {
-  return std::ranges::contains(spellings, tensor.dtype(), &Spelling::dtype) &&
+  return std::ranges::contains(type_names, tensor.dtype(), &TypeName::dtype) &&
          (bits_of(tensor.dtype()) >= 8 || tensor.count() % 2 == 0);
 }
 
