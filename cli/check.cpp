@@ -80,7 +80,10 @@ class Check : public Command {
         fail(code::usage, "--ignore knows no code \"{}\"; it takes {}", name, fmt::join(ignorable_codes(), ", "));
     request_.paths = listed<Path>(paths_);
     request_.loading = model_.loading;
-    if (runs_ || !trial_.inputs.files.empty()) request_.checking.trial = trial_;
+    // The flags for images and tables count too, so that one which applies to nothing is refused.
+    const InputOptions& inputs = trial_.inputs;
+    if (runs_ || !inputs.files.empty() || inputs.images != ImageOptions() || inputs.tables != TableOptions())
+      request_.checking.trial = trial_;
   }
 
   Texts paths_;

@@ -83,7 +83,7 @@ def check(source: Path, command: str, precompiled: Precompiled, cache: Path) -> 
 
 def compile_commands(build: Path) -> dict[Path, str]:
     """The command for each source. One that is compiled as a part of a unit is checked by itself, with its command."""
-    commands = {}
+    commands: dict[Path, str] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"])
         parts = re.findall('#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]

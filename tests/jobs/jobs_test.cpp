@@ -42,6 +42,10 @@ TEST(Jobs, TakeTypedOptions) {
             "float32[5, 3]");
 }
 
+TEST(Jobs, CheckRefusesAFlagThatAppliesToNothing) {
+  EXPECT_EQ(nncv({"check", testdata("digits.onnx"), "--mean", "0.5"}).status, 2);
+}
+
 TEST(Jobs, AStrayExceptionIsABugAndOutranksOtherErrors) {
   const Diagnostics errors = errors_of([] { std::ignore = Ints().at(0); });
   EXPECT_THAT(errors.at(0).text(), AllOf(HasSubstr("[internal-error]"), HasSubstr("a bug in nncv")));
