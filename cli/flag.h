@@ -21,8 +21,8 @@ struct ValueParser {
 };
 
 template <class Option, class Parse>
-ValueParser into(Option& option, Parse parse) {
-  return {[&option, parse](const std::string& text) { option = parse(text); }};
+ValueParser into(Option& option, Parse parser) {
+  return {[&option, parse = std::move(parser)](const std::string& text) { option = parse(text); }};
 }
 
 template <class Option, class Parse>

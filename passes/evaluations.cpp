@@ -23,7 +23,7 @@ Node loop_over(Graph graph, int64_t count) {
 }
 
 Value summary_of(Emitter& op, const Value& stack, Evaluations::Summary summary) {
-  const Value mean = op.reduce("ReduceMean", stack, {0}, false);
+  Value mean = op.reduce("ReduceMean", stack, {0}, false);
   if (summary == Evaluations::Summary::mean) return mean;
   const Value distances = op.sub(stack, mean);
   return op.emit("Sqrt", {op.reduce("ReduceMean", op.mul(distances, distances), {0}, false)});

@@ -25,9 +25,8 @@ void Exchange::send(const std::string&, const Tensor&) { refuse_without_network(
 Tensor Exchange::receive(const std::string&) { refuse_without_network(); }
 void Exchange::end_sending() { refuse_without_network(); }
 void Exchange::end_receiving() { refuse_without_network(); }
-void Exchange::serve(Service) {
-  refuse_without_network();
-}  // NOLINT(performance-unnecessary-value-param): overrides keep it.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): overrides keep it.
+void Exchange::serve(Service) { refuse_without_network(); }
 
 bool fits(const Tensor& tensor, const Type& type) {
   const auto may_be = [](const Dim& size, int64_t extent) { return !size.is_constant() || size == extent; };

@@ -21,7 +21,7 @@ StoredImage decode_webp(std::string_view bytes);
 
 /// What EXIF data says, or else what XMP does. Either may be empty.
 int64_t orientation_in(std::string_view exif, std::string_view xmp);
-Tensor upright(const StoredImage& stored);
+Tensor upright(const StoredImage& picture);
 
 /// JPEG stores inks inverted: each says how much light it lets through.
 Tensor rgb_from_cmyk(const Tensor& inks, bool are_inverted);

@@ -29,7 +29,9 @@ std::vector<Message::AttributeType> kinds_in(const Message& attribute) {
 
 Diagnostics breaches_in(const proto::ModelProto& model) {
   Diagnostics found;
-  const auto report = [&](Code kind, std::string message) { found.emplace_back(Severity::error, kind, message); };
+  const auto report = [&](Code kind, const std::string& message) {
+    found.emplace_back(Severity::error, kind, message);
+  };
   if (model.ir_version() < 1 || model.ir_version() > proto::IR_VERSION)
     report(code::unknown_format, fmt::format("the file declares IR version {}, but ONNX has versions 1 to {}",
                                              model.ir_version(), int64_t{proto::IR_VERSION}));
