@@ -19,11 +19,13 @@ COMPILED_IN = {"cli11", "fmt", "indicators", "libboost-headers", "libhwy", "nloh
 GCC_RUNTIME = "GPL-3.0-only WITH GCC-exception-3.1"
 # Each has been read, and lets a binary be passed on beside a program under any licence. Packaging stops at any other.
 ALLOWED = {
+    "0BSD",
     "Apache-2.0",
     "BSD-2-Clause",
     "BSD-3-Clause",
     "BSL-1.0",
     "bzip2-1.0.6",
+    "HPND",
     "IJG",
     "MIT",
     "Zlib",
