@@ -66,6 +66,7 @@ Graph decompose_for(Graph graph, const std::function<void(const Node&)>& try_rai
 }
 
 std::vector<Node> parts_of(const Node& node, const std::function<bool(Lowering&)>& rule) {
+  if (std::ranges::any_of(node.reads(), [](const Value& value) { return product(value.extents()) == 0; })) return {};
   const TranslationOptions options{{}, reference::evaluate};
   const Graph none;
   Diagnostics unheard;

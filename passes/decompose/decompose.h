@@ -13,7 +13,7 @@ bool apply_decomposition(Lowering& op);
 Graph decompose_for(Graph graph, const std::function<void(const Node&)>& try_raising, std::string_view target);
 
 /// The nodes that a rule makes of one with fixed shapes. They read its inputs and write its own outputs, so they can
-/// take its place. There are none if the rule declines.
+/// take its place. There are none if the rule declines, or an input is empty.
 std::vector<Node> parts_of(const Node& node, const std::function<bool(Lowering&)>& rule);
 
 }  // namespace nncv

@@ -14,16 +14,16 @@ const std::vector<std::string_view> coarse_ops = {"BatchNormalization", "DepthTo
 
 bool multiply_as_matrices(Lowering& op) {
   const Value a = op.input(0), b = op.input(1);
-  if (b.rank() > 1) return false;
   op.set_output(0, op.reshape(op.matmul(a, op.unsqueeze(b, {1})), op.node().outputs[0].shape()));
   return true;
 }
 
 std::vector<Node> finer_parts(const Node& node) {
   const auto is_plain = [](const Value& value) { return value.dtype() == DType::float32; };
+  const bool is_coarse = std::ranges::contains(coarse_ops, node.op);
+  if (!is_coarse && (node.op != "MatMul" || node.inputs[1].rank() > 1)) return {};
   if (node.outputs.size() > 1 || !std::ranges::all_of(node.reads(), is_plain)) return {};
-  if (node.op == "MatMul") return parts_of(node, multiply_as_matrices);
-  return std::ranges::contains(coarse_ops, node.op) ? parts_of(node, apply_decomposition) : std::vector<Node>();
+  return parts_of(node, is_coarse ? apply_decomposition : multiply_as_matrices);
 }
 
 bool computes_on_floats(const std::string& op) {
@@ -61,17 +61,13 @@ std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& 
   return kept;
 }
 
-bool reads_nothing_empty(const Node& node) {
-  return std::ranges::none_of(node.reads(), [](const Value& value) { return product(value.extents()) == 0; });
-}
-
 }  // namespace
 
 Graph in_supported_ops(Graph segment) {
   // A Gemm takes two steps.
   for (const auto replacement : {quantized_parts, widened, finer_parts, finer_parts}) {
     for (Node& node : std::exchange(segment.nodes, {})) {
-      std::vector<Node> parts = reads_nothing_empty(node) ? replacement(node) : std::vector<Node>();
+      std::vector<Node> parts = replacement(node);
       std::ranges::move(with_weights_converted(parts, node.outputs), std::back_inserter(segment.nodes));
       if (parts.empty()) segment.nodes.push_back(std::move(node));
     }

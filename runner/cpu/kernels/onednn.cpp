@@ -53,9 +53,11 @@ class Call {
       : primitive_(description.get()), arguments_(std::move(arguments)) {
     for (const auto& [number, view] : arguments_)
       memories_[number] = {description.query_md(dnnl::query::exec_arg_md, number), engine(), DNNL_MEMORY_NONE};
+    memories_[DNNL_ARG_SCRATCHPAD] = {description.scratchpad_desc(), engine(), DNNL_MEMORY_NONE};
   }
 
-  void operator()() const {
+  void operator()(const View& scratch) const {
+    memories_.at(DNNL_ARG_SCRATCHPAD).set_data_handle(scratch.data());
     for (const auto& [number, view] : arguments_) memories_.at(number).set_data_handle(view.data());
     primitive_.execute(stream(), memories_);
   }
@@ -122,8 +124,14 @@ bool convolve_with_onednn(Compiler& compiler, const Node& node) {
   const std::vector<Piece> pieces = pieces_of(node, after[0], cost);
   const Description stored = describe_weight(weight.extents(), attributes.integer("group"), transposed);
   const Description any_layout(stored.get_dims(), dnnl::memory::data_type::f32, dnnl::memory::format_tag::any);
+  // Choosing a kernel takes a millisecond, and most pieces have one form.
+  std::map<Ints, typename Primitive::primitive_desc> by_form;
   const auto plans = mapped(pieces, [&](const Piece& piece) {
-    return plan<Primitive>(node, piece, weight.is_weight() ? any_layout : stored, after);
+    const Ints form = {piece.samples.size(), piece.rows.size(), piece.input_rows.size(), piece.pad_before,
+                       piece.pad_after};
+    if (!by_form.contains(form))
+      by_form[form] = plan<Primitive>(node, piece, weight.is_weight() ? any_layout : stored, after);
+    return by_form[form];
   });
   if (!std::ranges::all_of(plans, [](const auto& one) { return static_cast<bool>(one); })) return false;
 
@@ -131,6 +139,7 @@ bool convolve_with_onednn(Compiler& compiler, const Node& node) {
   const View input = compiler.dense(x, order), output = compiler.output(y, order);
   Views views, weights;
   std::vector<Call> calls;
+  int64_t scratch_bytes = 0;
   for (size_t k = 0; k < pieces.size(); ++k) {
     const Description layout = plans[k].weights_desc();
     const size_t alike =
@@ -140,19 +149,20 @@ bool convolve_with_onednn(Compiler& compiler, const Node& node) {
     else
       weights.push_back(weight.is_weight() ? laid_out(compiler, *weight.known(), stored, layout)
                                            : compiler.dense(weight));
-    const auto scratch_bytes = static_cast<int64_t>(plans[k].scratchpad_desc().get_size());
-    std::map<int, View> arguments = {
-        {DNNL_ARG_SRC, view_in(input, pieces[k].samples, pieces[k].input_rows)},
-        {DNNL_ARG_DST, view_in(output, pieces[k].samples, pieces[k].rows)},
-        {DNNL_ARG_WEIGHTS, weights[k]},
-        {DNNL_ARG_SCRATCHPAD, compiler.program().allocate_floats({(scratch_bytes / 4) + 1})}};
+    scratch_bytes = std::max<int64_t>(scratch_bytes, plans[k].scratchpad_desc().get_size());
+    std::map<int, View> arguments = {{DNNL_ARG_SRC, view_in(input, pieces[k].samples, pieces[k].input_rows)},
+                                     {DNNL_ARG_DST, view_in(output, pieces[k].samples, pieces[k].rows)},
+                                     {DNNL_ARG_WEIGHTS, weights[k]}};
     if (bias) arguments.emplace(DNNL_ARG_BIAS, compiler.dense(bias));
     for (const auto& [number, view] : arguments) views.push_back(view);
     calls.emplace_back(plans[k], std::move(arguments));
   }
-  compiler.add_step(plans[0].impl_info_str(), views, [calls, cost] {
-    const int64_t count = std::ssize(calls);
-    for_each_of(count, std::min(count, threads_for(cost)), [&](int64_t, int64_t piece) { calls[piece](); });
+  const Views scratches = mapped(iota(0, std::min(std::ssize(calls), threads_for(cost))), [&](int64_t /*part*/) {
+    return compiler.program().allocate_floats({(scratch_bytes / 4) + 1});
+  });
+  compiler.add_step(plans[0].impl_info_str(), concat(views, scratches), [calls, scratches, cost] {
+    for_each_of(std::ssize(calls), std::min(std::ssize(scratches), threads_for(cost)),
+                [&](int64_t part, int64_t piece) { calls[piece](scratches[part]); });
   });
   return true;
 }
