@@ -56,4 +56,10 @@ const Tensor* default_of(const Model& model, const Value& input) {
   return nullptr;
 }
 
+Values required_inputs(const Model& model) {
+  Values required = model.graph.inputs;
+  std::erase_if(required, [&](const Value& input) { return default_of(model, input) != nullptr; });
+  return required;
+}
+
 }  // namespace nncv

@@ -16,4 +16,7 @@ void restore_optional_inputs(Model& model, const std::vector<OptionalInput>& opt
 /// The default of an input that has been exposed. Null for any other.
 const Tensor* default_of(const Model& model, const Value& input);
 
+/// The inputs that have no default.
+Values required_inputs(const Model& model);
+
 }  // namespace nncv

@@ -124,9 +124,7 @@ class InputReader {
       if (item == items.end()) fail(code::bad_input, "{} holds no array \"{}\"", setting.source, input.name());
       return give(*setting.input, item->datum);
     }
-    Values required = inputs_;
-    std::erase_if(required, [&](const Value& input) { return default_of(model_, input) != nullptr; });
-    const std::vector<NamedDatum> items = read_tensor_files(setting.source, required, "input");
+    const std::vector<NamedDatum> items = read_tensor_files(setting.source, required_inputs(model_), "input");
     for (const NamedDatum& item : items) {
       const bool by_order = is_unnamed(item) && !std::ranges::contains(inputs_, item.name, &Value::name);
       give(by_order ? next_open() : position_of(model_, inputs_, item.name, "input"), item.datum, items.size() > 1);

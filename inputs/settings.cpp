@@ -61,8 +61,7 @@ JsonArray items_in(const std::string& text, DType dtype) {
 
 InputSetting parse_setting(const Model& model, const std::string& text) {
   const Values& inputs = model.graph.inputs;
-  Values required = inputs;
-  std::erase_if(required, [&](const Value& input) { return default_of(model, input) != nullptr; });
+  const Values required = required_inputs(model);
   const size_t mark = end_of_name(model, text);
   if (mark == std::string::npos)
     return {std::nullopt, text, kind_of_source(text, required.size() == 1 && required[0].dtype() == DType::string)};

@@ -76,7 +76,7 @@ bool unroll_scan(Lowering& op) {
   while (rounds.count() < lengths[0]) {
     for (size_t k = 0; k < axes.size(); ++k) {
       const auto index = static_cast<double>(backwards[k] != 0 ? lengths[0] - 1 - rounds.count() : rounds.count());
-      states.push_back(op.emit("Gather", {scanned[k], scalar(DType::int64, index)}, {{"axis", axes[k]}}));
+      states.push_back(op.pick(scanned[k], axes[k], index));
     }
     const auto results = rounds.add(states);
     if (!results) return false;

@@ -39,7 +39,7 @@ class CsvReader : public RecordReader {
     }
     const int64_t line_before = lines_.number();
     if (!read_row(lines_, separator_, row)) return false;
-    if (!is_labelled_as_totals(row)) blank_lines += row.line - line_before - 1;
+    if (const int64_t gap = row.line - line_before - 1; gap != 0 && !is_labelled_as_totals(row)) blank_lines += gap;
     return true;
   }
 

@@ -134,9 +134,10 @@ Ints strided_axes(const Node& node) {
   if (steps == nullptr || (node.input(3) && listed == nullptr)) return mixes::all_axes(node);
   const Ints axes =
       listed != nullptr ? normalize_axes(listed->integers(), node.inputs[0].rank()) : iota(0, steps->count());
+  const Ints strides = steps->integers();
   Ints strided;
   for (size_t k = 0; k < axes.size(); ++k)
-    if (steps->integers()[k] != 1) strided.push_back(axes[k]);
+    if (strides[k] != 1) strided.push_back(axes[k]);
   return strided;
 }
 

@@ -1,6 +1,7 @@
 #include "graph/ops/properties.h"
 
 #include "graph/ops/op.h"
+#include "graph/walk.h"
 
 namespace nncv {
 
@@ -10,10 +11,9 @@ bool has_trait(const Node& node, Trait trait) {
 }
 
 bool has_trait(const Graph& graph, Trait trait) {
-  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return has_trait(node, trait) ||
-           std::ranges::any_of(node.subgraphs, [&](const Subgraph& inner) { return has_trait(*inner.graph, trait); });
-  });
+  bool found = false;
+  for_each_node(graph, [&](const Node& node) { found |= has_trait(node, trait); });
+  return found;
 }
 
 bool has_effect(const Node& node) {

@@ -53,8 +53,7 @@ void accumulate(Inference& in) {
 }
 
 Ints listed_or_all(const Node& node) {
-  const bool is_listed = node.input(1) && !mixes::listed_axes(node).empty();
-  if (is_listed) return mixes::listed_axes(node);
+  if (Ints listed = node.input(1) ? mixes::listed_axes(node) : Ints{}; !listed.empty()) return listed;
   return AttributeReader(node.attributes).flag("noop_with_empty_axes") ? Ints{} : mixes::all_axes(node);
 }
 

@@ -75,7 +75,7 @@ bool wrap_by_gathering(Lowering& op) {
     const Value size = op.squeeze(op.sizes({y.dim(axis)}), {0});
     const Value end = op.add(size, static_cast<double>(after));
     const Value indices = op.emit("Range", {scalar(DType::int64, -before), end, scalar(DType::int64, 1)});
-    y = op.emit("Gather", {y, op.binary("Mod", indices, size)}, {{"axis", axis}});
+    y = op.gather(y, op.binary("Mod", indices, size), axis);
   }
   op.set_output(0, y);
   return true;
@@ -113,7 +113,7 @@ bool resize_by_gathering(Lowering& op) {
   const auto indices = reference::indices_at_ties(op.node(), reference::usual_tie_width);
   if (indices.empty()) return false;
   Value y = op.input(0);
-  for (const auto& [axis, taken] : indices) y = op.emit("Gather", {y, constant(taken)}, {{"axis", axis}});
+  for (const auto& [axis, taken] : indices) y = op.gather(y, constant(taken), axis);
   op.set_output(0, y);
   return true;
 }
@@ -132,8 +132,7 @@ bool slice_by_gathering(Lowering& op) {
     if (steps[k] == 1)
       y = op.slice(y, axes[k], start, end);
     else
-      y = op.emit("Gather", {y, op.slice(constant(iota(0, y.dim(axes[k]).value())), 0, start, end, steps[k])},
-                  {{"axis", axes[k]}});
+      y = op.gather(y, op.slice(constant(iota(0, y.dim(axes[k]).value())), 0, start, end, steps[k]), axes[k]);
   }
   op.set_output(0, y);
   return true;
@@ -148,7 +147,7 @@ bool gather_from_the_start(Lowering& op) {
   if (all_equal(is_negative, 0)) return false;
   const Value size = op.squeeze(op.sizes({x.dim(axis)}), {0});
   const Value shift = op.mul(constant(Tensor::of(DType::int64, known.extents(), is_negative)), size);
-  op.set_output(0, op.emit("Gather", {x, op.add(op.cast(indices, DType::int64), shift)}, {{"axis", axis}}));
+  op.set_output(0, op.gather(x, op.add(op.cast(indices, DType::int64), shift), axis));
   return true;
 }
 

@@ -9,7 +9,7 @@ Value parameter(Lowering& op, int64_t k, DType dtype) {
   const int64_t axis = op.integer("axis"), block = op.integer("block_size");
   if (product(given.shape()) == 1) return op.reshape(given, {});
   if (block == 0) return op.aligned(given, axis, x.rank());
-  return op.emit("Gather", {given, op.div(op.range(x.dim(axis)), static_cast<double>(block))}, {{"axis", axis}});
+  return op.gather(given, op.div(op.range(x.dim(axis)), static_cast<double>(block)), axis);
 }
 
 Value dequantize(Lowering& op) {

@@ -33,7 +33,7 @@ bool grid_sample(Lowering& op) {
   std::vector<Tap> corners = {{scalar(DType::int64, 0), scalar(grid.dtype(), 1)}};
   for (int64_t axis = 0; axis < rank; ++axis) {
     const Value size = op.sizes({x.dim(axis + 2)});
-    const Value along = op.emit("Gather", {points, scalar(DType::int64, rank - 1 - axis)}, {{"axis", 3}});
+    const Value along = op.pick(points, 3, rank - 1 - axis);
     const std::vector<Tap> taps = taps_along(op, along, size), outer = std::exchange(corners, {});
     for (const Tap& corner : outer)
       for (const Tap& tap : taps)

@@ -1,6 +1,7 @@
 #include "runner/cpu/compiler.h"
 
 #include "graph/base/blame.h"
+#include "passes/fuse/matcher.h"
 #include "reference/reference.h"
 #include "runner/cpu/fusion/pipeline.h"
 #include "runner/cpu/runtime/blocks.h"
@@ -70,8 +71,7 @@ void Compiler::add_reference(const Node& node) {
 }
 
 const Node* Compiler::only_reader(const Value& value, std::string_view op) const {
-  const Node* reader = uses_.only_reader(value);
-  return reader != nullptr && (op.empty() || reader->op == op) ? reader : nullptr;
+  return Matcher(uses_).follower(value, op);
 }
 
 View Compiler::view(const Value& value) {

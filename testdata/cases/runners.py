@@ -22,11 +22,14 @@ class Framework:
         return f"{self.title} {importlib.import_module(self.module).__version__.split('+')[0]}"
 
 
-def run_onnxruntime(model: Path, inputs: dict[str, Any]) -> dict[str, Any]:
+def peer_loaders() -> Any:
+    """Those of the peer tests, which Fluid's old Python cannot import."""
     sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/peers"))
-    import frameworks
+    return importlib.import_module("frameworks")
 
-    return dict(frameworks.run_onnxruntime(model, inputs))
+
+def run_onnxruntime(model: Path, inputs: dict[str, Any]) -> dict[str, Any]:
+    return dict(peer_loaders().run_onnxruntime(model, inputs))
 
 
 def run_nnabla(model: Path, inputs: dict[str, Any]) -> dict[str, Any]:
@@ -58,14 +61,9 @@ def run_nnabla(model: Path, inputs: dict[str, Any]) -> dict[str, Any]:
 
 def run_paddle_unfused(model: Path, inputs: dict[str, Any], sequences: Sequence[str] = ()) -> dict[str, Any]:
     """Keeps the predictor from rewriting the program, so that the values are those of the very ops in it."""
-    from paddle.inference import Config, create_predictor
+    from paddle.inference import create_predictor
 
-    weights = model.with_suffix(".pdiparams")
-    config = Config()
-    config.set_prog_file(str(model))
-    config.set_params_file(str(weights) if weights.exists() else "")
-    config.disable_glog_info()
-    config.disable_mkldnn()
+    config = peer_loaders().paddle_config(model)
     config.switch_ir_optim(False)
     predictor = create_predictor(config)
     for name in predictor.get_input_names():

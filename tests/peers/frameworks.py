@@ -33,8 +33,8 @@ def run_nnabla(model: Path, inputs: Arrays) -> Arrays:
     return {variable.name: variable.variable_instance.d.copy() for variable in executor.output_assign}
 
 
-def run_paddle(model: Path, inputs: Arrays) -> Arrays:
-    from paddle.inference import Config, create_predictor
+def paddle_config(model: Path) -> Any:
+    from paddle.inference import Config
 
     weights = model.with_suffix(".pdiparams")
     config = Config()
@@ -43,7 +43,13 @@ def run_paddle(model: Path, inputs: Arrays) -> Arrays:
     config.disable_glog_info()
     # With oneDNN, Paddle 3 drops the axis of an old elementwise_add, as in digits.pdmodel itself.
     config.disable_mkldnn()
-    predictor = create_predictor(config)
+    return config
+
+
+def run_paddle(model: Path, inputs: Arrays) -> Arrays:
+    from paddle.inference import create_predictor
+
+    predictor = create_predictor(paddle_config(model))
     for name in predictor.get_input_names():
         predictor.get_input_handle(name).copy_from_cpu(inputs[name])
     predictor.run()

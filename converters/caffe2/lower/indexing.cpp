@@ -7,7 +7,7 @@ namespace {
 Value gather(Lowering& op, int64_t usual_axis) {
   op.ignore({"dense_gradient", "wrap_indices"});
   const Value table = op.input(0);
-  return op.emit("Gather", {table, op.input(1)}, {{"axis", op.axis("axis", table, usual_axis)}});
+  return op.gather(table, op.input(1), op.axis("axis", table, usual_axis));
 }
 
 // Each bag takes as many of the next rows as its length says. A row's bag is the number of bags that end before it.

@@ -7,7 +7,7 @@ namespace {
 Value gather(Call& op) {
   const Value x = op.input(0), indices = op.indices(1);
   const int64_t axis = op.axis("axis", x), batch_axes = op.integer("batch_dims");
-  if (batch_axes == 0) return op.emit("Gather", {x, indices}, {{"axis", axis}});
+  if (batch_axes == 0) return op.gather(x, indices, axis);
   if (batch_axes < 0 || batch_axes > std::min(axis, indices.rank()))
     fail(code::bad_attribute, "batch_dims is {}, but must lie before the axis and within the indices", batch_axes);
 

@@ -20,7 +20,7 @@ Value transpose(Call& op) {
 
 // Along one axis, takes the element whose position a rule gives for each of the result's.
 Value rearranged(Call& op, const Value& x, int64_t axis, const Dim& count, const std::function<Value(Value)>& source) {
-  return op.emit("Gather", {x, source(op.range(count))}, {{"axis", axis}});
+  return op.gather(x, source(op.range(count)), axis);
 }
 
 // Folds positions back into an axis, as often as it takes. `mirror` less a position is its image beyond the end.

@@ -43,7 +43,7 @@ Value square_matrices(Call& op) {
 
 /// The row or the column `k` of each matrix, which keeps its axis.
 Value line(Emitter& op, const Value& matrices, int64_t axis, const Value& k) {
-  return op.emit("Gather", {matrices, op.reshape(k, {1})}, {{"axis", axis}});
+  return op.gather(matrices, op.reshape(k, {1}), axis);
 }
 
 /// A step gets the matrices, the number of a column, and the row numbers as a column. It gives the new matrices, and

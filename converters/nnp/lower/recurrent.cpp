@@ -14,7 +14,7 @@ struct Cell {
 // Turns [directions, gates, hidden, ...] into core's [directions, gates * hidden, ...]. An RNN has no axis for gates.
 Value in_core_order(Call& op, const Cell& cell, const Value& x) {
   if (cell.gates.size() == 1) return x;
-  const Value ordered = op.emit("Gather", {x, constant(cell.gates)}, {{"axis", 1}});
+  const Value ordered = op.gather(x, constant(cell.gates), 1);
   return op.reshape(ordered, concat({ordered.dim(0), ordered.dim(1) * ordered.dim(2)}, drop(ordered.shape(), 3)));
 }
 

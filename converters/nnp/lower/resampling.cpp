@@ -32,8 +32,7 @@ Value nearest(Call& op, Value images, const Ints& sizes) {
   }
   if (only_repeats)
     return resize(op, images, sizes, {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}});
-  for (int64_t k = 0; k < std::ssize(sizes); ++k)
-    images = op.emit("Gather", {images, constant(sources[k])}, {{"axis", k + 2}});
+  for (int64_t k = 0; k < std::ssize(sizes); ++k) images = op.gather(images, constant(sources[k]), k + 2);
   return images;
 }
 
@@ -78,7 +77,7 @@ Value onnx_resize(Call& op) {
   // To nnabla, only an exact half is a tie.
   const auto indices = reference::indices_at_ties({"", "Resize", inputs, {resized}, attributes}, 0);
   Value y = indices.empty() ? resized : inputs[0];
-  for (const auto& [axis, taken] : indices) y = op.emit("Gather", {y, constant(taken)}, {{"axis", axis}});
+  for (const auto& [axis, taken] : indices) y = op.gather(y, constant(taken), axis);
   return y;
 }
 

@@ -7,8 +7,9 @@ namespace {
 Attributes over(const Ints& axes, bool keeps_axes) { return {{"axes", axes}, flag_argument("keep_dims", keeps_axes)}; }
 
 Ints reduced_axes(Raiser& op) {
-  require(!op.reduced_axes().empty(), "a reduction over no axis");
-  return op.reduced_axes();
+  Ints axes = op.reduced_axes();
+  require(!axes.empty(), "a reduction over no axis");
+  return axes;
 }
 
 Value reduce(Raiser& op, std::string_view function, const Value& x, const Attributes& more = {}) {

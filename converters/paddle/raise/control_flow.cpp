@@ -109,7 +109,7 @@ Values scan(Raiser& op) {
   Emitter before(builder, op.node().origin);
   for (size_t k = 0; k < axes.size(); ++k) {
     const Value at = directions[k] == 0 ? round : before.sub(-1.0, round);
-    const Value item = before.emit("Gather", {op.input(states + k), at}, {{"axis", axes[k]}});
+    const Value item = before.gather(op.input(states + k), at, axes[k]);
     builder.add_typed(copy_node(item, body.inputs[states + k]));
   }
   body.nodes = concat(builder.finish({}).nodes, body.nodes);
