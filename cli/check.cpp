@@ -15,7 +15,7 @@ void print_as_text(const Console& console, const Report& report) {
   if (status_of(report.diagnostics) != Status::fine) return;
   console.print(one_line(report.path.string()) + ": ");
   console.print("ok", Tint::green);
-  console.print("\n");
+  console.print(report.basis.empty() ? "\n" : fmt::format(", and the back ends agree {}\n", report.basis));
 }
 
 class Check : public Command {
@@ -50,7 +50,7 @@ class Check : public Command {
         {"-j,--jobs", &request_.at_once, "N", "How many models to check at once; by default, one for each core"},
     };
     return joined({own, input_flags(trial_.inputs), tolerance_flags(trial_.tolerance),
-                   device_flags(request_.device, model_.context), model_.flags()});
+                   device_flags(trial_.device, model_.context), model_.flags()});
   }
 
   Status run(const Console& console) override {

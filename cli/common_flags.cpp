@@ -13,7 +13,7 @@ Flags ModelFlags::flags() {
       {"--network", &reading.network, "NAME", "Which of an NNP's networks to take, even one with no executor"},
       {"--init-missing", &reading.init_missing, "", "Run the initializers of an NNP's parameters that have no value"},
       {"--shape", each_into(loading.shapes, parse_shape), "[NAME=]1,3,H,W",
-       "Override an input's shape; -1 or ? leaves an axis free"},
+       "Override an input's shape; a size may be an expression such as P+S, and -1 or ? leaves an axis free"},
       {"--dim", each_into(loading.symbols, parse_symbol), "N=4", "Fix a free axis"},
       {"--output", &loading.outputs, "NAME", "Make this tensor an output, in place of the model's own"},
       {.names = "--max-memory",
@@ -99,9 +99,9 @@ Flags device_flags(RunOptions& options, Context& context) {
 
 Flags tolerance_flags(Tolerance& tolerance) {
   const Flags flags = {
-      {"--rtol", &tolerance.rtol, "X", "Values match within atol + rtol * abs(expected); by default 1e-3 for float32"},
-      {"--atol", &tolerance.atol, "X",
-       "The absolute part; for float32, by default 1e-4 times the tensor's largest magnitude"},
+      {"--rtol", &tolerance.rtol, "X",
+       fmt::format("Values match within atol + rtol * abs(expected); by default {} for float32", tolerance.usual_rtol)},
+      {"--atol", &tolerance.atol, "X", "The absolute part; by default, what the model's rounding errors can do to each value"},
   };
   return about(Topic::tolerance, flags);
 }

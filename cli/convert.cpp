@@ -36,7 +36,7 @@ class Convert : public Command {
          {"h5", "protobuf", "text"}},
         {"--simplify", &options_.simplify, "", "Fold constants and shape arithmetic, and fuse batch normalizations"},
         {"--freeze-defaults", &options_.freezes_defaults, "", "Make constants of the inputs that have a default value"},
-        {"--no-verify", &verify_.skip, "", "Do not compare values"},
+        {"--no-verify", &verify_.skip, "", "Write the result without running it beside the source"},
         threads_flag(model_.context),
     };
     return joined({own, input_flags(verify_.inputs), tolerance_flags(verify_.tolerance), model_.flags()});
@@ -45,9 +45,9 @@ class Convert : public Command {
   Status run(const Console& console) override {
     const Conversion result = jobs::convert(start_job(model_), subject, model_.loading, output_, options_, verify_);
     console.report(subject, result.diagnostics);
-    const std::string verdict =
-        result.largest_error ? fmt::format("verified, with a largest difference of {:.3g}", *result.largest_error)
-                             : "not verified";
+    const std::string distance =
+        result.largest_error ? fmt::format(", with a largest difference of {:.3g},", *result.largest_error) : "";
+    const std::string verdict = result.basis.empty() ? "not verified" : fmt::format("verified{} {}", distance, result.basis);
     console.print(fmt::format("wrote {}: {}\n", output_.string(), verdict));
     return Status::fine;
   }

@@ -1,4 +1,3 @@
-
 #include "jobs/diff.h"
 
 #include "cli/common_flags.h"
@@ -33,8 +32,26 @@ Json difference_json(const Difference& difference) {
           {"counts", difference.counts}};
 }
 
+// JSON has no infinity, so the ratio of signal to no noise is null too.
+Json figure_json(std::optional<double> figure) { return figure && std::isfinite(*figure) ? Json(*figure) : Json(); }
+
+Json output_json(const TensorReport& report) {
+  const Closeness& closeness = report.closeness;
+  return {{"name", report.name},
+          {"largest_difference", figure_json(closeness.largest_difference())},
+          {"cosine", figure_json(closeness.cosine())},
+          {"snr_db", figure_json(closeness.snr_db())},
+          {"top1_agreement", figure_json(closeness.top1_agreement())}};
+}
+
+Json layer_json(const TensorReport& report) {
+  Json json = output_json(report);
+  json.update({{"op", report.origin.op}, {"node", report.origin.node}, {"partner", report.partner ? Json(*report.partner) : Json()}});
+  return json;
+}
+
 Json json_of(const Diff& diff) {
-  Json json = {{"same", !diff.differs()}};
+  Json json = {{"same", diff.differs() || diff.is_decided ? Json(!diff.differs()) : Json()}};
   for (const auto& [name, member] : aspects) {
     const Aspect& aspect = diff.*member;
     json[name] = {{"verdict", verdict_on(aspect).key},
@@ -42,7 +59,11 @@ Json json_of(const Diff& diff) {
                   {"differences", mapped(aspect.differences, difference_json)}};
   }
   json["first_node"] = diff.first_node ? difference_json(*diff.first_node) : Json();
-  json["largest_difference"] = diff.values.skipped ? Json() : Json(diff.largest_error);
+  json["largest_difference"] = diff.values.skipped ? Json() : Json(diff.largest_error());
+  json["basis"] = diff.values.skipped ? Json() : Json(diff.basis);
+  json["not_reached"] = mapped(diff.gaps, difference_json);
+  json["outputs"] = mapped(diff.outputs, output_json);
+  json["layers"] = mapped(diff.layers, layer_json);
   return json;
 }
 
@@ -52,17 +73,40 @@ void print_difference(const Console& console, std::string_view lead, const Diffe
   console.print(one_line(difference.message) + "\n");
 }
 
+void print_some(const Console& console, std::string_view lead, const Differences& differences, int64_t most_shown) {
+  for (const Difference& difference : first(differences, most_shown)) print_difference(console, lead, difference);
+  if (const int64_t more = std::ssize(differences) - most_shown; more > 0)
+    console.print(fmt::format("  and {} more, which --json lists\n", more));
+}
+
+void print_closeness(const Console& console, std::string_view title, const std::vector<TensorReport>& reports) {
+  const auto label = [](const TensorReport& report) {
+    return one_line(report.origin.op.empty() ? report.name : report.origin.op + " " + report.name);
+  };
+  const auto shown = [](std::optional<double> figure, std::string_view form, double factor = 1) {
+    return figure ? fmt::format(fmt::runtime(form), *figure * factor) : "-";
+  };
+  size_t width = title.size();
+  for (const TensorReport& report : reports) width = std::max(width, label(report).size() + 2);
+  constexpr std::string_view row = "{:{}}  {:>10}  {:>9}  {:>7}  {:>6}{}\n";
+  console.print(fmt::format(row, title, width, "difference", "cosine", "SNR dB", "top-1", ""), Tint::faint);
+  for (const TensorReport& report : reports) {
+    const Closeness& figures = report.closeness;
+    const bool is_renamed = report.partner && !report.partner->empty() && report.partner != report.name;
+    console.print(fmt::format(row, "  " + label(report), width, shown(figures.largest_difference(), "{:.3g}"),
+                              shown(figures.cosine(), "{:.6f}"), shown(figures.snr_db(), "{:.1f}"),
+                              shown(figures.top1_agreement(), "{:.1f}%", 100),
+                              is_renamed ? one_line(fmt::format("  against \"{}\"", *report.partner)) : ""));
+  }
+}
+
 void print_aspect(const Console& console, std::string_view name, Aspect aspect, std::string_view remark) {
-  constexpr int64_t most_shown = 10;
   const Verdict verdict = verdict_on(aspect);
   console.print(fmt::format("{}: ", name));
   console.print(verdict.words, verdict.tint);
   console.print(fmt::format("{}\n", aspect.skipped ? ", because " + one_line(*aspect.skipped) : remark));
   std::ranges::stable_partition(aspect.differences, &Difference::counts);
-  for (const Difference& difference : first(aspect.differences, most_shown))
-    print_difference(console, "  ", difference);
-  if (const int64_t more = std::ssize(aspect.differences) - most_shown; more > 0)
-    console.print(fmt::format("  and {} more, which --json lists\n", more));
+  print_some(console, "  ", aspect.differences, 10);
 }
 
 class DiffCommand : public Command {
@@ -81,14 +125,16 @@ class DiffCommand : public Command {
     const Texts names = mapped(aspects, [](const auto& aspect) { return std::string(aspect.first); });
     const Flags own = {
         {"A", &request_.a.model, "", "A model, or a file of NNP parameters"},
-        {"B", &request_.b.model, "", "The one to compare it with, in any format"},
+        {"B", &request_.b.model, "", "A model in any format, or a .npz or .safetensors dump of the tensors of a run"},
         {"--ignore", &request_.comparing.ignored, "", "Do not compare this aspect", names},
+        {"--witness", &request_.witness, "FILE", "Save inputs on which the values differ, as .npz"},
+        {"--layers", &request_.comparing.with_layers, "", "Show how close the two are after each layer"},
         {"--params-a", &request_.a.params, "FILE", "The weights of A alone"},
         {"--params-b", &request_.b.params, "FILE", "The weights of B alone"},
         json_flag(json_),
     };
     return joined({own, input_flags(request_.comparing.inputs), tolerance_flags(request_.comparing.tolerance),
-                   device_flags(request_.device, model_.context), model_.flags()});
+                   device_flags(request_.comparing.device, model_.context), model_.flags()});
   }
 
   Status run(const Console& console) override try {
@@ -98,7 +144,8 @@ class DiffCommand : public Command {
       print_json(console, json_of(result));
     else
       print(console, result);
-    return result.differs() ? Status::different : Status::fine;
+    if (result.differs()) return Status::different;
+    return result.is_decided ? Status::fine : Status::unsupported;
   } catch (const jobs::LoadError& error) {
     subject = error.model;
     throw;
@@ -106,11 +153,17 @@ class DiffCommand : public Command {
 
   static void print(const Console& console, const Diff& result) {
     const std::string distance =
-        result.largest_error > 0 ? fmt::format(", with a largest difference of {:.3g}", result.largest_error) : "";
+        result.largest_error() > 0 ? fmt::format(", with a largest difference of {:.3g}", result.largest_error()) : "";
+    const std::string remark = fmt::format("{}, {}", distance, one_line(result.basis));
     for (const auto& [name, member] : aspects)
-      print_aspect(console, name, result.*member, member == &Diff::values ? distance : "");
+      print_aspect(console, name, result.*member, member == &Diff::values ? remark : "");
     if (result.first_node) print_difference(console, "  first at ", *result.first_node);
-    console.print(result.differs() ? "the models differ" : "the models match", Tint::bold);
+    print_some(console, "  not reached: ", result.gaps, 3);
+    if (result.largest_error() > 0) print_closeness(console, "outputs:", result.outputs);
+    if (!result.layers.empty()) print_closeness(console, "layers:", result.layers);
+    const std::string_view otherwise =
+        result.is_decided ? "the models match" : "nothing shows whether the models match; try real inputs with -i";
+    console.print(result.differs() ? "the models differ" : otherwise, Tint::bold);
     console.print("\n");
   }
 

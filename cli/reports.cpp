@@ -100,7 +100,7 @@ void print_as_sarif(const Console& console, const Reports& reports) {
   Json run;
   run["tool"]["driver"] = {{"name", "nncv"}, {"version", version()}};
   run["results"] = Json::array();
-  for (const auto& [path, diagnostics] : reports) {
+  for (const auto& [path, diagnostics, basis] : reports) {
     for (const Diagnostic& diagnostic : diagnostics) {
       codes.insert(diagnostic.code.name);
       run["results"].push_back(sarif_result(path, diagnostic));
@@ -128,7 +128,7 @@ void print_as_junit(const Console& console, const Reports& reports) {
 void print_for_github(const Console& console, const Reports& reports) {
   const auto ends_property = [](unsigned char letter) { return letter == '%' || letter == ',' || letter == ':'; };
   const auto is_percent = [](unsigned char letter) { return letter == '%'; };
-  for (const auto& [path, diagnostics] : reports) {
+  for (const auto& [path, diagnostics, basis] : reports) {
     const std::string file = one_line(from_here(path).string());
     for (const Diagnostic& found : diagnostics)
       console.print(fmt::format("::{} file={},title={}::{}\n",

@@ -3,22 +3,19 @@
 #include "formats/io/words.h"
 #include "graph/base/numbers.h"
 #include "jobs/convert.h"
+#include "formats/text/types.h"
 
 namespace nncv::cli {
 namespace {
-
-bool is_identifier(std::string_view text) {
-  return !text.empty() && std::isdigit(text[0]) == 0 &&
-         std::ranges::all_of(text, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
-}
 
 std::optional<Dim> parse_size(std::string entry, std::string_view shape) {
   std::erase(entry, ' ');
   const auto number = parse_number<int64_t>(entry);
   if (entry == "?" || number == -1) return std::nullopt;
   if (number && *number >= 0) return *number;
-  if (!is_identifier(entry)) fail(code::usage, "\"{}\" in the shape {} is no size, symbol, -1 or ?", entry, shape);
-  return Dim::symbol(entry);
+  const auto size = text::parse_size(entry);
+  if (!size) fail(code::usage, "\"{}\" in the shape {} is no size, symbol, expression, -1 or ?", entry, shape);
+  return size;
 }
 
 }  // namespace
@@ -28,7 +25,8 @@ ShapeSetting parse_shape(const std::string& text) {
   const std::string shape = text.substr(mark + 1);
   ShapeSetting setting;
   if (mark != std::string::npos) setting.input = text.substr(0, mark);
-  const bool uses_x = !shape.contains(',') && shape.find_first_of("0123456789?") != std::string::npos;
+  const bool uses_x = !shape.contains(',') && shape.find_first_of("0123456789?") != std::string::npos &&
+                      shape.find_first_of("+*/(") == std::string::npos;
   for (const auto entry : std::views::split(shape, uses_x ? 'x' : ','))
     setting.sizes.push_back(parse_size({entry.begin(), entry.end()}, shape));
   return setting;

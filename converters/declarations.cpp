@@ -3,19 +3,44 @@
 #include "converters/interface.h"
 #include "converters/lower.h"
 #include "graph/walk.h"
+#include "graph/sizes/size_set.h"
+#include <ranges>
 
 namespace nncv {
 namespace {
 
+// Whether two sizes are equal wherever the model runs, other than by the luck of a single pixel that is broadcast.
+bool are_settled_alike(const Dim& a, const Dim& b, const std::vector<Constraint>& constraints) {
+  using enum Constraint::Relation;
+  const Constraint alike{a, equal, b};
+  std::vector<Constraint> relevant;
+  for (Constraint constraint : constraints) {
+    if (constraint.relation == broadcastable && !constraint.left.is_constant() && !constraint.right.is_constant())
+      constraint.relation = equal;
+    const Dim gap = constraint.left - constraint.right;
+    if (constraint.relation == equal && (gap == a - b || gap == b - a)) return true;
+    if (constraint.symbols() == alike.symbols()) relevant.push_back(constraint);
+  }
+  auto sizes = alike.symbols().size() == 1 ? SizeSet::spanning(concat(relevant, {alike})) : std::nullopt;
+  if (!sizes || relevant.empty()) return false;
+  for (const Constraint& constraint : relevant) sizes->narrow(constraint);
+  return !sizes->narrow(alike);
+}
+
 // For each declared symbol, the sizes that it stands for, each with a tensor where it does.
 auto meanings_of_symbols(const Model& model, const Translation& lowered) {
   std::map<std::string, std::map<std::string, std::string>> meanings;
+  std::map<std::string, Dim> first_meanings;
+  std::set<std::pair<std::string, std::string>> seen;
   for (const Value& value : all_values(model.graph)) {
     const std::optional<Shape> inferred = inferred_type(lowered, value).shape;
     if (!value.has_shape() || !inferred || std::ssize(*inferred) != value.rank()) continue;
-    for (int64_t axis = 0; axis < value.rank(); ++axis)
-      if (value.dim(axis).is_symbol() && !(*inferred)[axis].depends_on_data())
-        meanings[value.dim(axis).text()].emplace((*inferred)[axis].text(), value.name());
+    for (const auto& [declared, size] : std::views::zip(value.shape(), *inferred)) {
+      if (!declared.is_symbol() || size.depends_on_data() || !seen.emplace(declared.text(), size.text()).second) continue;
+      const auto [earlier, is_first] = first_meanings.try_emplace(declared.text(), size);
+      if (is_first || !are_settled_alike(earlier->second, size, lowered.graph.constraints))
+        meanings[declared.text()].emplace(size.text(), value.name());
+    }
   }
   return meanings;
 }
@@ -45,10 +70,10 @@ Diagnostics ambiguous_symbols(const Model& model, const Translation& lowered) {
 
 void refresh_declarations(const Model& model, const Translation& lowered) {
   auto meanings = meanings_of_symbols(model, lowered);
+  const ValueSet inputs(model.graph.inputs.begin(), model.graph.inputs.end()),
+      outputs(model.graph.outputs.begin(), model.graph.outputs.end());
   for (const Value& value : all_values(model.graph)) {
-    const bool is_output = std::ranges::contains(model.graph.outputs, value);
-    if (value.is_weight() || std::ranges::contains(model.graph.inputs, value) ||
-        (value.dtype() == DType::undefined && !is_output))
+    if (value.is_weight() || inputs.contains(value) || (value.dtype() == DType::undefined && !outputs.contains(value)))
       continue;
     const bool is_inferred = lowered.values.contains(value) && inferred_type(lowered, value).shape;
     Type type = inferred_type(lowered, value);

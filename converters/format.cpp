@@ -75,8 +75,7 @@ std::span<const Format> all_formats() {
        .writing = {.extensions = {".nnp", ".nntxt"},
                    .raise = nnp::raise,
                    .write = nnp::write,
-                   .has_parameter_forms = true,
-                   .is_untyped = true}},
+                   .has_parameter_forms = true}},
       {.name = caffe2::dialect,
        .finding = {.recognizes = caffe2::recognizes,
                    .is_main_file = caffe2::is_main_file,
@@ -92,8 +91,7 @@ std::span<const Format> all_formats() {
                    .raise = c::raise,
                    .write = without_options<c::write>,
                    .with_usual_batch = c::with_batch_of_one,
-                   .run = [](const Path& file, const Graph& interface,
-                             const Data& inputs) { return run_c_source(file, interface, inputs); },
+                   .build = [](const Path& file, const Graph& interface) { return build_c_source(file, interface); },
                    .ops = c::written_ops}},
   };
   return table;

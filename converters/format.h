@@ -10,6 +10,9 @@
 
 namespace nncv {
 
+/// Runs a model that is a program of its own.
+using Executor = std::function<Data(const Data& inputs)>;
+
 struct Format {
   /// As in `Model::format`.
   std::string_view name;
@@ -43,7 +46,7 @@ struct Format {
     /// The graph that is written in place of one whose batch is free, if the format prefers another.
     std::optional<Graph> (*with_usual_batch)(const Graph& core) = nullptr;
     /// These two are for a format that cannot be read back. `interface` has the inputs and outputs of the file.
-    std::expected<Data, std::string> (*run)(const Path& file, const Graph& interface, const Data& inputs) = nullptr;
+    std::expected<Executor, std::string> (*build)(const Path& file, const Graph& interface) = nullptr;
     Texts (*ops)() = nullptr;
     /// Both are 0 if it has no opsets.
     int64_t oldest_opset = 0, newest_opset = 0;
@@ -51,8 +54,6 @@ struct Format {
     bool has_parameter_forms = false;
     /// Whether an input can have a default value.
     bool holds_defaults = false;
-    /// Whether inputs and outputs of every type become float32.
-    bool is_untyped = false;
   } writing = {};
 };
 

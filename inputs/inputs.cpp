@@ -95,7 +95,7 @@ class InputReader {
     give(k, setting.kind == values ? inline_values(inputs_[k], setting.source) : read_raw(setting.source, inputs_[k]));
   }
 
-  std::vector<std::optional<Datum>> data;
+  GivenInputs data;
 
  private:
   // A file of several arrays is still of use where a later source replaces one of them.
@@ -180,14 +180,14 @@ void expect_options_to_apply(const Model& model, const InputOptions& options) {
     fail(code::usage, "--pixel-range, --mean, --std, --bgr, --rgb and --resample are for images, and no input is one");
 }
 
-std::vector<std::optional<Datum>> read_inputs(const Model& model, const InputOptions& options) {
-  std::vector<std::optional<Datum>> data = read_given(model, options);
+GivenInputs read_inputs(const Model& model, const InputOptions& options) {
+  GivenInputs data = read_given(model, options);
   for (size_t k = 0; k < data.size(); ++k)
     if (const Tensor* usual = default_of(model, model.graph.inputs[k]); usual != nullptr && !data[k]) data[k] = *usual;
   return data;
 }
 
-std::vector<std::optional<Datum>> read_given(const Model& model, const InputOptions& options) {
+GivenInputs read_given(const Model& model, const InputOptions& options) {
   std::vector<InputSetting> settings = settings_of(model, options);
   // Records feed the inputs that nothing else does.
   std::ranges::stable_partition(settings, [](const InputSetting& setting) {
@@ -198,13 +198,13 @@ std::vector<std::optional<Datum>> read_given(const Model& model, const InputOpti
   return reader.data;
 }
 
-Ints open_inputs(const std::vector<std::optional<Datum>>& data) {
+Ints open_inputs(const GivenInputs& data) {
   Ints positions = iota(0, std::ssize(data));
   std::erase_if(positions, [&](int64_t k) { return data[k].has_value(); });
   return positions;
 }
 
-std::optional<Bindings> bind_symbols(const Values& inputs, const std::vector<std::optional<Datum>>& data) {
+std::optional<Bindings> bind_symbols(const Values& inputs, const GivenInputs& data) {
   Bindings bindings;
   for (size_t k = 0; k < data.size(); ++k) {
     const Datum given = data[k].value_or(Datum());

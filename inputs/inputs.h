@@ -7,6 +7,9 @@
 
 namespace nncv {
 
+/// For each input of a model, what the user gives, if anything.
+using GivenInputs = std::vector<std::optional<Datum>>;
+
 /// Exposes those of a model's optional inputs that the options give by name.
 void expose_given_inputs(Model& model, const InputOptions& options);
 
@@ -15,14 +18,14 @@ void expect_options_to_apply(const Model& model, const InputOptions& options);
 
 /// Reads what `-i` gives. The result has an entry for each input, which is its default or nothing for those not given.
 /// Records become one batch.
-std::vector<std::optional<Datum>> read_inputs(const Model& model, const InputOptions& options);
+GivenInputs read_inputs(const Model& model, const InputOptions& options);
 /// The same with no defaults.
-std::vector<std::optional<Datum>> read_given(const Model& model, const InputOptions& options);
+GivenInputs read_given(const Model& model, const InputOptions& options);
 
 /// The positions of the inputs that are not given.
-Ints open_inputs(const std::vector<std::optional<Datum>>& data);
+Ints open_inputs(const GivenInputs& data);
 
 /// The sizes that inputs give to the symbols of these values. Nothing if they give one symbol two sizes.
-std::optional<Bindings> bind_symbols(const Values& inputs, const std::vector<std::optional<Datum>>& data);
+std::optional<Bindings> bind_symbols(const Values& inputs, const GivenInputs& data);
 
 }  // namespace nncv

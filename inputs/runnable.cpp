@@ -1,9 +1,7 @@
 #include "inputs/runnable.h"
 
 #include "converters/lower.h"
-#include "graph/base/context.h"
 #include "inputs/inputs.h"
-#include "inputs/random.h"
 
 namespace nncv {
 namespace {
@@ -22,46 +20,33 @@ bool needs_shapes(const Translation& lowered) {
   return false;
 }
 
-// The shapes that the user has given need not suit a branch that the inputs will not take.
 bool misfits_only_subgraphs(const Model& model, const Translation& lowered) {
-  if (!model.is_reshaped || status_of(lowered.diagnostics) == Status::fine) return false;
-  return std::ranges::all_of(lowered.diagnostics, [&](const Diagnostic& found) {
-    return found.severity != Severity::error ||
-           (found.code == code::shape_mismatch &&
-            !std::ranges::contains(model.graph.nodes, found.origin, &Node::origin));
-  });
-}
-
-Graph fitted_graph(const Model& model, Translation lowered, const Data& inputs) {
-  if (needs_shapes(lowered) || !meets_assumptions(lowered.graph, inputs))
-    return lower_whole(model, types_of(model, inputs));
-  return whole_graph(model, std::move(lowered));
+  return status_of(lowered.diagnostics) != Status::fine &&
+         std::ranges::all_of(lowered.diagnostics, [&](const Diagnostic& found) {
+           return found.severity != Severity::error ||
+                  (found.code == code::shape_mismatch &&
+                   !std::ranges::contains(model.graph.nodes, found.origin, &Node::origin));
+         });
 }
 
 }  // namespace
 
-Runnable prepare_run(const Model& model, const InputOptions& options) {
-  throw_errors(model.diagnostics);
-  return prepare_run(model, lower(model), options);
+// The shapes that the user has given need not suit a branch that the inputs will not take.
+bool waits_for_inputs(const Model& model, const Translation& lowered) {
+  return (model.is_reshaped && misfits_only_subgraphs(model, lowered)) || needs_shapes(lowered);
 }
 
-Runnable prepare_run(const Model& model, Translation lowered, const InputOptions& options) {
-  Context::current().draws.seed(options.seed);
-  const bool waits_for_branch = misfits_only_subgraphs(model, lowered);
-  if (!waits_for_branch) needs_shapes(lowered);  // A fault of the model comes before any of its inputs.
+Graph lower_for(const Model& model, const Data& inputs) { return lower_for(model, lower(model), inputs); }
 
-  const std::vector<std::optional<Datum>> given = read_inputs(model, options);
-  for (size_t k = 0; k < given.size() && !options.random; ++k)
-    if (const Value& input = model.graph.inputs[k]; !given[k])
-      fail(code::usage, "the input \"{}\", {}, is not given; pass -i FILE, or --random", input.name(), input.type());
-  const bool is_complete = std::ranges::all_of(given, &std::optional<Datum>::has_value);
-  Data inputs = is_complete ? mapped(given, [](const auto& datum) { return *datum; })
-                            : random_inputs(lowered.graph, given, options.seed);
-  Graph graph = waits_for_branch ? lower_for_values(model, inputs) : fitted_graph(model, std::move(lowered), inputs);
-  return {std::move(graph), std::move(inputs)};
+Graph lower_for(const Model& model, Translation lowered, const Data& inputs) {
+  if (waits_for_inputs(model, lowered) || !meets_assumptions(lowered.graph, inputs)) return lower_exactly(model, inputs);
+  return whole_graph(model, std::move(lowered));
 }
 
-Graph lower_for(const Model& model, const Data& inputs) { return fitted_graph(model, lower(model), inputs); }
+Graph lower_exactly(const Model& model, const Data& inputs) {
+  Translation lowered = lower(model, types_of(model, inputs));
+  return misfits_only_subgraphs(model, lowered) ? lower_for_values(model, inputs) : whole_graph(model, std::move(lowered));
+}
 
 std::optional<Graph> lower_with_free_sizes(const Model& model) {
   throw_errors(model.diagnostics);
@@ -72,7 +57,15 @@ std::optional<Graph> lower_with_free_sizes(const Model& model) {
 
 bool meets_assumptions(const Graph& graph, const Data& inputs) {
   const auto sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()});
-  return sizes && std::ranges::none_of(*sizes, [](const auto& entry) { return entry.second == 0; }) &&
+  if (!sizes || std::ranges::any_of(*sizes, [](const auto& entry) { return entry.second == 0; })) return false;
+  // A declared size may be an expression, or be built from symbols that no axis has by itself.
+  const auto has_its_shape = [&](int64_t k) {
+    const Value& input = graph.inputs[k];
+    const auto fits = [&](const Dim& size, int64_t extent) { return size.depends_on_data() || size.substitute(*sizes) == extent; };
+    return !inputs[k].is<Tensor>() || !input.type().is_tensor() || !input.has_shape() ||
+           std::ranges::equal(input.shape(), inputs[k].tensor().extents(), fits);
+  };
+  return std::ranges::all_of(iota(0, std::ssize(inputs)), has_its_shape) &&
          std::ranges::none_of(graph.constraints,
                               [&](const Constraint& constraint) { return constraint.holds(*sizes) == Truth::no; });
 }

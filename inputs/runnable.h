@@ -1,28 +1,23 @@
+// Lowers a model for the inputs that it is to run on.
 #pragma once
 
 #include "graph/model.h"
 #include "graph/tensors/datum.h"
-#include "inputs/options.h"
 
 namespace nncv {
 
 struct Translation;
 
-/// A core graph, and inputs that it is right for.
-struct Runnable {
-  Graph graph;
-  Data inputs;
-};
-
-/// Reads or makes up the inputs, and seeds this thread's random ops.
-Runnable prepare_run(const Model& model, const InputOptions& options);
-/// The same for a model that has been lowered already.
-Runnable prepare_run(const Model& model, Translation lowered, const InputOptions& options);
+/// Whether a model can be lowered whole only once its inputs are known. Throws the faults that no inputs could mend.
+bool waits_for_inputs(const Model& model, const Translation& lowered);
 
 /// The model as a core graph that is right for these inputs. That is the graph with free sizes, unless the inputs break
-/// what it assumes of them: then the model is lowered again for their very shapes, which either works or names the
-/// fault.
+/// what it assumes of them: then it is that of `lower_exactly`.
 Graph lower_for(const Model& model, const Data& inputs);
+Graph lower_for(const Model& model, Translation lowered, const Data& inputs);
+
+/// Lowers a model for the very shapes of some inputs, which either works or names the fault.
+Graph lower_exactly(const Model& model, const Data& inputs);
 
 /// The model as a core graph with its free sizes, or nothing if it cannot be lowered until they are known.
 std::optional<Graph> lower_with_free_sizes(const Model& model);

@@ -4,8 +4,9 @@
 
 #include <chrono>
 
-#include "graph/ops/properties.h"
 #include "inputs/arrays.h"
+#include "jobs/prepare.h"
+#include "validators/noise.h"
 
 namespace nncv {
 namespace {
@@ -33,11 +34,12 @@ Latency jobs::bench(const Context& context, const Path& path, const LoadOptions&
     model = load_only_model(path, loading, options.inputs);
     runnable = prepare_run(model, options.inputs);
   });
-  options.device.repeats = true;
+  options.device.tuning = Tuning::at_once;
   Session session(runnable.graph, options.device);
   const auto run_once = [&] { session.run(runnable.inputs); };
   latency.first_run_ms = milliseconds_of(run_once);
 
+  const Rerun rerun = reruns_of(runnable.graph, runnable.inputs, options.device);
   Data outputs;
   const double warm_ms = milliseconds_of([&] { outputs = session.run(runnable.inputs); });
   latency.runs = options.runs > 0 ? options.runs : static_cast<int>(std::clamp(2000 / warm_ms, 5.0, 10'000.0));
@@ -56,8 +58,7 @@ Latency jobs::bench(const Context& context, const Path& path, const LoadOptions&
 
   if (!options.expected.empty()) {
     const Values& wanted = runnable.graph.outputs;
-    options.tolerance.is_quantized = has_trait(runnable.graph, Trait::rounds);
-    expect_same(wanted, outputs, read_expected(model, wanted, options.expected), options.tolerance);
+    expect_matches(wanted, compare_earned(outputs, read_expected(model, wanted, options.expected), options.tolerance, {rerun}));
   }
   return latency;
 }

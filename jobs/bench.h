@@ -1,6 +1,5 @@
 #pragma once
 
-#include "inputs/runnable.h"
 #include "jobs/load.h"
 #include "runner/session.h"
 #include "validators/compare.h"
@@ -26,7 +25,7 @@ struct BenchOptions {
   bool with_profile = false;
   /// What the outputs of the plan that was timed are compared with, if anything.
   std::string expected = {};
-  Tolerance tolerance = {};
+  Tolerance tolerance = for_saved_values;
 };
 
 namespace jobs {

@@ -51,7 +51,7 @@ void examine(Report& report, const CheckRequest& request) {
   if (errors.empty())
     errors = errors_of([&] {
       const InputOptions inputs = options.trial ? options.trial->inputs : InputOptions();
-      report.diagnostics = nncv::check(load_model(report.path, request.loading, inputs), options);
+      report.diagnostics = nncv::check(load_model(report.path, request.loading, inputs), options, &report.basis);
     });
   report.diagnostics = concat(report.diagnostics, weighed(errors, options));
 }
@@ -63,9 +63,9 @@ Reports check(const Context& context, CheckRequest request, const std::function<
   // One run takes all the cores, or the whole GPU, so runs take turns.
   std::mutex device;
   if (request.checking.trial)
-    request.checking.trial->runner = [&](const Graph& graph, const Data& inputs) {
+    request.checking.trial->in_turn = [&](const std::function<void()>& runs) {
       const std::scoped_lock turn(device);
-      return Session(graph, request.device).run(inputs);
+      runs();
     };
   Reports reports = models_in(request.are_changed_files ? models_made_of(request.paths) : request.paths);
   const auto work = [&](size_t k) {

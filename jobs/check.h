@@ -1,14 +1,15 @@
 #pragma once
 
 #include "jobs/load.h"
-#include "runner/session.h"
 #include "validators/checks/check.h"
 
 namespace nncv {
 
 struct Report {
   Path path;
-  Diagnostics diagnostics;
+  Diagnostics diagnostics = {};
+  /// What its run rests on, if it has passed one.
+  std::string basis = {};
 };
 using Reports = std::vector<Report>;
 
@@ -20,9 +21,7 @@ struct CheckRequest {
   /// Whether the paths are any files, which stand for the models that they are a part of.
   bool are_changed_files = false;
   LoadOptions loading = {};
-  /// The job supplies the trial's runner.
   CheckOptions checking = {};
-  RunOptions device = {};
   /// How many models to check at once; 0 for one on each core.
   int at_once = 0;
 };

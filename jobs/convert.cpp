@@ -7,17 +7,18 @@
 #include "converters/optional_inputs.h"
 #include "converters/replacing.h"
 #include "formats/images/pixel_convention.h"
-#include "graph/base/limits.h"
 #include "graph/ops/properties.h"
 #include "graph/walk.h"
 #include "inputs/inputs.h"
-#include "inputs/runnable.h"
 #include "inputs/settings.h"
 #include "passes/batch/rebatch.h"
 #include "passes/evaluations.h"
 #include "passes/simplify.h"
 #include "validators/checks/check.h"
 #include "validators/verify/batch.h"
+#include "validators/verify/conversion.h"
+#include "jobs/freed_axes.h"
+#include "passes/batch/batch_trace.h"
 
 namespace nncv {
 namespace {
@@ -38,21 +39,18 @@ uintmax_t bytes_staged(const Staging& staging) {
   return total;
 }
 
-Data with_types_of(const Values& values, Data data) {
-  for (size_t k = 0; k < std::min(values.size(), data.size()); ++k) data[k] = data[k].tensor().cast(values[k].dtype());
-  return data;
-}
-
 class Converter {
  public:
-  Converter(const Model& source, const Format& format, const ConvertOptions& options, VerifyOptions verify)
+  Converter(const Model& source, const Format& format, ConvertOptions options, VerifyOptions verify,
+            const std::vector<ShapeSetting>& shapes)
       : source_(source),
         format_(format),
         target_(format.writing),
-        options_(options),
+        options_(std::move(options)),
         verify_(std::move(verify)),
-        lowered_(lower(source)) {
-    verify_.tolerance.is_quantized = has_trait(lowered_.graph, Trait::rounds);
+        lowered_(lower(source)),
+        freed_(freed_symbols(source, shapes)) {
+    Context::current().draws.seed(verify_.inputs.seed);
     result_.diagnostics = concat(lowered_.diagnostics, ambiguous_symbols(source, lowered_));
     std::erase_if(result_.diagnostics, [](const Diagnostic& found) { return found.severity == Severity::error; });
   }
@@ -62,6 +60,7 @@ class Converter {
       fail(code::usage, "--params-format is for .nnp and .nntxt");
     if (options_.opset != 0 && target_.newest_opset == 0) fail(code::usage, "--opset is for ONNX");
     storage_ = {extension_for(options_, output), options_.params_format};
+    mend_freed_axes();
     const Staging as_read(output), rewritten(output);
     const bool can_copy = is_same_format() && !options_.batch && options_.opset == 0;
     bool keeps_copy = can_copy && !options_.simplify && write_as_read(as_read.path());
@@ -72,13 +71,21 @@ class Converter {
 
     const Staging& result = keeps_copy ? as_read : rewritten;
     protect_other_files(result, output, source_);
-    if (!verify_.skip) compare_with(result.path());
+    if (!verify_.skip) verify(result.path(), keeps_copy);
     result.commit();
     return result_;
   }
 
  private:
   [[nodiscard]] bool is_same_format() const { return source_.format == format_.name; }
+
+  void mend_freed_axes() {
+    if (freed_.empty() || status_of(lowered_.diagnostics) != Status::fine) return;
+    std::set<std::string> pinned = pinned_among(freed_, lowered_.graph);
+    if (const auto batch = batch_symbol(lowered_.graph); batch && pinned.erase(batch->text()) > 0 && !options_.batch)
+      options_.batch = ConvertOptions::any_batch;
+    refuse_pinned(pinned, lowered_.graph);
+  }
 
   void warn(Code kind, std::string message) {
     result_.diagnostics.emplace_back(Severity::warning, kind, std::move(message));
@@ -164,65 +171,61 @@ class Converter {
     const Rebatched freed = free_batch(core, optional_input_names(source_));
     read_samples(freed.graph);
     if (!verify_.skip) hold_against_single_runs(core, freed);
+    if (size == ConvertOptions::any_batch) freed_.insert(batch_symbol(freed.graph)->text());
     return size == ConvertOptions::any_batch ? freed.graph : fix_batch(freed.graph, size);
   }
 
   // Random samples are tried in any case, since copies of one sample would not show that they mix.
-  void hold_against_single_runs(const Graph& core, const Rebatched& freed) {
+  void hold_against_single_runs(const Graph& core, const Rebatched& freed) const {
     const auto verify_on = [&](const GivenInputs& given) {
-      return verify_batch(core, freed, given, verify_.inputs.seed, verify_.tolerance, verify_.device);
+      const Verdict verdict = verify_batch(core, freed, given, verify_.inputs.seed, verify_.tolerance, conversion_effort);
+      if (!verdict.differs()) return verdict;
+      const Diagnostic& found = verdict.differences[0];
+      throw Error({{Severity::error, code::unsupported,
+                    fmt::format("the batch cannot be freed: {}, {}", verdict.basis, found.message), found.origin}});
     };
-    auto obstacle = verify_on(defaults_);
-    if (!verify_.inputs.files.empty()) obstacle = verify_on(samples_);
-    if (obstacle) warn(code::not_verified, "a batch is not held against its single runs, because " + *obstacle);
+    const Verdict on_probes = verify_on(defaults_);
+    expect_verified(verify_.inputs.files.empty() ? on_probes : verify_on(samples_));
   }
 
   // A rebatched graph has been held against the source, and stands in for it on the inputs that only it can take.
-  Runnable original() {
-    if (!rebatched_ || (!options_.batch && !verify_.inputs.files.empty()))
-      return prepare_run(source_, std::move(lowered_), verify_.inputs);
-    return {*rebatched_, batch_of_inputs(*rebatched_, samples_, verify_.inputs.seed)};
-  }
-
-  void compare_with(const Path& written) {
-    Runnable source;
-    Data expected;
+  Verdict run_beside_source(const Path& written) {
+    const bool stands_in = rebatched_ && (options_.batch || verify_.inputs.files.empty());
+    std::optional<Subject> source;
     try {
-      source = original();
-      if (std::ranges::any_of(source.graph.nodes, has_effect))
-        return warn(code::not_verified,
-                    "the result is not verified, because the model draws random numbers or talks to another process");
-      const auto bound = limits::bound_loops();
-      expected = Session(source.graph, verify_.device).run(source.inputs);
+      stands_in ? source.emplace(with_evaluations(*rebatched_, source_.evaluations), RunOptions())
+                : source.emplace(source_, lowered_, RunOptions());
     } catch (const Error& error) {
-      if (error.diagnostics.front().code == code::not_verified)
-        return warn(code::not_verified, fmt::format("the result is not verified, because {}", error.what()));
-      if (!verify_.inputs.files.empty()) throw;
-      return warn(code::not_verified,
-                  fmt::format("the result is not verified, because the source does not run on random inputs: {}",
-                              error.what()));
+      return {.obstacle = error.diagnostics.front()};
     }
-    const auto got = run_written(written, source);
-    if (!got) return warn(code::not_verified, "the result is not verified, because " + got.error());
-    result_.largest_error = expect_same(source.graph.outputs, *got, expected, verify_.tolerance);
+    const GivenInputs given = stands_in ? fitted_to_batch(*rebatched_, samples_) : read_inputs(source_, verify_.inputs);
+    return verify_file({written, target_, interface_}, *source, source_, given, verify_.inputs.seed, verify_.tolerance);
   }
 
-  [[nodiscard]] std::expected<Data, std::string> run_written(const Path& written, const Runnable& source) const {
-    if (target_.run != nullptr) return target_.run(written, interface_, source.inputs);
-    Model model = read_model(written);
-    expose_optional_inputs(model, optional_input_names(model));
-    const Data inputs = target_.is_untyped ? with_types_of(model.graph.inputs, source.inputs) : source.inputs;
-    const Data got = Session(lower_for(model, inputs), verify_.device).run(inputs);
-    return target_.is_untyped ? with_types_of(source.graph.outputs, got) : got;
+  void verify(const Path& written, bool is_copy) {
+    const Verdict verdict = run_beside_source(written);
+    std::set<std::string> pinned;
+    std::ranges::set_intersection(freed_, verdict.pinned_symbols, std::inserter(pinned, pinned.end()));
+    refuse_pinned(pinned, lowered_.graph);
+    // Nodes that are the same may still not take the axes that have been freed.
+    if (verdict.obstacle && is_copy && freed_.empty() && is_faithful_copy(written, source_)) {
+      result_.basis = "by its nodes and weights, which are the source's";
+      return;
+    }
+    expect_verified(verdict);
+    result_.basis = verdict.basis;
+    result_.largest_error = verdict.largest_error();
   }
 
   const Model& source_;
   const Format& format_;
   const Format::Writing& target_;
-  const ConvertOptions& options_;
+  ConvertOptions options_;
   VerifyOptions verify_;
   WriteOptions storage_;
   Translation lowered_;
+  /// The symbols that the user has asked to be free.
+  std::set<std::string> freed_;
   std::optional<Graph> rebatched_;
   GivenInputs defaults_, samples_;
   /// The inputs and outputs of what was raised.
@@ -262,7 +265,7 @@ Conversion jobs::convert(const Context& context, const Path& path, const LoadOpt
   // Inputs that nothing verifies are not read, and are the user's data all the same.
   for (const std::string& text : verify.inputs.files) ReadWatch::notify(parse_setting(source, text).source);
   try {
-    Conversion result = Converter(source, format, options, verify).write(output);
+    Conversion result = Converter(source, format, options, verify, loading.shapes).write(output);
     result.diagnostics = concat(warnings, result.diagnostics);
     return result;
   } catch (Error& error) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "jobs/load.h"
-#include "runner/session.h"
 #include "validators/compare.h"
 
 namespace nncv {
@@ -25,13 +24,14 @@ struct VerifyOptions {
   bool skip = false;
   InputOptions inputs = {.random = true};
   Tolerance tolerance = {};
-  RunOptions device = {};
 };
 
 struct Conversion {
   /// Warnings, and notes on what the written model needs of its free sizes.
   Diagnostics diagnostics;
-  /// Between the source's outputs and those of the file as it was read back; nothing if they were not compared.
+  /// What the verification rests on. Empty if it was skipped.
+  std::string basis;
+  /// Between the source's outputs and those of the file as it was read back; nothing if they were not run.
   std::optional<double> largest_error;
 };
 

@@ -2,6 +2,10 @@
 
 #include "converters/optional_inputs.h"
 #include "jobs/errors.h"
+#include "formats/io/staging.h"
+#include "formats/tensors/tensor_files.h"
+#include "jobs/records/batches.h"
+#include "inputs/settings.h"
 
 namespace nncv::jobs {
 namespace {
@@ -22,11 +26,10 @@ Model load_side(const DiffRequest& request, const DiffRequest::Side& side, const
   return model;
 }
 
-}  // namespace
+bool is_dump(const Path& path) { return path.extension() == ".npz" || path.extension() == ".safetensors"; }
 
-Diff diff(const Context& context, DiffRequest request) {
-  const ContextScope scope(context);
-  Model a = load_side(request, request.a, request.comparing.inputs), b = load_side(request, request.b, {});
+Diff diff_models(Model& a, DiffRequest& request) {
+  Model b = load_side(request, request.b, {});
   expose_optional_inputs(b, mapped(a.graph.inputs, &Value::name));
   expose_optional_inputs(a, mapped(b.graph.inputs, &Value::name));
   for (const SymbolSetting& setting : request.loading.symbols) {
@@ -34,10 +37,32 @@ Diff diff(const Context& context, DiffRequest request) {
     const Diagnostics in_a = errors_of([&] { fix_symbol(a, setting); });
     if (!errors_of([&] { fix_symbol(b, setting); }).empty()) throw_errors(in_a);
   }
-  request.comparing.runner = [&](const Graph& graph, const Data& inputs) {
-    return Session(graph, request.device).run(inputs);
-  };
-  return nncv::diff(a, b, request.comparing);
+  DiffOptions& options = request.comparing;
+  if (is_data_set(a, options.inputs))
+    options.data_set = [&](const Model& model, const DiffOptions::Visit& visit) { for_each_batch(model, options.inputs, visit); };
+  return nncv::diff(a, b, options);
+}
+
+}  // namespace
+
+Diff diff(const Context& context, DiffRequest request) {
+  const ContextScope scope(context);
+  const Path& witness = request.witness;
+  if (!witness.empty() && !is_dump(witness)) fail(code::usage, "--witness writes a .npz or .safetensors file");
+  const ReadWatch watch([&](const Path& input) {
+    if (!witness.empty()) protect_input(input, witness);
+  });
+  Model a = load_side(request, request.a, request.comparing.inputs);
+  if (!witness.empty()) check_tensor_target(witness, a.graph.inputs);
+  // Inputs that are not read, because values are not compared, are the user's data all the same.
+  for (const std::string& text : request.comparing.inputs.files) ReadWatch::notify(parse_setting(a, text).source);
+
+  const bool has_dump = is_dump(request.b.model);
+  for (const SymbolSetting& setting : has_dump ? request.loading.symbols : std::vector<SymbolSetting>()) fix_symbol(a, setting);
+  const Diff result = has_dump ? diff_with_dump(a, read_tensor_files(request.b.model, {}, "array"), request.comparing)
+                               : diff_models(a, request);
+  if (!witness.empty() && result.values.differs()) write_tensor_files(witness, a.graph.inputs, result.witness);
+  return result;
 }
 
 }  // namespace nncv::jobs

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "jobs/load.h"
-#include "runner/session.h"
 #include "validators/diff/diff.h"
 
 namespace nncv::jobs {
@@ -14,9 +13,9 @@ struct DiffRequest {
   };
   Side a, b;
   LoadOptions loading = {};
-  /// The job supplies the runner.
   DiffOptions comparing = {};
-  RunOptions device = {};
+  /// Where to save inputs on which the values differ.
+  Path witness = {};
 };
 
 /// One of the two models could not be read.
@@ -25,6 +24,7 @@ struct LoadError : Error {
   Path model;
 };
 
+/// B may be a dump of tensors, in a .npz or .safetensors file.
 Diff diff(const Context& context, DiffRequest request);
 
 }  // namespace nncv::jobs

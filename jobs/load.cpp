@@ -3,7 +3,6 @@
 #include "converters/format.h"
 #include "converters/model_files.h"
 #include "inputs/inputs.h"
-#include "runner/session.h"
 #include "validators/diff/diff.h"
 
 namespace nncv {
@@ -12,8 +11,7 @@ namespace {
 // Each comparison reads its own models, since it may narrow their inputs.
 bool are_one_model(const Path& a, const Path& b, const ReadOptions& reading) try {
   const auto compared = [&](const Texts& ignored) {
-    const auto run = [](const Graph& graph, const Data& inputs) { return Session(graph, RunOptions{}).run(inputs); };
-    return diff(read_model(a, reading), read_model(b, reading), {.runner = run, .ignored = ignored});
+    return diff(read_model(a, reading), read_model(b, reading), {.ignored = ignored});
   };
   if (!compared({"values"}).differs()) return true;
   const Diff results = compared({"structure", "weights"});

@@ -3,13 +3,15 @@
 #include "formats/records/table_target.h"
 #include "formats/tensors/tensor_files.h"
 #include "graph/base/context.h"
-#include "graph/ops/properties.h"
 #include "inputs/arrays.h"
 #include "inputs/inputs.h"
 #include "inputs/runnable.h"
 #include "inputs/settings.h"
 #include "jobs/records/stream.h"
 #include "passes/batch/batch_trace.h"
+#include "jobs/prepare.h"
+#include "jobs/records/expectation.h"
+#include "validators/noise.h"
 
 namespace nncv {
 namespace {
@@ -30,6 +32,7 @@ class Job {
     const auto [graph, inputs] = prepare_run(model_, request_.inputs);
     const bool makes_table = format_ || request_.out == "-";
     prepare(graph, makes_table);
+    const Rerun rerun = reruns_of(graph, inputs, request_.device);
     const Data outputs = Session(graph, request_.device).run(inputs);
 
     if (makes_table) {
@@ -41,7 +44,9 @@ class Job {
     } else if (request_.out.empty() && request_.expected.empty()) {
       for (size_t k = 0; k < outputs.size(); ++k) report_.outputs.emplace_back(graph.outputs[k].name(), outputs[k]);
     }
-    finish(graph.outputs, outputs);
+    if (writes_tensors_) write_tensor_files(request_.out, graph.outputs, outputs);
+    if (expected_)
+      report_.largest_error = expect_matches(graph.outputs, compare_earned(outputs, *expected_, request_.tolerance, {rerun}));
     return report_;
   }
 
@@ -73,11 +78,13 @@ class Job {
       if (table) write(*table, std::move(results));
       listener_.progress(count, share);
     };
-    stream_records(reader, runner, request_.selection.batch, sink);
+    Expectation expectation(expected_.value_or(Data()), request_.tolerance);
+    stream_records(reader, runner, request_.selection.batch, sink,
+                   expected_ ? std::bind_front(&Expectation::judge, &expectation) : ResultJudge());
     if (table && graph && count == 0) write_header(*table, *graph, reader.uses_aliases());
     if (table) table->commit();
     report_.warnings = reader.warnings();
-    if (needs_tensors()) finish_collected();
+    if (needs_tensors()) finish_collected(expectation);
     return report_;
   }
 
@@ -98,7 +105,7 @@ class Job {
     return {1, {}, fields_of_record(graph.outputs, outputs, size == 1 ? 1 : 0)};
   }
 
-  [[nodiscard]] Ints fed_inputs(const InputSetting& source, const std::vector<std::optional<Datum>>& given) const {
+  [[nodiscard]] Ints fed_inputs(const InputSetting& source, const GivenInputs& given) const {
     Ints open = open_inputs(given);
     if (source.input && open != Ints{*source.input})
       fail(code::usage, "the records feed \"{}\", so -i must give every other input, and only those",
@@ -112,7 +119,6 @@ class Job {
     report_.has_printed_table = makes_table && (request_.out.empty() || request_.out == "-");
     if (writes_tensors_) check_tensor_target(request_.out, graph.outputs);
     if (!request_.expected.empty()) expected_ = read_expected(model_, graph.outputs, request_.expected);
-    tolerance_.is_quantized = has_trait(graph, Trait::rounds);
   }
 
   void write(TableTarget& table, std::vector<Results> results) {
@@ -144,7 +150,7 @@ class Job {
     for (size_t k = 0; k < collected_.size() && needs_tensors(); ++k) collected_[k].push_back(results.fields[k].values);
   }
 
-  void finish_collected() {
+  void finish_collected(const Expectation& expectation) {
     if (collected_.empty()) fail(code::bad_input, "there are no records, so the outputs have no shape");
     Values values;
     Data data;
@@ -152,12 +158,8 @@ class Job {
       const std::string& name = model_.graph.outputs[k].name();
       values.emplace_back(name, type_of(data.emplace_back(concatenated(collected_[k], name)).tensor()));
     }
-    finish(values, data);
-  }
-
-  void finish(const Values& values, const Data& outputs) {
-    if (writes_tensors_) write_tensor_files(request_.out, values, outputs);
-    if (expected_) report_.largest_error = expect_same(values, outputs, *expected_, tolerance_);
+    if (writes_tensors_) write_tensor_files(request_.out, values, data);
+    if (expected_) report_.largest_error = expect_matches(values, expectation.comparisons(data));
   }
 
   const Model& model_;
@@ -165,7 +167,6 @@ class Job {
   const RunListener& listener_;
   std::optional<RecordFormat> format_;
   Ranker ranker_{request_.ranks, top_in_tables};
-  Tolerance tolerance_ = request_.tolerance;
   bool writes_tensors_ = false;
   std::optional<Data> expected_;
   /// For each output, its values for all records so far.

@@ -14,7 +14,7 @@ struct RunRequest {
   Selection selection = {};
   RankOptions ranks = {};
   RunOptions device = {};
-  Tolerance tolerance = {};
+  Tolerance tolerance = for_saved_values;
   /// Where the outputs go, with "-" for the listener, and what they are compared with.
   std::string out = {}, expected = {};
   /// "csv", "tsv" or "jsonl", where the name of `out` does not say it.

@@ -67,6 +67,11 @@ void dropout(Call& call) {
   const double ratio = trains ? call.reals_or(1, 1, 0.5)[0] : 0;
   if (std::isnan(ratio) || ratio < 0 || ratio >= 1)
     fail(code::bad_value, "the ratio is {}, but must be from 0 to below 1", ratio);
+  if (ratio == 0) {
+    // It takes nothing from the stream, so that a model draws the same with it and without.
+    call.set_output(0, call.input(0));
+    return call.set_values(1, Ints(call.input(0).count(), 1));
+  }
   Dice dice(call);
   Reals y = call.input(0).reals();
   Ints kept;

@@ -24,6 +24,9 @@ class Profile {
   std::map<const void*, size_t> positions_;
 };
 
+/// When the CPU lays a plan out for many runs. Its results may then differ from earlier ones in their last digits.
+enum class Tuning { at_second_run, at_once, never };
+
 /// Takes and gives row-major tensors in the host's memory. The profile may be null.
 using Executable = std::function<Data(const Data& inputs, Profile* profile)>;
 

@@ -14,7 +14,7 @@ constexpr int most_stages = 16;
 constexpr size_t most_plans = 64;
 
 std::optional<Backend> backend_for(const RunOptions& options) {
-  const auto host = [&] { return cpu::backend(Context::current().threads, options.repeats); };
+  const auto host = [&] { return cpu::backend(Context::current().threads, options.tuning); };
   if (options.device == DeviceKind::cuda) return cuda::backend(options.card, options.precision, host());
   if (options.precision != "fp32") fail(code::unsupported, "--precision {} needs --device cuda", options.precision);
   if (options.device == DeviceKind::reference) return std::nullopt;

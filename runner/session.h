@@ -12,9 +12,7 @@ struct RunOptions {
   int card = 0;
   /// "fp32", or on a GPU also "tf32" or "fp16".
   std::string precision = "fp32";
-  /// Whether many runs will follow. Otherwise the CPU tunes a plan only at its second run, whose results may then
-  /// differ from the first's in their last digits.
-  bool repeats = false;
+  Tuning tuning = Tuning::at_second_run;
 };
 
 /// Runs a core graph on as many threads as its context has, and plans once for each set of input shapes.

@@ -108,6 +108,14 @@ DType read_dtype(Scanner& in) {
   return dtype;
 }
 
+std::optional<Dim> parse_size(std::string_view text) try {
+  Scanner in(text);
+  const Dim size = SizeReader(in).read();
+  return in.at_end() && !size.depends_on_data() ? std::optional(size) : std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 Type read_type(Scanner& in) {
   int open = 0;
   const auto opens = [&](std::string_view container) {

@@ -13,4 +13,7 @@ bool sees_type(Scanner in);
 Type read_type(Scanner& in);
 DType read_dtype(Scanner& in);
 
+/// The size that a whole text such as "past + sequence" stands for, if it is one.
+std::optional<Dim> parse_size(std::string_view text);
+
 }  // namespace nncv::text

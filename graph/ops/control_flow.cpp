@@ -123,7 +123,7 @@ void scan(Inference& in) {
 
 Ops control_flow() {
   return {
-      {"If", "bool -> _+", branch},
+      Op{"If", "bool -> _+", branch}.bending([](const Node& node) { return kinks::at(node, {0.5}); }),
       {"Loop", "int64? bool? value* -> _+", loop},
       {"Scan",
        "value+ -> _+",

@@ -1,5 +1,6 @@
 // Ops that work on each element by itself. Those that shape arithmetic uses also follow symbolic elements.
 #include "graph/ops/families.h"
+#include <cmath>
 
 namespace nncv::ops {
 namespace {
@@ -118,34 +119,64 @@ void bit_shift(Inference& in) {
   broadcast_shapes(in);
 }
 
+double setting(const Node& node, std::string_view name) { return AttributeReader(node.attributes).real(name); }
+
+Kinks as_kind(Kink::Kind kind, Kinks found) {
+  for (Kink& kink : found) kink.kind = kind;
+  return found;
+}
+Kinks as_points(Kinks found) { return as_kind(Kink::Kind::point, std::move(found)); }
+Kinks from_zero(const Node& node) { return as_kind(Kink::Kind::edge, kinks::at_zero(node)); }
+
+Kinks at_alpha(const Node& node) { return kinks::at(node, {setting(node, "alpha")}); }
+Kinks at_lambda(const Node& node) { return kinks::at(node, {-setting(node, "lambd"), setting(node, "lambd")}); }
+Kinks at_three(const Node& node) { return kinks::at(node, {-3, 3}); }
+Kinks at_ends_of_ramp(const Node& node) {
+  const double slope = setting(node, "alpha"), offset = setting(node, "beta");
+  return kinks::at(node, {-offset / slope, (1 - offset) / slope});
+}
+Kinks at_nan(const Node& node) { return as_points(kinks::at(node, {NAN})); }
+Kinks at_infinity(const Node& node) { return as_points(kinks::at(node, {-HUGE_VAL, HUGE_VAL})); }
+// Only NaN differs from itself.
+Kinks where_equal(const Node& node) {
+  return node.inputs[0] == node.inputs[1] ? at_nan(node) : as_points(kinks::at_operands(node));
+}
+
 }  // namespace
 
 Ops elementwise() {
+  using enum Trait;
+  using kinks::at_operands, kinks::at_zero;
   Ops ops = {
-      {"Abs", "number -> number", following<magnitude>},
-      {"Neg", "number -> number", following<negated>},
-      {"Sign", "number -> number", same_shape},
-      {"Ceil", "float -> float", following<unchanged>},
-      {"Floor", "float -> float", following<unchanged>},
-      {"Round", "float -> float", following<unchanged>},
-      {"Erf", "number -> number", same_shape},
-      {"IsInf", "float -> bool", same_shape, {{"detect_negative", 1}, {"detect_positive", 1}}},
-      {"IsNaN", "float -> bool", same_shape},
+      Op{"Abs", "number -> number", following<magnitude>, {}, exact}.bending(at_zero),
+      {"Neg", "number -> number", following<negated>, {}, exact},
+      Op{"Sign", "number -> number", same_shape, {}, exact}.bending(at_zero),
+      {"Ceil", "float -> float", following<unchanged>, {}, exact},
+      {"Floor", "float -> float", following<unchanged>, {}, exact},
+      {"Round", "float -> float", following<unchanged>, {}, exact},
+      {"Erf", "number -> number", same_shape, {}, approximates},
+      Op{"Log", "float -> float", same_shape, {}, approximates}.bending(from_zero),
+      Op{"Sqrt", "float -> float", same_shape}.bending(from_zero),
+      Op{"IsInf", "float -> bool", same_shape, {{"detect_negative", 1}, {"detect_positive", 1}}}.bending(at_infinity),
+      Op{"IsNaN", "float -> bool", same_shape}.bending(at_nan),
       {"Cast", "any -> _", cast, {{"to"}, {"saturate", 1}, {"round_mode", "up"}}},
-      {"BitCast", "any -> _", bit_cast, {{"to"}}},
+      {"BitCast", "any -> _", bit_cast, {{"to"}}, exact},
 
-      {"Celu", "float -> float", same_shape, {{"alpha", 1.0}}},
-      {"Clip", "number number? number? -> number", clip},
-      {"Elu", "float -> float", same_shape, {{"alpha", 1.0}}},
-      {"Gelu", "float -> float", gelu, {{"approximate", "none"}}},
-      {"HardSigmoid", "float -> float", same_shape, {{"alpha", 0.2F}, {"beta", 0.5}}},
-      {"LeakyRelu", "float -> float", same_shape, {{"alpha", 0.01F}}},
-      {"PRelu", "number number -> number", prelu},
-      {"Relu", "number -> number", same_shape},
-      {"Selu", "float -> float", same_shape, {{"alpha", 1.67326324F}, {"gamma", 1.05070099F}}},
-      {"Shrink", "number -> number", same_shape, {{"bias", 0.0}, {"lambd", 0.5}}},
-      {"Swish", "float -> float", same_shape, {{"alpha", 1.0}}},
-      {"ThresholdedRelu", "float -> float", same_shape, {{"alpha", 1.0}}},
+      Op{"Celu", "float -> float", same_shape, {{"alpha", 1.0}}, approximates}.bending(at_zero),
+      Op{"Clip", "number number? number? -> number", clip, {}, exact}.bending(at_operands),
+      Op{"Elu", "float -> float", same_shape, {{"alpha", 1.0}}, approximates}.bending(at_zero),
+      {"Gelu", "float -> float", gelu, {{"approximate", "none"}}, approximates},
+      Op{"HardSigmoid", "float -> float", same_shape, {{"alpha", 0.2F}, {"beta", 0.5}}, approximates}.bending(
+          at_ends_of_ramp),
+      Op{"HardSwish", "float -> float", same_shape, {}, approximates}.bending(at_three),
+      Op{"LeakyRelu", "float -> float", same_shape, {{"alpha", 0.01F}}}.bending(at_zero),
+      Op{"PRelu", "number number -> number", prelu}.bending(at_zero),
+      Op{"Relu", "number -> number", same_shape, {}, exact}.bending(at_zero),
+      Op{"Selu", "float -> float", same_shape, {{"alpha", 1.67326324F}, {"gamma", 1.05070099F}}, approximates}.bending(
+          at_zero),
+      Op{"Shrink", "number -> number", same_shape, {{"bias", 0.0}, {"lambd", 0.5}}}.bending(at_lambda),
+      {"Swish", "float -> float", same_shape, {{"alpha", 1.0}}, approximates},
+      Op{"ThresholdedRelu", "float -> float", same_shape, {{"alpha", 1.0}}, exact}.bending(at_alpha),
 
       {"Add", "number number -> number", following<sum>},
       {"Sub", "number number -> number", following<difference>},
@@ -153,24 +184,25 @@ Ops elementwise() {
       {"Div", "number number -> number", following<quotient>},
       {"Mod", "number number -> number", following<remainder>, {{"fmod", 0}}},
       {"Pow", "number number2 -> number", broadcast_shapes},
-      {"Max", "number+ -> number", following_many<greatest>},
-      {"Min", "number+ -> number", following_many<least>},
+      Op{"Max", "number+ -> number", following_many<greatest>, {}, exact}.bending(at_operands),
+      Op{"Min", "number+ -> number", following_many<least>, {}, exact}.bending(at_operands),
 
-      {"Equal", "any any -> bool", following<is_equal>},
-      {"Greater", "number number -> bool", following<is_greater>},
-      {"GreaterOrEqual", "number number -> bool", following<is_at_least>},
-      {"Less", "number number -> bool", following<is_less>},
-      {"LessOrEqual", "number number -> bool", following<is_at_most>},
-      {"Where", "bool any any -> any", broadcast_shapes, {}, Trait::moves_data},
+      Op{"Equal", "any any -> bool", following<is_equal>}.bending(where_equal),
+      Op{"Greater", "number number -> bool", following<is_greater>}.bending(at_operands),
+      Op{"GreaterOrEqual", "number number -> bool", following<is_at_least>}.bending(at_operands),
+      Op{"Less", "number number -> bool", following<is_less>}.bending(at_operands),
+      Op{"LessOrEqual", "number number -> bool", following<is_at_most>}.bending(at_operands),
+      {"Where", "bool any any -> any", broadcast_shapes, {}, moves_data},
 
       {"Not", "bool -> bool", same_shape},
       {"BitwiseNot", "integer -> integer", same_shape},
       {"BitShift", "integer integer -> integer", bit_shift, {{"direction"}}},
   };
-  for (const auto* name :
-       {"Acos", "Acosh",      "Asin",    "Asinh", "Atan", "Atanh",    "Cos",      "Cosh", "Exp", "HardSwish", "Log",
-        "Mish", "Reciprocal", "Sigmoid", "Sin",   "Sinh", "Softplus", "Softsign", "Sqrt", "Tan", "Tanh"})
+  for (const auto* name : {"Cosh", "Exp", "Reciprocal", "Softsign"})
     ops.push_back({name, "float -> float", same_shape});
+  for (const auto* name : {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Mish", "Sigmoid", "Sin",
+                           "Sinh", "Softplus", "Tan", "Tanh"})
+    ops.push_back({name, "float -> float", same_shape, {}, approximates});
   for (const auto* name : {"And", "Or", "Xor"}) ops.push_back({name, "bool bool -> bool", broadcast_shapes});
   for (const auto* name : {"BitwiseAnd", "BitwiseOr", "BitwiseXor"})
     ops.push_back({name, "integer integer -> integer", broadcast_shapes});

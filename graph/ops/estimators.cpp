@@ -3,6 +3,7 @@
 #include "graph/ops/families.h"
 #include "graph/ops/forest.h"
 #include "graph/ops/lookup.h"
+#include <cmath>
 
 namespace nncv::ops {
 namespace {
@@ -20,6 +21,15 @@ void regress_by_trees(Inference& in) {
   }
   in.expect_at_least(in.shape(0, 2)[1], Dim(last_feature) + 1, "the input has {} features, but the trees need {}");
   in.set_shape(0, Shape{in.shape(0)[0], in.integer("n_targets")});
+}
+
+Kinks at_thresholds(const Node& node) {
+  Reals thresholds;
+  for (const Forest::Branch& branch : Forest(AttributeReader(node.attributes)).branches) {
+    if (branch.test != Forest::Test::leaf) thresholds.push_back(branch.threshold);
+    if (branch.nan_passes) thresholds.push_back(NAN);
+  }
+  return {kinks::among(node, Tensor::of(DType::float64, {std::ssize(thresholds)}, thresholds))};
 }
 
 void expect_length(Inference& in, std::string_view name, const Dim& length) {
@@ -71,7 +81,7 @@ Ops estimators() {
   const Attributes vectors = {
       {"coefficients"}, {"kernel_params"}, {"kernel_type", "LINEAR"}, {"rho"}, {"support_vectors"}};
   Ops rows = {
-      {"TreeEnsembleRegressor", "number -> _", regress_by_trees, trees},
+      Op{"TreeEnsembleRegressor", "number -> _", regress_by_trees, trees}.bending(at_thresholds),
       {"SVMRegressor", "number -> float32", regress_by_vectors, concat(vectors, {{"n_supports"}})},
       {"SVMClassifier", "number -> _ float32", classify_by_vectors,
        concat(vectors, {{"classlabels_ints"}, {"classlabels_strings"}, {"prob_a"}, {"prob_b"}, {"vectors_per_class"}})},

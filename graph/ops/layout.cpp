@@ -163,7 +163,7 @@ Ops layout() {
       {"Slice", "any index index index? index? -> any", slice, {}, Trait::moves_data, strided_axes},
       {"Expand", "any int64 -> any", expand, {}, Trait::moves_data | Trait::keeps_elements, mixes::nothing},
       {"Tile", "any int64 -> any", tile, {}, Trait::moves_data | Trait::keeps_elements, mixes::nothing},
-      {"Pad", "any int64 any? index? -> any", pad, {{"mode", "constant"}}, Trait::none, padded_axes},
+      {"Pad", "any int64 any? index? -> any", pad, {{"mode", "constant"}}, Trait::exact, padded_axes},
       {"DepthToSpace",
        "any -> any",
        depth_to_space,
@@ -171,7 +171,7 @@ Ops layout() {
        Trait::keeps_elements,
        mixes::all_but_first},
       {"SpaceToDepth", "any -> any", space_to_depth, {{"blocksize"}}, Trait::keeps_elements, mixes::all_but_first},
-      {"Trilu", "any int64? -> any", trilu, {{"upper", 1}}, Trait::none, mixes::last_two_axes},
+      {"Trilu", "any int64? -> any", trilu, {{"upper", 1}}, Trait::exact, mixes::last_two_axes},
   };
 }
 

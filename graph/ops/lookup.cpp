@@ -14,6 +14,12 @@ Tensor as_tensor(const Attribute& attribute) {
   return list(DType::float32, attribute.as<Reals>());
 }
 
+Kinks at_keys(const Node& node) {
+  Kink keys = kinks::among(node, AttributeReader(node.attributes).tensor("keys_tensor"));
+  keys.kind = Kink::Kind::point;
+  return {keys};
+}
+
 void encode_labels(Inference& in) {
   const Tensor keys = in.tensor("keys_tensor"), values = in.tensor("values_tensor"),
                other = in.tensor("default_tensor");
@@ -67,12 +73,12 @@ Tensor listed_in(const AttributeReader& attributes, std::initializer_list<std::s
 
 Ops lookup() {
   return {
-      {"LabelEncoder",
+      Op{"LabelEncoder",
        "any -> _",
        encode_labels,
        {{"default_tensor"}, {"keys_tensor"}, {"values_tensor"}},
-       Trait::elementwise,
-       mixes::nothing},
+       Trait::elementwise | Trait::exact,
+       mixes::nothing}.bending(at_keys),
       {"ZipMap",
        "float32 -> _",
        zip_map,

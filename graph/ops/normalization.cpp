@@ -56,8 +56,8 @@ Ops normalization() {
   const Attribute epsilon{"epsilon", 1e-5F}, stash_type{"stash_type", 1};
   return {
       {"Softmax", "float -> float", along_axis, {{"axis", -1}}, Trait::none, mixes::its_axis},
-      {"LogSoftmax", "float -> float", along_axis, {{"axis", -1}}, Trait::none, mixes::its_axis},
-      {"Hardmax", "float -> float", along_axis, {{"axis", -1}}, Trait::none, mixes::its_axis},
+      {"LogSoftmax", "float -> float", along_axis, {{"axis", -1}}, Trait::approximates, mixes::its_axis},
+      {"Hardmax", "float -> float", along_axis, {{"axis", -1}}, Trait::exact, mixes::its_axis},
       {"LpNormalization", "float -> float", along_axis, {{"axis", -1}, {"p", 2}}, Trait::weighs, mixes::its_axis},
       {"BatchNormalization",
        "float float2 float2 float3 float3 -> float float3? float3?",

@@ -2,6 +2,7 @@
 // is present, axes in attributes are not negative, and pads are explicit unless they depend on a free size.
 #pragma once
 
+#include "graph/ops/kinks.h"
 #include "graph/ops/mixing.h"
 #include "graph/ops/properties.h"
 #include "graph/ops/signature.h"
@@ -22,7 +23,12 @@ struct Op {
   Ints (*mixes)(const Node&) = mixes::all_axes;
   /// Gets a node whose operands and first result have shapes.
   Dim (*multiply_adds)(const Node&) = nullptr;
+  Kinks (*kinks)(const Node&) = nullptr;
 
+  [[nodiscard]] Op bending(this Op row, Kinks (*where)(const Node&)) {
+    row.kinks = where;
+    return row;
+  }
   [[nodiscard]] bool has(Trait trait) const { return (traits | trait) == traits; }
   [[nodiscard]] bool has_effect() const { return has(Trait::draws) || has(Trait::communicates); }
 };

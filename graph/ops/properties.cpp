@@ -23,6 +23,17 @@ bool has_effect(const Node& node) {
          });
 }
 
+bool is_exact(const Node& node) {
+  using enum Trait;
+  return std::ranges::any_of(std::array{exact, moves_data, keeps_elements, reads_shape_only},
+                             [&](Trait trait) { return has_trait(node, trait); });
+}
+
+Kinks kinks_of(const Node& node) {
+  const auto kinks = find_op(node.op)->kinks;
+  return kinks == nullptr ? Kinks() : kinks(node);
+}
+
 Ints mixed_axes(const Node& node) { return find_op(node.op)->mixes(node); }
 
 std::optional<Ints> reduced_axes(const Node& node) {

@@ -38,6 +38,10 @@ enum class Trait : uint16_t {
   /// Ops with one of these two are never dropped, folded, or moved past each other.
   draws = 1 << 11,
   communicates = 1 << 12,
+  /// Only compares, picks or negates, and so adds no rounding error. Moving data implies it: see `is_exact`.
+  exact = 1 << 13,
+  /// Kernels work it out by way of numbers near 1, so a result near 0 has their error, however small it is.
+  approximates = 1 << 14,
 };
 
 constexpr Trait operator|(Trait a, Trait b) {
@@ -50,6 +54,19 @@ bool has_trait(const Node& node, Trait trait);
 bool has_trait(const Graph& graph, Trait trait);
 /// Whether a node, or one in its subgraphs, draws random numbers or communicates.
 bool has_effect(const Node& node);
+
+/// Whether every kernel gives the same bits for a node.
+bool is_exact(const Node& node);
+
+/// Where a node's result bends or jumps: at those elements of `subject` that equal `level`.
+struct Kink {
+  /// At a `point` only the level itself is special. Below an `edge` there is no result.
+  enum class Kind { bend, point, edge };
+  Value subject, level;
+  Kind kind = Kind::bend;
+};
+using Kinks = std::vector<Kink>;
+Kinks kinks_of(const Node& node);
 
 /// The axes of the first input along which a node combines or reorders elements. Along any other, no element of a
 /// result depends on two positions. The input's rank must be known.

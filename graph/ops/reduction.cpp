@@ -64,16 +64,16 @@ Ops reduction() {
   const Attributes searching = {{"axis", 0}, {"keepdims", 1}, {"select_last_index", 0}};
   const Attributes accumulating = {{"exclusive", 0}, {"reverse", 0}};
   Ops ops = {
-      {"ReduceMax", "any int64? -> any", reduce, reducing, Trait::reduces, listed_or_all},
-      {"ReduceMin", "any int64? -> any", reduce, reducing, Trait::reduces, listed_or_all},
+      {"ReduceMax", "any int64? -> any", reduce, reducing, Trait::reduces | Trait::exact, listed_or_all},
+      {"ReduceMin", "any int64? -> any", reduce, reducing, Trait::reduces | Trait::exact, listed_or_all},
       {"ReduceProd", "number int64? -> number", reduce_product, reducing, Trait::reduces, listed_or_all},
-      {"ArgMax", "number -> int64", arg_extremum, searching, Trait::none, mixes::its_axis},
-      {"ArgMin", "number -> int64", arg_extremum, searching, Trait::none, mixes::its_axis},
+      {"ArgMax", "number -> int64", arg_extremum, searching, Trait::exact, mixes::its_axis},
+      {"ArgMin", "number -> int64", arg_extremum, searching, Trait::exact, mixes::its_axis},
       {"TopK",
        "number int64 -> number int64?",
        top_k,
        {{"axis", -1}, {"largest", 1}, {"sorted", 1}},
-       Trait::none,
+       Trait::exact,
        mixes::its_axis},
       {"CumSum", "number index -> number", accumulate, accumulating, Trait::none, mixes::listed_axes},
       {"CumProd", "number index -> number", accumulate, accumulating, Trait::none, mixes::listed_axes},

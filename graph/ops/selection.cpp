@@ -12,6 +12,8 @@ void non_max_suppression(Inference& in) {
   in.expect_shape(0, {scores[0], scores[2], 4}, "the list of boxes");
 }
 
+Kinks at_least_score(const Node& node) { return node.input(4) ? Kinks{{node.inputs[1], node.inputs[4]}} : Kinks(); }
+
 void unique(Inference& in) {
   const Dim kept = Dim::unknown();
   for (const int64_t k : {1, 3}) in.set_shape(k, Shape{kept});
@@ -27,13 +29,13 @@ void unique(Inference& in) {
 
 Ops selection() {
   return {
-      {"NonMaxSuppression",
+      Op{"NonMaxSuppression",
        "float float int64? float? float? -> int64",
        non_max_suppression,
        {{"center_point_box", 0}},
        Trait::none,
-       mixes::all_but_first},
-      {"Unique", "any -> any int64? int64? int64?", unique, {{"axis"}, {"sorted", 1}}},
+       mixes::all_but_first}.bending(at_least_score),
+      {"Unique", "any -> any int64? int64? int64?", unique, {{"axis"}, {"sorted", 1}}, Trait::exact},
   };
 }
 

@@ -130,6 +130,7 @@ Tensor Tensor::broadcast(const Ints& extents) const {
 
 bool Tensor::operator==(const Tensor& other) const {
   if (dtype_ != other.dtype_ || extents_ != other.extents_) return false;
+  if (storage_ == other.storage_) return true;
   return dtype_ == DType::string ? values<std::string>() == other.values<std::string>() : bytes() == other.bytes();
 }
 

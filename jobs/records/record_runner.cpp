@@ -3,12 +3,11 @@
 #include <bit>
 
 #include "graph/ops/op.h"
-#include "inputs/arrangement.h"
-#include "inputs/inputs.h"
 #include "inputs/runnable.h"
 #include "passes/batch/batch_trace.h"
 #include "passes/batch/rebatch.h"
-#include "validators/compare.h"
+#include "validators/noise.h"
+#include "jobs/records/batches.h"
 
 namespace nncv {
 namespace {
@@ -53,38 +52,25 @@ std::optional<Graph> with_free_batch(const Graph& graph, const Ints& fed) try {
   return std::nullopt;
 }
 
-bool are_single_rows(const Samples& samples) {
-  return std::ranges::all_of(samples.inputs,
-                             [](const Tensor& input) { return input.rank() > 1 && input.extents()[1] == 1; });
-}
-
-std::vector<Tensor> batch_of(const Samples& samples, int64_t from, int64_t count) {
-  return mapped(samples.inputs, [&](const Tensor& input) {
-    const Tensor rows = rows_of(input, from, count);
-    return rows.reshaped(erased(rows.extents(), 1));
-  });
+Data values_of(const ResultFields& fields) {
+  return mapped(fields, [](const ResultField& field) { return Datum(field.values); });
 }
 
 }  // namespace
 
-RecordRunner::RecordRunner(const Model& model, std::optional<Graph> graph, std::vector<std::optional<Datum>> given,
+RecordRunner::RecordRunner(const Model& model, std::optional<Graph> graph, GivenInputs given,
                            RunOptions device)
     : model_(model), given_(std::move(given)), fed_(open_inputs(given_)), device_(std::move(device)) {
-  device_.repeats = true;
+  device_.tuning = Tuning::at_once;
   pinned_size_ = least_batch(graph ? *graph : model.graph);
   if (!graph) return;
   if (auto freed = with_free_batch(*graph, fed_)) batched_.emplace(std::move(*freed), device_);
   general_.emplace(std::move(*graph), device_);
 }
 
-Data RecordRunner::with_given(const std::vector<Tensor>& fed) const {
-  auto next = fed.begin();
-  return mapped(given_, [&](const std::optional<Datum>& given) { return given ? *given : Datum(*next++); });
-}
-
 int64_t RecordRunner::batch_size(const Samples& samples) const {
   if (!batched_ || samples.count() == 1 || !are_single_rows(samples)) return 1;
-  const Data one = with_given(batch_of(samples, 0, 1));
+  const Data one = completed(given_, batch_of(samples, 0, 1));
   const Bindings sizes = bind_symbols(batched_->graph.inputs, {one.begin(), one.end()}).value_or(Bindings{});
   const Dim batch = batch_symbol(batched_->graph).value();
   int64_t largest = 1;
@@ -100,13 +86,20 @@ int64_t RecordRunner::batch_size(const Samples& samples) const {
 
 std::optional<ResultFields> RecordRunner::run_together(const Samples& samples, int64_t from, int64_t count) try {
   if (!batched_ || count == 1 || !are_single_rows(samples)) return std::nullopt;
-  const Data inputs = with_given(batch_of(samples, from, count));
+  const Data inputs = completed(given_, batch_of(samples, from, count));
   if (!meets_assumptions(batched_->graph, inputs)) return std::nullopt;
-  auto fields = fields_of_batch(batched_->graph.outputs, batched_->session.run(inputs), count);
+  const Graph& graph = batched_->graph;
+  const Rerun rerun = reruns_of(graph, inputs, device_);
+  auto fields = fields_of_batch(graph.outputs, batched_->session.run(inputs), count);
+  latest_ = [&graph, rerun, count](uint64_t round) {
+    return values_of(fields_of_batch(graph.outputs, rerun(round), count).value_or(ResultFields()));
+  };
   if (is_batch_confirmed_) return fields;
 
+  const Rerun together = latest_;
   const auto agrees = [&](int64_t row) { return agrees_with_single_run(*fields, row, samples, from + row); };
   is_batch_confirmed_ = fields && std::ranges::all_of(std::set{int64_t{0}, count / 2, count - 1}, agrees);
+  latest_ = together;
   if (is_batch_confirmed_) return fields;
   batched_.reset();
   return std::nullopt;
@@ -116,26 +109,21 @@ std::optional<ResultFields> RecordRunner::run_together(const Samples& samples, i
 
 bool RecordRunner::agrees_with_single_run(const ResultFields& together, int64_t row, const Samples& samples,
                                           int64_t index) {
-  return std::ranges::equal(together, run_alone(samples, index),
-                            [&](const ResultField& batch, const ResultField& alone) {
-                              return !compare(rows_of(batch.values, row, 1), alone.values, {}).difference;
-                            });
+  const Data alone = values_of(run_alone(samples, index));
+  const Data own_row = mapped(together, [&](const ResultField& field) { return Datum(rows_of(field.values, row, 1)); });
+  return std::ranges::none_of(compare_earned(own_row, alone, {}, {latest_}),
+                              [](const Comparison& result) { return result.difference.has_value(); });
 }
 
 ResultFields RecordRunner::run_alone(const Samples& samples, int64_t index) {
-  const Values& declared = model_.graph.inputs;
-  int64_t copies = 0;
-  const std::vector<Tensor> fed = mapped(iota(0, std::ssize(fed_)), [&](int64_t k) {
-    Tensor input = rows_of(samples.inputs[k], index, 1).reshaped(drop(samples.inputs[k].extents(), 1));
-    const auto axis = declared[fed_[k]].has_shape() ? batch_axis(declared, declared[fed_[k]]) : 0;
-    if (!axis || input.extents()[*axis] != 1) return input;
-    // A pinned batch is filled with the record itself, so that no other can have a part in its result.
-    copies = pinned_size_;
-    return input.broadcast(replaced(input.extents(), *axis, copies));
-  });
-  const Data inputs = with_given(fed);
+  const LoneRecord record(model_.graph.inputs, fed_, samples, index, pinned_size_);
+  const Data inputs = completed(given_, record.tensors);
   Prepared& prepared = prepared_for(inputs);
-  return fields_of_record(prepared.graph.outputs, prepared.session.run(inputs), copies);
+  const Graph& graph = prepared.graph;
+    latest_ = [&graph, rerun = reruns_of(graph, inputs, device_), copies = record.copies](uint64_t round) {
+      return values_of(fields_of_record(graph.outputs, rerun(round), copies));
+    };
+  return fields_of_record(graph.outputs, prepared.session.run(inputs), record.copies);
 }
 
 RecordRunner::Prepared& RecordRunner::prepared_for(const Data& inputs) {

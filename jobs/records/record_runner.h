@@ -3,6 +3,8 @@
 #include "inputs/records/samples.h"
 #include "jobs/records/output_fields.h"
 #include "runner/session.h"
+#include "inputs/inputs.h"
+#include "validators/earned.h"
 
 namespace nncv {
 
@@ -11,7 +13,7 @@ namespace nncv {
 class RecordRunner {
  public:
   /// `given` has the inputs that are the same for all records. The model must outlive this.
-  RecordRunner(const Model& model, std::optional<Graph> graph, std::vector<std::optional<Datum>> given,
+  RecordRunner(const Model& model, std::optional<Graph> graph, GivenInputs given,
                RunOptions device);
 
   /// How many of these had best run at once: a power of two.
@@ -20,6 +22,8 @@ class RecordRunner {
   /// Nothing if they must run alone, also where one of them fails.
   std::optional<ResultFields> run_together(const Samples& samples, int64_t from, int64_t count);
   ResultFields run_alone(const Samples& samples, int64_t index);
+  /// Gives the values of the latest results again, until the next run.
+  [[nodiscard]] const Rerun& latest() const { return latest_; }
 
  private:
   struct Prepared {
@@ -28,12 +32,11 @@ class RecordRunner {
     Session session;
   };
 
-  [[nodiscard]] Data with_given(const std::vector<Tensor>& fed) const;
   Prepared& prepared_for(const Data& inputs);
   bool agrees_with_single_run(const ResultFields& together, int64_t row, const Samples& samples, int64_t index);
 
   const Model& model_;
-  std::vector<std::optional<Datum>> given_;
+  GivenInputs given_;
   Ints fed_;
   RunOptions device_;
   /// The model with its free sizes, and the same with its batch freed.
@@ -43,6 +46,7 @@ class RecordRunner {
   /// The least batch that the model takes.
   int64_t pinned_size_ = 1;
   bool is_batch_confirmed_ = false;
+  Rerun latest_;
 };
 
 }  // namespace nncv

@@ -20,8 +20,8 @@ struct Parcel {
 /// Runs samples, and hands their results on in parcels: waking the next thread takes longer than a small model does.
 class BatchedRuns {
  public:
-  BatchedRuns(RecordRunner& runner, const Schema& schema, int64_t batch, Channel<Parcel>& out)
-      : runner_(runner), schema_(schema), batch_(batch), out_(out) {}
+  BatchedRuns(RecordRunner& runner, const Schema& schema, int64_t batch, const ResultJudge& judge, Channel<Parcel>& out)
+      : runner_(runner), schema_(schema), batch_(batch), judge_(judge), out_(out) {}
 
   void run(const Samples& samples) {
     if (samples.count() == 0) return;
@@ -46,6 +46,7 @@ class BatchedRuns {
   }
 
   void add(const Samples& samples, int64_t from, int64_t count, ResultFields fields) {
+    if (judge_) judge_(fields, count, runner_.latest());
     const int64_t width = std::ssize(samples.kept) / samples.count();
     const auto kept = samples.kept.begin() + (from * width);
     parcel_.results.push_back({count, {kept, kept + (count * width)}, std::move(fields)});
@@ -61,6 +62,7 @@ class BatchedRuns {
   RecordRunner& runner_;
   const Schema& schema_;
   int64_t batch_;
+  const ResultJudge& judge_;
   Channel<Parcel>& out_;
   Parcel parcel_;
   Clock::time_point sent_ = Clock::now();
@@ -90,12 +92,12 @@ std::future<std::exception_ptr> on_new_thread(const std::function<std::exception
 
 }  // namespace
 
-void stream_records(SampleReader& reader, RecordRunner& runner, int64_t batch, const ResultSink& sink) {
+void stream_records(SampleReader& reader, RecordRunner& runner, int64_t batch, const ResultSink& sink, const ResultJudge& judge) {
   Channel<Samples> inputs;
   Channel<Parcel> outputs;
   const auto read = [&] { reader.read_all([&](Samples samples) { inputs.push(std::move(samples)); }); };
   const auto infer = [&] {
-    BatchedRuns runs(runner, reader.schema(), batch, outputs);
+    BatchedRuns runs(runner, reader.schema(), batch, judge, outputs);
     while (const auto samples = inputs.pop()) runs.run(*samples);
   };
   const auto consume = [&] {

@@ -15,12 +15,12 @@ namespace {
 /// Prepares for many runs only once it is known to get a second.
 class Segment {
  public:
-  Segment(Graph graph, int threads, bool repeats)
-      : graph_(in_supported_ops(with_whole_activations(std::move(graph)))), threads_(threads), repeats_(repeats) {}
+  Segment(Graph graph, int threads, Tuning tuning)
+      : graph_(in_supported_ops(with_whole_activations(std::move(graph)))), threads_(threads), tuning_(tuning) {}
 
   Data run(const Data& inputs, Profile* profile) {
     const ThreadLimit limit(threads_);
-    if (std::exchange(repeats_, true)) {
+    if (tuning_ != Tuning::never && std::exchange(tuning_, Tuning::at_once) == Tuning::at_once) {
       if (!for_many_) {
         for_one_ = nullptr;
         for_many_ = Compiler::compile(graph_, Use::often);
@@ -43,7 +43,7 @@ class Segment {
 
   Graph graph_;
   int threads_;
-  bool repeats_;
+  Tuning tuning_;
   Pace pace_;
   std::unique_ptr<Program> for_one_, for_many_;
 };
@@ -55,13 +55,13 @@ bool supports(const Node& node) {
 
 }  // namespace
 
-Backend backend(int threads, bool repeats) {
+Backend backend(int threads, Tuning tuning) {
   static const int usual_threads = usable_cores();
   constexpr int most_threads = 1024;
   if (threads > most_threads) fail(code::usage, "--threads takes at most {}", most_threads);
   return {supports, [=](Graph graph) -> Executable {
             const auto segment =
-                std::make_shared<Segment>(std::move(graph), threads > 0 ? threads : usual_threads, repeats);
+                std::make_shared<Segment>(std::move(graph), threads > 0 ? threads : usual_threads, tuning);
             return [segment](const Data& inputs, Profile* profile) { return segment->run(inputs, profile); };
           }};
 }

@@ -43,12 +43,18 @@ Diagnostics faults_of(const Model& model, Translation& lowered, const CheckOptio
 
 }  // namespace
 
-Diagnostics check(const Model& model, const CheckOptions& options) {
+Diagnostics check(const Model& model, const CheckOptions& options, std::string* basis) {
   Translation lowered = lower(model);
   Diagnostics found = faults_of(model, lowered, options);
   if (options.trial) found = concat(found, weight_faults(lowered.graph));
-  if (options.trial && status_of(found) == Status::fine)
-    found = concat(found, trial_run(model, lowered.graph, *options.trial));
+  // A fault that is ignored must not excuse the model from running.
+  if (options.trial && status_of(weighed(found, {.ignored = options.ignored})) == Status::fine) {
+    const Trial trial = status_of(lowered.diagnostics) == Status::fine || status_of(found) == Status::fine
+                            ? trial_run(model, lowered, *options.trial)
+                            : Trial{{{Severity::error, code::not_verified, "it cannot be run, for a fault that is ignored"}}};
+    found = concat(found, trial.diagnostics);
+    if (basis != nullptr) *basis = trial.basis;
+  }
 
   if (options.require_dynamic_batch) {
     const Diagnostics pins = dynamic_batch_faults(lowered.graph);

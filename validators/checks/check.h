@@ -25,8 +25,8 @@ struct CheckOptions {
 };
 
 /// Every independent fault of a model, its warnings, and notes on what its free sizes must satisfy.
-/// Several threads may each check a model of their own.
-Diagnostics check(const Model& model, const CheckOptions& options);
+/// Several threads may each check a model of their own. `basis` is set to that of the trial.
+Diagnostics check(const Model& model, const CheckOptions& options, std::string* basis = nullptr);
 
 /// Applies `strict` and `ignored`.
 Diagnostics weighed(Diagnostics found, const CheckOptions& options);

@@ -7,8 +7,8 @@
 namespace nncv {
 
 /// Errors for operands whose contents are settled before the model runs, and would stop it. Where that depends on a
-/// free size, the graph gets a constraint.
-Diagnostics operand_faults(Graph& core);
+/// free size, the graph gets a constraint: on request also for its subgraphs, which may never run.
+Diagnostics operand_faults(Graph& core, bool with_subgraphs = false);
 
 /// Errors that only some rounds of a loop run into, in a graph that has no others.
 Diagnostics later_round_faults(const Graph& core);

@@ -21,6 +21,13 @@ bool keeps_every_element(const Node& node) {
   return has_trait(node, Trait::keeps_elements) || (node.op == "Cast" && bits_of(node.outputs[0].dtype()) >= 32);
 }
 
+// Only then do the extremes of two operands meet. It is so if no axis is longer than 1 in both.
+bool meet_in_every_pair(const Value& a, const Value& b) {
+  if (!a.has_shape() || !b.has_shape()) return only_element(b).has_value();
+  return std::ranges::all_of(iota(-std::min(a.rank(), b.rank()), 0),
+                             [&](int64_t axis) { return a.dim(axis) == 1 || b.dim(axis) == 1; });
+}
+
 // Exporters number positions by summing ones.
 std::optional<Span> span_of_sums(const Node& sum, const Span& items) {
   const auto axis = only_element(sum.inputs[1]);
@@ -89,12 +96,15 @@ std::optional<Span> Foresight::span(const Value& value, int depth) {
     return Span{filler, filler};
   }
   if (node->op == "CumSum") return span(node->inputs[0], depth + 1).and_then(std::bind_front(span_of_sums, *node));
-  const auto shift = node->op == "Add" || node->op == "Sub" ? only_element(node->inputs[1]) : std::nullopt;
-  const auto before = shift ? span(node->inputs[0], depth + 1) : std::nullopt;
-  return before.transform([&](const Span& ends) {
-    const Dim step = node->op == "Add" ? *shift : -*shift;
-    return Span{ends.least + step, ends.most + step};
-  });
+  // Spans branch at these, so a second operand is followed less far.
+  if (node->op != "Add" && node->op != "Sub" && node->op != "Mul") return std::nullopt;
+  const auto b = meet_in_every_pair(node->inputs[0], node->inputs[1]) ? span(node->inputs[1], depth + deepest / 8) : std::nullopt;
+  const auto a = b ? span(node->inputs[0], depth + 1) : std::nullopt;
+  if (!a) return std::nullopt;
+  if (node->op == "Add") return Span{a->least + b->least, a->most + b->most};
+  if (node->op == "Sub") return Span{a->least - b->most, a->most - b->least};
+  if (at_most(0, a->least) != Truth::yes || at_most(0, b->least) != Truth::yes) return std::nullopt;
+  return Span{a->least * b->least, a->most * b->most};
 }
 
 Dim Foresight::length(const Value& sequence) const {

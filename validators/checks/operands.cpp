@@ -49,6 +49,14 @@ void along_axis(Operands& op) {
 }
 
 void by_coordinates(Operands& op) {
+  const Value& indices = op.node.inputs[1];
+  const Node* joint = op.foresight.writer(indices);
+  if (joint != nullptr && joint->op == "Concat" && indices.has_shape() && indices.dim(-1) == std::ssize(joint->inputs) &&
+      AttributeReader(joint->attributes).integer("axis") == indices.rank() - 1) {
+    for (int64_t k = 0; k < std::ssize(joint->inputs); ++k)
+      if (joint->inputs[k].has_shape() && joint->inputs[k].dim(-1) == 1)
+        op.expect_indices(op.foresight.span(joint->inputs[k]), op.dim(0, op.integer("batch_dims", 0) + k));
+  }
   const auto tuples = op.contents(1);
   if (!tuples || tuples->count() == 0 || tuples->rank() == 0) return;
   const int64_t length = tuples->extents().back();
@@ -166,7 +174,7 @@ void check_room(const Node& node, const Foresight& foresight) {
 
 }  // namespace
 
-Diagnostics operand_faults(Graph& core) {
+Diagnostics operand_faults(Graph& core, bool with_subgraphs) {
   Foresight foresight(core);
   const Uses outermost(core);
   Diagnostics faults;
@@ -181,7 +189,7 @@ Diagnostics operand_faults(Graph& core) {
     } catch (const Error& error) {
       if (!std::ranges::contains(faults, node.origin, &Diagnostic::origin)) faults = concat(faults, error.diagnostics);
     }
-    if (!op.constraints.empty() && outermost.writer(node.outputs[0]) != nullptr)
+    if (!op.constraints.empty() && (with_subgraphs || outermost.writer(node.outputs[0]) != nullptr))
       core.constraints = concat(std::move(core.constraints), op.constraints);
   });
   return faults;

@@ -4,16 +4,16 @@
 
 #include "graph/base/context.h"
 #include "graph/base/limits.h"
-#include "graph/ops/op.h"
-#include "graph/ops/properties.h"
-#include "graph/walk.h"
-#include "inputs/random.h"
 #include "reference/reference.h"
+#include "validators/noise.h"
+#include "validators/verify/checker.h"
 
 namespace nncv {
 namespace {
 
-constexpr std::string_view against_reference = "{} where the reference back end has {}";
+constexpr Contrast against_reference = "{} where the reference back end has {}";
+constexpr Effort trial_effort{
+    .least_probes = 1, .standard_work = 5e8, .search_work = 2e7, .least_search = 0, .patience = 4, .tries_empty_batch = false};
 
 int64_t nans_in(const Datum& datum) {
   if (!datum.is<Tensor>() || !is_float(datum.tensor().dtype())) return 0;
@@ -25,7 +25,8 @@ bool has_nan(const Data& data) { return std::ranges::any_of(data, nans_in); }
 /// Watches a run for the first node whose results hold a NaN that no node had made before.
 class NanWatch {
  public:
-  void operator()(const Node& node, const Data&, const Data& results) {
+  Data operator()(const Node& node, const Data& operands, const Stepper::Compute& compute) {
+    Data results = compute(operands);
     for (size_t k = 0; k < results.size() && !first_; ++k) {
       // An unnamed value lies inside one of the user's ops, which may compute both sides of a choice.
       const Value& output = node.outputs[k];
@@ -35,6 +36,7 @@ class NanWatch {
             fmt::format("{} of the {} values of \"{}\" are NaN", count, results[k].tensor().count(), output.name()),
             node.origin};
     }
+    return results;
   }
 
   [[nodiscard]] Diagnostics findings(const Data& outputs) const {
@@ -50,75 +52,99 @@ class NanWatch {
   std::optional<Diagnostic> first_;
 };
 
-// Each node is judged on the very operands that it had, so that roundings before it cannot count against it.
-std::optional<Diagnostic> first_wrong_node(const Runnable& run, const TrialOptions& options) {
-  const auto bound = limits::bound_loops();
-  const ValueMap<Datum> results = all_results(run.graph, run.inputs, options.runner);
-  for (const Node& node : run.graph.nodes) {
-    if (!node.subgraphs.empty()) continue;
-    const Data expected =
-        reference::interpret(node, mapped(node.inputs, [&](const Value& input) { return datum_of(input, results); }));
-    for (size_t k = 0; k < expected.size(); ++k) {
-      Tolerance tolerance = options.tolerance;
-      if (has_trait(node, Trait::rounds) && is_integer(node.outputs[k].dtype())) tolerance.atol = 1;
-      if (const auto difference =
-              compare(results.at(node.outputs[k]), expected[k], tolerance, against_reference).difference)
-        return Diagnostic{Severity::error, code::backends_differ, *difference, node.origin};
+// Only real data could say which values a model is meant for, so a NaN counts if it comes of the tamest ones, whatever
+// the integers are. Returns nothing if the model does not run on those.
+Diagnostics nans_of(Subject& subject, Prober& prober) {
+  std::optional<Diagnostics> first_found;
+  for (const Caution caution : {Caution::none, Caution::ones, Caution::small_positive}) try {
+      const auto probe = prober.make({prober.usual_sizes(), recipes::unit}, caution);
+      if (!probe || has_nan(probe->inputs)) break;
+      NanWatch watch;
+      const Data outputs = subject.step_through(probe->inputs, std::ref(watch));
+      if (watch.findings(outputs).empty()) return {};
+      first_found = first_found.value_or(watch.findings(outputs));
+    } catch (const Error& error) {
+      if (error.diagnostics.front().code == code::not_verified) throw;
     }
+  return first_found.value_or(Diagnostics());
+}
+
+// Each node is judged on the very operands that it had, so that roundings before it cannot count against it. Giving
+// every result keeps the back end from fusing nodes.
+std::optional<Diagnostic> first_wrong_node(Graph graph, const Data& inputs, const TrialOptions& options) {
+  const auto bound = limits::bound_loops();
+  graph.outputs.clear();
+  for (const Node& node : graph.nodes) std::ranges::copy(node.outputs, std::back_inserter(graph.outputs));
+  const Data all = concat(inputs, Session(graph, options.device).run(inputs));
+  ValueMap<Datum> results;
+  for (size_t k = 0; const Value& value : concat(graph.inputs, graph.outputs)) results[value] = all[k++];
+  const auto data_of = [&](const Values& values) {
+    return mapped(values, [&](const Value& value) { return value && value.is_weight() ? Datum(*value.known()) : results[value]; });
+  };
+
+  for (const Node& node : graph.nodes) {
+    if (!node.subgraphs.empty() || has_effect(node)) continue;
+    const Stepper::Compute compute = [&](const Data& operands) { return reference::interpret(node, operands); };
+    const Data operands = data_of(node.inputs), expected = compute(operands);
+    const Rerun rerun = [&](uint64_t round) { return round == 0 ? expected : Noise(round, options.device)(node, operands, compute); };
+    for (const Comparison& result : compare_earned(data_of(node.outputs), expected, options.tolerance, {rerun}, against_reference))
+      if (result.difference && !result.is_inconclusive)
+        return Diagnostic{Severity::error, code::backends_differ, *result.difference, node.origin};
   }
   return std::nullopt;
 }
 
-Diagnostics compare_backends(const Runnable& run, const Data& expected, const TrialOptions& options) {
-  const auto bound = limits::bound_loops();
-  const Data got = options.runner(run.graph, run.inputs);
-  if (std::ranges::any_of(run.graph.nodes, has_effect))
-    return {{Severity::note, code::not_verified, "the back ends are not compared, because it draws random numbers"}};
-  for (size_t k = 0; k < got.size(); ++k) {
-    const auto difference = compare(got[k], expected[k], options.tolerance, against_reference).difference;
-    if (!difference) continue;
-    return {first_wrong_node(run, options)
-                .value_or(Diagnostic{Severity::warning,
-                                     code::backends_differ,
-                                     *difference,
-                                     {"output", run.graph.outputs[k].name()},
-                                     "each node by itself agrees, so the model probably magnifies roundings"})};
+Diagnostic explained(const Verdict& verdict, Subject& subject, const TrialOptions& options) {
+  Diagnostic found = verdict.differences[0];
+  found.code = code::backends_differ;
+  if (found.origin.op == "output") {
+    found.severity = Severity::warning;
+    found.note = "each node by itself agrees, so the difference comes of fusing them";
+    found = first_wrong_node(subject.graph_for(verdict.witness), verdict.witness, options).value_or(found);
   }
-  return {};
+  found.message = fmt::format("{}, {}", verdict.basis, found.message);
+  return found;
 }
 
 // Made-up sizes and integers can be impossible ones, such as a divisor of 0 or a wrong length.
-bool may_be_to_blame(const Model& model, const InputOptions& inputs) {
+bool may_be_to_blame(const Model& model) {
   const auto is_plain = [](const Value& input) { return is_float(input.dtype()) && input.type().is_fixed(); };
-  return inputs.files.empty() && !std::ranges::all_of(model.graph.inputs, is_plain);
+  return !std::ranges::all_of(model.graph.inputs, is_plain);
 }
 
-Runnable prepare_trial(const Model& model, const Graph& core, const InputOptions& options) {
-  if (!options.files.empty()) return prepare_run(model, options);
-  Context::current().draws.seed(options.seed);
-  const Data inputs = random_inputs(core, {}, options.seed);
-  return {lower_for(model, inputs), inputs};
+Trial run_on_both(const Model& model, const Translation& lowered, const TrialOptions& options) {
+  Context::current().draws.seed(options.inputs.seed);
+  const GivenInputs given = read_inputs(model, options.inputs);
+  Subject reference(model, lowered, {.device = DeviceKind::reference}), device(model, lowered, options.device, Subject::Execution::whole);
+  reference.guess_ranks(given);
+  Prober prober(reference.graph(), given, options.inputs.seed, stated_sizes(model));
+  const Diagnostics nans = nans_of(reference, prober);
+  if (status_of(nans) != Status::fine) return {nans};
+
+  const Values& outputs = reference.graph().outputs.empty() ? model.graph.outputs : reference.graph().outputs;
+  Checker checker({"the model", &reference}, {"the device", &device}, outputs, options.tolerance, against_reference);
+  checker.try_probes(prober, trial_effort);
+  const Verdict verdict = checker.verdict();
+  if (verdict.differs()) return {concat(nans, {explained(verdict, reference, options)})};
+  if (!verdict.obstacle) return {nans, verdict.basis};
+  Diagnostic obstacle = *verdict.obstacle;
+  obstacle.severity = Severity::error;
+  if (obstacle.code.status == Status::invalid && may_be_to_blame(model)) obstacle.code = code::not_verified;
+  throw Error({obstacle});
 }
 
 }  // namespace
 
-Diagnostics trial_run(const Model& model, const Graph& core, TrialOptions options) try {
-  const Runnable run = prepare_trial(model, core, options.inputs);
-  if (has_trait(run.graph, Trait::communicates)) fail(code::not_verified, "it would call a server");
-  options.tolerance.is_quantized = has_trait(run.graph, Trait::rounds);
-  NanWatch watch;
-  const Data expected = trace(run.graph, run.inputs, std::ref(watch));
-  const Diagnostics nans = has_nan(run.inputs) ? Diagnostics() : watch.findings(expected);
-  return status_of(nans) == Status::fine ? concat(nans, compare_backends(run, expected, options)) : nans;
+Trial trial_run(const Model& model, const Translation& lowered, const TrialOptions& options) try {
+  Trial found;
+  options.in_turn([&] { found = run_on_both(model, lowered, options); });
+  return found;
 } catch (const Error& error) {
-  return mapped(error.diagnostics, [&](Diagnostic fault) {
-    const bool is_data_fault = fault.code == code::bad_value || fault.code == code::shape_mismatch;
-    if (is_data_fault && may_be_to_blame(model, options.inputs))
-      fault.message = fmt::format("on random inputs, {}; give real ones with -i", fault.message);
-    else if (fault.code != code::not_verified && fault.code != code::needs_shape)
-      return fault;
-    return Diagnostic{Severity::warning, code::not_verified, "the model is not run: " + fault.message, fault.origin};
-  });
+  return {mapped(error.diagnostics, [&](Diagnostic fault) {
+    if (fault.code != code::not_verified && fault.code != code::needs_shape) return fault;
+    return Diagnostic{Severity::error, code::not_verified, "nothing could be compared: " + fault.message, fault.origin,
+                      "give real inputs with -i, or pass --ignore not-verified"};
+  })};
 }
 
 }  // namespace nncv

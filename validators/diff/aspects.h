@@ -3,16 +3,17 @@
 
 #include "validators/diff/diff.h"
 #include "validators/diff/matching.h"
+#include "validators/verify/layers.h"
 
 namespace nncv {
 
 /// For `compare`, with B's datum as the one that was got and A's as the one expected.
-inline constexpr std::string_view in_a_and_b = "{1} in A and {0} in B";
+inline constexpr Contrast in_a_and_b = "{1} in A and {0} in B";
 
 /// Positions among A's inputs or outputs, each with its partner's among B's.
 using Ports = std::vector<std::pair<int64_t, int64_t>>;
 
-/// By name, and those that are left by their order, if both sides have as many left.
+/// By name, and those that are left by their order, if both sides have as many left. In A's order.
 Ports pair_ports(const Values& a, const Values& b);
 ValuePairs at_ports(const Ports& ports, const Values& a, const Values& b);
 /// `kind` is "input" or "output". One that only one side has always counts.
@@ -35,8 +36,15 @@ enum class Kinship {
 Differences weight_differences(const WeightLists& a, const WeightLists& b, const Matching* matching,
                                const Tolerance& tolerance, Kinship kinship);
 
+/// Runs both models, and fills in all that a diff says of their values. B's inputs and outputs stand in A's order.
+void compare_values(const Model& a, Translation lowered_a, const Model& b, Translation lowered_b,
+                    const DiffOptions& options, Diff& diff);
+
 /// The first node of A whose result B does not have, on the way to these outputs, or else the first such node of B.
-std::optional<Difference> first_parting(Runnable a, Runnable b, const ValuePairs& outputs, const Runner& runner,
+std::optional<Difference> first_parting(const Recording& a, const Recording& b, const Ints& outputs,
                                         const Tolerance& tolerance);
+
+/// Adds a run to the table of layers, in which each has a row by its name.
+void add_layers(const Recording& a, const Recording& b, const Partners& partners, std::vector<TensorReport>& table);
 
 }  // namespace nncv

@@ -2,9 +2,6 @@
 
 #include "converters/lower.h"
 #include "converters/optional_inputs.h"
-#include "graph/base/limits.h"
-#include "graph/ops/op.h"
-#include "graph/ops/properties.h"
 #include "graph/walk.h"
 #include "passes/fold_constants.h"
 #include "validators/checks/checks.h"
@@ -16,17 +13,46 @@ namespace {
 bool holds_only_weights(const Model& model) { return model.graph.nodes.empty() && model.graph.inputs.empty(); }
 
 /// A model, with the graph that stands for it.
-struct Subject {
-  explicit Subject(const Model& source) : model(source), lowered(lower(source)) {}
+struct Side {
+  explicit Side(const Model& source) : model(source), lowered(lower(source)) {}
 
   [[nodiscard]] bool is_lowered() const { return lowered.graph.outputs.size() == model.graph.outputs.size(); }
   [[nodiscard]] Values typed(const Values& ports) const {
     return mapped(ports, [&](const Value& port) { return Value(port.name(), inferred_type(lowered, port)); });
   }
 
+  [[nodiscard]] std::pair<Model, Translation> with_ports(const Ints& inputs, const Ints& outputs) const {
+    std::pair copy(model, lowered);
+    for (Graph* graph : {&copy.first.graph, &copy.second.graph}) {
+      graph->inputs = concat(picked(graph->inputs, inputs), drop(graph->inputs, std::ssize(inputs)));
+      if (!graph->outputs.empty()) graph->outputs = picked(graph->outputs, outputs);
+    }
+    return copy;
+  }
+
   const Model& model;
   Translation lowered;
 };
+
+Ints firsts(const Ports& ports) { return mapped(ports, &Ports::value_type::first); }
+Ints seconds(const Ports& ports) { return mapped(ports, &Ports::value_type::second); }
+
+// A model that cannot be lowered keeps its functions, whose bodies its graph does not show.
+Differences function_differences(const Model& a, const Model& b) {
+  const auto name_of = [](const Function& function) { return function.dialect + "::" + function.body.name; };
+  if (mapped(a.functions, name_of) != mapped(b.functions, name_of) || a.versions != b.versions)
+    return {{{"model", a.graph.name}, "the two have other opsets or functions"}};
+  Differences found;
+  for (const auto& [one, other] : std::views::zip(a.functions, b.functions)) {
+    const auto paired = [&](Values Graph::*ports) {
+      return at_ports(pair_ports(one.body.*ports, other.body.*ports), one.body.*ports, other.body.*ports);
+    };
+    const Matching matching(one.body, other.body, paired(&Graph::inputs));
+    found = concat(found, structure_differences(matching, paired(&Graph::outputs)));
+    if (one.attributes != other.attributes) found.emplace_back(Origin{"function", one.body.name}, "its defaults differ");
+  }
+  return found;
+}
 
 class Differ {
  public:
@@ -43,10 +69,11 @@ class Differ {
       if (wants("weights", result_.weights))
         result_.weights.differences = weight_differences({{}, a_.model.graph.weights}, {{}, b_.model.graph.weights},
                                                          nullptr, options_.tolerance, Kinship::one_format);
+      result_.is_decided = !result_.weights.skipped;
       return result_;
     }
     const Values inputs_a = a_.typed(a_.model.graph.inputs), inputs_b = b_.typed(b_.model.graph.inputs);
-    if (wants("values", result_.values)) result_.values.skipped = compare_values();
+    if (wants("values", result_.values)) run_both();
     // Values that were compared settle what a difference between two formats' spellings means.
     spelling_counts_ = a_.model.format == b_.model.format || result_.values.skipped;
     if (wants("interface", result_.interface))
@@ -54,7 +81,9 @@ class Differ {
                                              port_differences("output", a_.typed(a_.model.graph.outputs),
                                                               b_.typed(b_.model.graph.outputs), spelling_counts_));
     if (!result_.interface.skipped) compare_optional_inputs();
-    compare_graphs();
+    wants("structure", result_.structure);
+    if (wants("weights", result_.weights) || !result_.structure.skipped) compare_graphs();
+    result_.is_decided = is_decided();
     return result_;
   }
 
@@ -73,7 +102,7 @@ class Differ {
             spelling_counts_);
   }
 
-  [[nodiscard]] Graph graph_of(const Subject& subject) const {
+  [[nodiscard]] Graph graph_of(const Side& subject) const {
     if (!a_.is_lowered() || !b_.is_lowered()) return subject.model.graph;
     // Formats differ in what they store ready and what they leave to be worked out from weights and shapes.
     return a_.model.format == b_.model.format ? subject.lowered.graph : with_constants_folded(subject.lowered.graph);
@@ -83,21 +112,24 @@ class Differ {
     const Graph a = graph_of(a_), b = graph_of(b_);
     const Matching matching(a, b, at_ports(inputs_, a.inputs, b.inputs));
     Differences structure = structure_differences(matching, at_ports(outputs_, a.outputs, b.outputs));
+    if (!a_.is_lowered() || !b_.is_lowered()) structure = concat(structure, function_differences(a_.model, b_.model));
     Kinship kinship = a_.model.format == b_.model.format ? Kinship::one_format : Kinship::two_formats;
     if (!spelling_counts_ && !structure.empty()) kinship = Kinship::two_structures;
     for (Difference& difference : structure) difference.counts = spelling_counts_;
-    if (wants("structure", result_.structure)) result_.structure.differences = structure;
-    if (wants("weights", result_.weights))
+    if (!result_.structure.skipped) result_.structure.differences = structure;
+    if (!result_.weights.skipped)
       result_.weights.differences =
           weight_differences(weights(a_, a), weights(b_, b), &matching, options_.tolerance, kinship);
   }
 
   // Within one format, a weight that no node uses is a part of the file too.
-  [[nodiscard]] WeightLists weights(const Subject& subject, const Graph& graph) const {
+  [[nodiscard]] WeightLists weights(const Side& subject, const Graph& graph) const {
     return {weights_of(graph), a_.model.format == b_.model.format ? subject.model.graph.weights : Values()};
   }
 
-  void narrow_inputs() const {
+  // Says whether it changed any.
+  [[nodiscard]] bool narrow_inputs() const {
+    const std::vector<Type> before = mapped(a_.model.graph.inputs, &Value::type);
     Bindings sizes;
     for (const auto& [a, b] : at_ports(inputs_, a_.model.graph.inputs, b_.model.graph.inputs)) {
       if (!a.has_shape()) a.set_type(a.type().with_shape(b.type().shape));
@@ -106,68 +138,29 @@ class Differ {
     }
     for (const auto& [input, type] : std::views::zip(a_.model.graph.inputs, types_with(a_.model.graph.inputs, sizes)))
       input.set_type(type);
+    return before != mapped(a_.model.graph.inputs, &Value::type);
   }
 
-  [[nodiscard]] Runnable same_run_of_b(const Data& inputs) const {
-    Data data(inputs_.size());
-    for (const auto& [at_a, at_b] : inputs_) {
-      const Value& input = b_.model.graph.inputs[at_b];
-      data[at_b] = input.type().is_tensor() ? inputs[at_a].tensor().cast(input.dtype()) : inputs[at_a];
-      const auto fits = [](const Dim& size, int64_t extent) { return !size.is_constant() || size == extent; };
-      if (input.type().is_tensor() && input.has_shape() &&
-          !std::ranges::equal(input.shape(), data[at_b].tensor().extents(), fits))
-        fail(code::bad_input, "its input \"{}\" has shape {}, not {}", input.name(), input.shape(),
-             data[at_b].tensor().extents());
+  void run_both() {
+    const size_t count = inputs_.size();
+    if (count != a_.model.graph.inputs.size() || count != b_.model.graph.inputs.size() || outputs_.empty()) {
+      result_.values.skipped = "the interfaces do not fit";
+      return;
     }
-    return {lower_for(b_.model, data), data};
+    const bool is_narrowed = narrow_inputs();
+    auto [a, lowered_a] = a_.with_ports(firsts(inputs_), firsts(outputs_));
+    auto [b, lowered_b] = b_.with_ports(seconds(inputs_), seconds(outputs_));
+    compare_values(a, is_narrowed ? lower(a) : std::move(lowered_a), b, std::move(lowered_b), options_, result_);
   }
 
-  // Says why, if they could not be compared.
-  std::optional<std::string> compare_values() {
-    if (inputs_.size() != b_.model.graph.inputs.size() || outputs_.empty()) return "the interfaces do not fit";
-    narrow_inputs();
-    std::string_view side = "A";
-    const auto run = [&](const Runnable& runnable) {
-      const auto bound = limits::bound_loops();
-      return options_.runner(runnable.graph, runnable.inputs);
-    };
-    try {
-      const Runnable a = prepare_run(a_.model, options_.inputs);
-      side = "B";
-      const Runnable b = same_run_of_b(a.inputs);
-      if (std::ranges::any_of(concat(a.graph.nodes, b.graph.nodes), has_effect))
-        return "a model draws random numbers or calls a server";
-      side = "A";
-      const Data of_a = run(a);
-      side = "B";
-      compare_outputs(a, of_a, b, run(b));
-      return std::nullopt;
-    } catch (const Error& error) {
-      // The fault is the command line's.
-      if (status_of(error.diagnostics) == Status::usage || (side == "A" && !options_.inputs.files.empty())) throw;
-      const Origin& origin = error.diagnostics.front().origin;
-      const std::string place = origin.op.empty() ? "" : fmt::format(" at {} \"{}\"", origin.op, origin.node);
-      return fmt::format("{} does not run{}: {}", side, place, error.what());
-    }
+  // With no values, only the very same graph with the very same weights is proof.
+  [[nodiscard]] bool is_decided() const {
+    if (!result_.values.skipped) return true;
+    if (!std::ranges::contains(options_.ignored, "values")) return !result_.structure.skipped && !result_.weights.skipped;
+    return !result_.interface.skipped || !result_.structure.skipped || !result_.weights.skipped;
   }
 
-  void compare_outputs(const Runnable& a, const Data& of_a, const Runnable& b, const Data& of_b) {
-    Tolerance tolerance = options_.tolerance;
-    tolerance.is_quantized = has_trait(a.graph, Trait::rounds) || has_trait(b.graph, Trait::rounds);
-    Ports differing;
-    for (const auto& [at_a, at_b] : outputs_) {
-      const Comparison result = compare(of_b[at_b], of_a[at_a], tolerance, in_a_and_b);
-      result_.largest_error = std::max(result_.largest_error, result.largest_error);
-      if (!result.difference) continue;
-      result_.values.differences.emplace_back(Origin{"output", a.graph.outputs[at_a].name()}, *result.difference);
-      differing.emplace_back(at_a, at_b);
-    }
-    if (!differing.empty())
-      result_.first_node =
-          first_parting(a, b, at_ports(differing, a.graph.outputs, b.graph.outputs), options_.runner, tolerance);
-  }
-
-  Subject a_, b_;
+  Side a_, b_;
   const DiffOptions& options_;
   Ports inputs_, outputs_;
   bool spelling_counts_ = true;
@@ -175,6 +168,12 @@ class Differ {
 };
 
 }  // namespace
+
+double Diff::largest_error() const {
+  double largest = 0;
+  for (const TensorReport& output : outputs) largest = std::max(largest, output.closeness.largest_difference().value_or(0));
+  return largest;
+}
 
 Diff diff(const Model& a, const Model& b, const DiffOptions& options) { return Differ(a, b, options).run(); }
 

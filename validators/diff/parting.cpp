@@ -1,97 +1,51 @@
-// Finds where two runs part by what their tensors hold, so that neither names nor structure need agree.
-#include <cmath>
-#include <ranges>
-
-#include "graph/walk.h"
-#include "validators/checks/foresight.h"
+// Finds where two runs part.
 #include "validators/diff/aspects.h"
 
 namespace nncv {
 namespace {
 
-/// The elements of a numeric tensor, and two figures that are near each other's wherever the elements are.
-struct Sample {
-  Tensor elements, outline;
-  /// A tensor of whole or equal numbers can match another by chance.
-  bool is_telling;
-};
-
-Sample sample_of(const Tensor& tensor) {
-  double total = 0, largest = 0;
-  const Reals values = tensor.reals();
-  for (const double value : values) {
-    total += std::isfinite(value) ? std::abs(value) : 0;
-    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
-  }
-  const Reals figures = {total / static_cast<double>(std::max<size_t>(values.size(), 1)), largest};
-  const bool varies =
-      std::ranges::any_of(values, [](double value) { return value != std::round(value); }) && figures[0] < largest;
-  return {tensor.reshaped({tensor.count()}), Tensor::of(DType::float32, {2}, figures), varies};
-}
-
-/// A run, with all that it computed from its inputs.
-struct Side {
-  Side(const Runnable& run, const Runner& runner) : graph(run.graph), results(all_results(graph, run.inputs, runner)) {
-    const Foresight foresight(graph);
-    for (const auto& [value, datum] : results)
-      if (!foresight.ignores_data(value) && datum.is<Tensor>() && datum.tensor().dtype() != DType::string)
-        samples.emplace(value, sample_of(datum.tensor()));
-  }
-
-  const Graph& graph;
-  ValueMap<Datum> results;
-  ValueMap<Sample> samples;
-};
-
-bool occurs_in(const Sample& sample, const Side& other, const Tolerance& tolerance) {
-  return std::ranges::any_of(other.samples | std::views::values, [&](const Sample& candidate) {
-    return candidate.elements.count() == sample.elements.count() &&
-           !compare(candidate.outline, sample.outline, tolerance).difference &&
-           !compare(candidate.elements, sample.elements, tolerance).difference;
-  });
-}
-
 // A result that the other side lacks is no parting if the two agree again further on: one may just fuse more.
-std::pair<const Node*, Value> first_unmatched(const Side& own, const Side& other, const Tolerance& tolerance) {
-  std::pair<const Node*, Value> earliest;
-  ValueSet vouched_for;
-  for (const Node& node : own.graph.nodes | std::views::reverse) {
-    bool leads_to_match = false;
-    Value unmatched;
-    for (const Value& output : node.outputs) {
-      const auto sample = own.samples.find(output);
-      if (vouched_for.contains(output))
-        leads_to_match = true;
-      else if (sample != own.samples.end() && occurs_in(sample->second, other, tolerance))
-        leads_to_match |= sample->second.is_telling;
-      else if (sample != own.samples.end() && !unmatched)
-        unmatched = output;
-    }
-    if (leads_to_match) std::ranges::copy(node.reads(), std::inserter(vouched_for, vouched_for.end()));
-    if (unmatched && !leads_to_match) earliest = {&node, unmatched};
-  }
-  return earliest;
+std::optional<int64_t> first_unmatched(const Recording& own, const Recording& other, const Ints& outputs,
+                                       const Tolerance& tolerance) {
+  const std::vector<Comparison> results = compare_layers(own, other, nearest_layers(own, other), tolerance);
+  Ints ends, matches;
+  for (const int64_t output : outputs) ends = concat(ends, own.outputs[output]);
+  const std::vector<bool> matters = own.leading_to(ends);
+  for (int64_t k = 0; k < std::ssize(results); ++k)
+    if (matters[k] && !results[k].difference && own.is_telling(k)) matches.push_back(k);
+  const std::vector<bool> is_vouched_for = own.leading_to(matches);
+  for (int64_t k = 0; k < std::ssize(results); ++k)
+    if (matters[k] && !is_vouched_for[k] && results[k].difference && !results[k].is_inconclusive) return k;
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Difference> first_parting(Runnable a, Runnable b, const ValuePairs& outputs, const Runner& runner,
+std::optional<Difference> first_parting(const Recording& a, const Recording& b, const Ints& outputs,
                                         const Tolerance& tolerance) {
-  a.graph.outputs = mapped(outputs, [](const auto& pair) { return pair.first; });
-  b.graph.outputs = mapped(outputs, [](const auto& pair) { return pair.second; });
-  prune(a.graph);
-  prune(b.graph);
-  const Side side_a(a, runner), side_b(b, runner);
-  const auto [node_a, value_a] = first_unmatched(side_a, side_b, tolerance);
-  const auto [node_b, value_b] = first_unmatched(side_b, side_a, tolerance);
-  if (node_a == nullptr && node_b == nullptr) return std::nullopt;
-  if (node_a == nullptr) return Difference{node_b->origin, "it is in B, and nothing in A gives its result"};
-  if (node_b == nullptr) return Difference{node_a->origin, "it is in A, and nothing in B gives its result"};
+  const auto in_a = first_unmatched(a, b, outputs, tolerance), in_b = first_unmatched(b, a, outputs, tolerance);
+  if (!in_a && !in_b) return std::nullopt;
+  if (!in_a) return Difference{b.layers[*in_b].origin, "it is in B, and nothing in A gives its result"};
+  if (!in_b) return Difference{a.layers[*in_a].origin, "it is in A, and nothing in B gives its result"};
 
-  const std::string how =
-      compare(side_b.results.at(value_b), side_a.results.at(value_a), tolerance, in_a_and_b).difference.value_or("");
-  if (node_a->origin == node_b->origin) return Difference{node_a->origin, how};
-  return Difference{node_a->origin, fmt::format("against {} \"{}\", {}", node_b->origin.op, node_b->origin.node, how)};
+  const Origin &own = a.layers[*in_a].origin, &other = b.layers[*in_b].origin;
+  const std::string how = compare(b.tensors[*in_b], a.tensors[*in_a], tolerance, in_a_and_b).difference.value_or("");
+  return Difference{own, own == other ? how : fmt::format("against {} \"{}\", {}", other.op, other.node, how)};
+}
+
+void add_layers(const Recording& a, const Recording& b, const Partners& partners, std::vector<TensorReport>& table) {
+  HashMap<std::string, size_t> rows;
+  for (size_t k = 0; k < table.size(); ++k) rows.emplace(table[k].name, k);
+  for (size_t k = 0; k < a.layers.size(); ++k) {
+    const auto& [value, origin, sources] = a.layers[k];
+    if (value.name().empty() || origin.op == "input") continue;
+    const auto [row, is_new] = rows.try_emplace(value.name(), table.size());
+    if (is_new) table.push_back({value.name(), {}, origin});
+    if (!partners[k]) continue;
+    const Tensor &own = a.tensors[k].tensor(), &other = b.tensors[*partners[k]].tensor();
+    table[row->second].partner = b.layers[*partners[k]].value.name();
+    if (own.count() == other.count()) table[row->second].closeness.add(other.reshaped(own.extents()), own);
+  }
 }
 
 }  // namespace nncv

@@ -13,18 +13,23 @@ bool is_same_type(const Type& a, const Type& b) {
 }  // namespace
 
 Ports pair_ports(const Values& a, const Values& b) {
+  std::multimap<std::string_view, int64_t> unpaired;
+  for (int64_t k = 0; k < std::ssize(b); ++k) unpaired.emplace(b[k].name(), k);
   Ports ports;
-  Ints rest_a, rest_b = iota(0, std::ssize(b));
+  Ints rest_a;
   for (int64_t k = 0; k < std::ssize(a); ++k) {
-    const auto partner = std::ranges::find(rest_b, a[k].name(), [&](int64_t at) { return b[at].name(); });
-    if (partner == rest_b.end()) {
+    const auto [partner, end] = unpaired.equal_range(a[k].name());
+    if (partner == end) {
       rest_a.push_back(k);
     } else {
-      ports.emplace_back(k, *partner);
-      rest_b.erase(partner);
+      ports.emplace_back(k, partner->second);
+      unpaired.erase(partner);
     }
   }
+  Ints rest_b = mapped(unpaired, [](const auto& entry) { return entry.second; });
+  std::ranges::sort(rest_b);
   for (size_t k = 0; k < rest_a.size() && rest_a.size() == rest_b.size(); ++k) ports.emplace_back(rest_a[k], rest_b[k]);
+  std::ranges::sort(ports);
   return ports;
 }
 
@@ -35,7 +40,9 @@ ValuePairs at_ports(const Ports& ports, const Values& a, const Values& b) {
 Differences port_differences(const std::string& kind, const Values& a, const Values& b, bool spelling_counts) {
   Differences found;
   const Ports ports = pair_ports(a, b);
+  std::vector<bool> is_paired_a(a.size()), is_paired_b(b.size());
   for (const auto& [at_a, at_b] : ports) {
+    is_paired_a[at_a] = is_paired_b[at_b] = true;
     const auto add = [&](std::string message) {
       found.emplace_back(Origin{kind, a[at_a].name()}, std::move(message), spelling_counts);
     };
@@ -45,10 +52,10 @@ Differences port_differences(const std::string& kind, const Values& a, const Val
       add(fmt::format("it is {} in A and {} in B", a[at_a].type(), b[at_b].type()));
   }
   for (int64_t k = 0; k < std::ssize(a); ++k)
-    if (!std::ranges::contains(ports, k, &Ports::value_type::first))
+    if (!is_paired_a[k])
       found.emplace_back(Origin{kind, a[k].name()}, fmt::format("only in A, as {}", a[k].type()));
   for (int64_t k = 0; k < std::ssize(b); ++k)
-    if (!std::ranges::contains(ports, k, &Ports::value_type::second))
+    if (!is_paired_b[k])
       found.emplace_back(Origin{kind, b[k].name()}, fmt::format("only in B, as {}", b[k].type()));
   return found;
 }

@@ -1,19 +1,13 @@
 #include "validators/verify/batch.h"
 
-#include "graph/base/limits.h"
-#include "graph/ops/op.h"
-#include "inputs/inputs.h"
-#include "inputs/random.h"
 #include "passes/batch/batch_trace.h"
 
 namespace nncv {
 namespace {
 
-constexpr int64_t parts = 3;
-
 // The share of one of the batch's parts in each tensor.
 Data part_of(const Values& values, const Data& data, const BatchTrace& trace, const Bindings& sizes, int64_t part_size,
-             int64_t part) {
+             int64_t part, int64_t parts) {
   return mapped(iota(0, std::ssize(data)), [&](int64_t k) -> Datum {
     const auto place = trace.place_of(values[k]);
     if (!place || place->run.depends_on_data()) return data[k];
@@ -37,7 +31,7 @@ Tensor repeated_along(const Tensor& tensor, int64_t axis, int64_t size) {
 
 }  // namespace
 
-Data batch_of_inputs(const Graph& graph, GivenInputs given, uint64_t seed) {
+GivenInputs fitted_to_batch(const Graph& graph, GivenInputs given) {
   for (size_t k = 0; k < given.size(); ++k) {
     const Value& input = graph.inputs[k];
     if (!given[k] || !input.type().is_tensor() || !input.has_shape()) continue;
@@ -48,41 +42,39 @@ Data batch_of_inputs(const Graph& graph, GivenInputs given, uint64_t seed) {
       given[k] = repeated_along(tensor, axis, input.dim(axis).value());
     }
   }
-  return random_inputs(graph, std::move(given), seed);
+  return given;
 }
 
-std::optional<std::string> verify_batch(const Graph& original, const Rebatched& freed, const GivenInputs& given,
-                                        uint64_t seed, const Tolerance& tolerance, const RunOptions& device) {
+Verdict verify_batch(const Graph& original, const Rebatched& freed, const GivenInputs& given, uint64_t seed,
+                     const Tolerance& tolerance, const Effort& effort) {
   const Graph& graph = freed.graph;
-  if (std::ranges::any_of(graph.nodes, has_effect)) return "the model draws random numbers or talks to another process";
   BatchTrace trace(batch_symbol(graph).value());
   for (const Node& node : graph.nodes) trace.follow(node);
+  // The samples of a larger batch would get other random numbers.
+  const int64_t parts = has_trait(graph, Trait::draws) ? 1 : 3;
+  const auto share = [&](const Values& values, const Data& data, const Data& inputs, int64_t part) {
+    const Bindings sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()}).value();
+    return part_of(values, data, trace, sizes, freed.original_size, part, parts);
+  };
+  const auto in_parts = [&](const std::function<Data(int64_t)>& outputs_of) {
+    return std::ranges::fold_left(mapped(iota(0, parts), outputs_of), Data(), concat<Datum>);
+  };
+  const auto singly = [&](const Data& inputs, const Contender::Run& run) {
+    return in_parts([&](int64_t part) { return run(share(graph.inputs, inputs, inputs, part)); });
+  };
+  const auto together = [&](const Data& inputs, const Contender::Run& run) {
+    const Data outputs = run(inputs);
+    return in_parts([&](int64_t part) { return share(graph.outputs, outputs, inputs, part); });
+  };
 
-  Data inputs;
-  Bindings sizes;
-  std::vector<Data> singly;
-  try {
-    inputs = batch_of_inputs(fix_batch(graph, parts * freed.original_size), given, seed);
-    sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()}).value();
-    const auto bound = limits::bound_loops();
-    Session session(original, device);
-    for (int64_t part = 0; part < parts; ++part)
-      singly.push_back(session.run(part_of(graph.inputs, inputs, trace, sizes, freed.original_size, part)));
-  } catch (const Error& error) {
-    if (!given.empty() && error.diagnostics.front().code != code::not_verified) throw;
-    return fmt::format("the source does not run on random inputs: {}", error.what());
-  }
-
-  const Data together = Session(graph, device).run(inputs);
-  for (int64_t part = 0; part < parts; ++part) {
-    const Data got = part_of(graph.outputs, together, trace, sizes, freed.original_size, part);
-    for (size_t k = 0; k < got.size(); ++k)
-      if (const auto difference = compare(got[k], singly[part][k], tolerance).difference)
-        fail(code::unsupported,
-             "the batch cannot be freed: in a larger batch, the output \"{}\" is not that of single runs: {}",
-             graph.outputs[k].name(), *difference);
-  }
-  return std::nullopt;
+  Subject before(original, {}), after(graph, {});
+  const Values outputs = std::ranges::fold_left(std::vector(parts, original.outputs), Values(), concat<Value>);
+  Checker checker({"a single run", &before, singly}, {"a larger batch", &after, together}, outputs, tolerance,
+                  "{} in a larger batch and {} in a single run");
+  const Graph large = fix_batch(graph, parts * freed.original_size);
+  Prober prober(large, fitted_to_batch(large, given), seed);
+  checker.try_probes(prober, effort);
+  return checker.verdict();
 }
 
 }  // namespace nncv

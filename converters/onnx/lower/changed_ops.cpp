@@ -158,6 +158,13 @@ void fourier(Lowering& op) {
   op.become("DFT", inputs);
 }
 
+// PyTorch leaves out the axis for the parts of a complex number, and ONNX Runtime takes that.
+void short_time_fourier(Lowering& op) {
+  Values inputs = op.inputs();
+  if (op.input(0).has_shape() && op.input(0).rank() == 2) inputs[0] = op.unsqueeze(inputs[0], {2});
+  op.become("STFT", inputs);
+}
+
 }  // namespace
 
 Rules changed_ops() {
@@ -177,6 +184,7 @@ Rules changed_ops() {
       {"Tile", tile},
       {"Upsample", upsample},
       {"DFT", fourier},
+      {"STFT", short_time_fourier},
       {"GridSample", grid_sample},
       {"RoiAlign", roi_align},
   };
