@@ -10,7 +10,7 @@ from pathlib import Path
 import models
 from latency import compare_latency
 from records import compare_records
-from scaling import compare_lengths
+from scaling import compare_scaling
 from sharing import compare_sharing
 from whole_commands import DETECTOR, compare_conversion, compare_whole_runs
 
@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--rounds", default=3, type=int)
     options = parser.parse_args()
     if options.scaling:
-        compare_lengths(options.nncv, options.rounds)
+        compare_scaling(options.nncv, options.rounds)
         return
     options.models.mkdir(parents=True, exist_ok=True)
     wanted = re.compile(options.only).search

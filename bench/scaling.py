@@ -1,7 +1,11 @@
-"""Times `check` and `convert` on a chain of nodes, and on one ten times as long, in each format."""
+"""Times `check` and `convert` on a chain of nodes, and on one ten times as long, in each format.
+
+It also times the commands that compare, on ten times as many inputs and outputs.
+"""
 
 import resource
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -12,6 +16,7 @@ from onnx import helper, numpy_helper
 from processes import Command, cost_of
 
 SHORT, LONG = 20_000, 200_000
+FEW_PORTS, MANY_PORTS = 500, 5_000
 FORMATS = ["onnx", "nnp", "pdmodel", "json", "nncv", "c"]
 
 
@@ -55,9 +60,28 @@ def write_caffe2_chain(length: int, path: Path) -> None:
     path.write_text("".join(f"op {{ input: 'v{k}' output: 'v{k + 1}' type: 'Tanh' }}\n" for k in range(length)))
 
 
+def write_many_ports(count: int, path: Path) -> None:
+    inputs, outputs = (
+        [helper.make_tensor_value_info(f"{side}{k}", onnx.TensorProto.FLOAT, ["N", 4]) for k in range(count)]
+        for side in "xy"
+    )
+    nodes = [helper.make_node("Relu", [f"x{k}"], [f"y{k}"]) for k in range(count)]
+    graph = helper.make_graph(nodes, "ports", inputs, outputs)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+
+
+def prepare_port_jobs(count: int, folder: Path) -> dict[str, Command]:
+    model = folder / "ports.onnx"
+    write_many_ports(count, model)
+    return {
+        "convert": ["convert", model, folder / "ports.pdmodel"],
+        "diff": ["diff", model, model],
+        "check --run": ["check", model, "--run"],
+    }
+
+
 def prepare_jobs(length: int, folder: Path) -> dict[str, Command]:
     """The arguments of each job, in an order in which each finds its input."""
-    folder.mkdir()
     source, net, back = folder / "source.onnx", folder / "net.pbtxt", folder / "back.onnx"
     write_onnx_chain(length, source)
     write_caffe2_chain(length, net)
@@ -109,14 +133,22 @@ def usages_of(short: Command, long: Command, rounds: int) -> tuple[Usage, Usage]
     )
 
 
-def compare_lengths(nncv: Path, rounds: int) -> None:
-    print(f"| Command | {SHORT:,} nodes, s | {LONG:,} nodes, s | Ratio | {SHORT:,}, MB | {LONG:,}, MB |")
+def compare_sizes(
+    nncv: Path, rounds: int, unit: str, sizes: tuple[int, int], prepare: Callable[[int, Path], dict[str, Command]]
+) -> None:
+    few, many = sizes
+    print(f"| Command | {few:,} {unit}, s | {many:,} {unit}, s | Ratio | {few:,}, MB | {many:,}, MB |")
     print("|---|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        short_jobs, long_jobs = (prepare_jobs(length, Path(folder, str(length))) for length in (SHORT, LONG))
+    with tempfile.TemporaryDirectory() as few_folder, tempfile.TemporaryDirectory() as many_folder:
+        short_jobs, long_jobs = prepare(few, Path(few_folder)), prepare(many, Path(many_folder))
         for name in short_jobs:
             short, long = usages_of([nncv, *short_jobs[name]], [nncv, *long_jobs[name]], rounds)
             times = f"{short.processor_seconds:.2f} | {long.processor_seconds:.2f}"
             ratio = long.processor_seconds / short.processor_seconds
             print(f"| {name} | {times} | {ratio:.1f} | {short.peak_mb:.0f} | {long.peak_mb:.0f} |", flush=True)
     print()
+
+
+def compare_scaling(nncv: Path, rounds: int) -> None:
+    compare_sizes(nncv, rounds, "inputs and outputs", (FEW_PORTS, MANY_PORTS), prepare_port_jobs)
+    compare_sizes(nncv, rounds, "nodes", (SHORT, LONG), prepare_jobs)

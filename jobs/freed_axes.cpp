@@ -17,8 +17,10 @@ std::set<std::string> pinned_among(const std::set<std::string>& symbols, const G
   const SizeChooser chooser(graph, {});
   const Bindings least = chooser.granted(chooser.wish(1, 1));
   std::set<std::string> pinned = symbols;
-  for (const auto& [batch, other] : {std::pair(2, 32), {64, 600}}) {
+  for (const auto& [batch, other] : {std::pair(2, 32), {64, 256}, {2, 600}}) {
     const Bindings sizes = chooser.granted(chooser.wish(batch, other));
+    const auto is_broken = [&](const Constraint& constraint) { return constraint.holds(sizes) == Truth::no; };
+    if (std::ranges::any_of(graph.constraints, is_broken)) continue;
     std::erase_if(pinned, [&](const std::string& symbol) { return sizes.at(symbol) != least.at(symbol); });
   }
   return pinned;

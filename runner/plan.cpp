@@ -13,7 +13,7 @@ namespace {
 /// Executables in order, which pass their results on through numbered slots.
 class Plan {
  public:
-  explicit Plan(const Graph& graph) : inputs_(slots(graph.inputs)), outputs_(slots(graph.outputs)) {}
+  explicit Plan(const Graph& graph) : outputs_(slots(graph.outputs)), kept_(std::ssize(initial_)), inputs_(slots(graph.inputs)) {}
 
   void add(const Values& inputs, const Values& outputs, Executable executable) {
     steps_.emplace_back(slots(inputs), slots(outputs), std::move(executable));
@@ -27,7 +27,7 @@ class Plan {
     for (const Step& step : steps_) {
       store(data, step.outputs, step.executable(picked(data, step.inputs), profile));
       for (const int64_t slot : step.inputs)
-        if (last_reader_[slot] == &step && !std::ranges::contains(outputs_, slot)) data[slot] = {};
+        if (last_reader_[slot] == &step && slot >= kept_) data[slot] = {};
     }
     return picked(data, outputs_);
   }
@@ -52,7 +52,10 @@ class Plan {
 
   ValueMap<int64_t> slot_of_;
   Data initial_;
-  Ints inputs_, outputs_;
+  Ints outputs_;
+  /// The outputs have the first slots, which are never freed.
+  int64_t kept_;
+  Ints inputs_;
   std::list<Step> steps_;
   std::vector<const Step*> last_reader_;
 };

@@ -14,6 +14,7 @@ constexpr int most_stages = 16;
 constexpr size_t most_plans = 64;
 
 std::optional<Backend> backend_for(const RunOptions& options) {
+  if (options.backend) return options.backend;
   const auto host = [&] { return cpu::backend(Context::current().threads, options.tuning); };
   if (options.device == DeviceKind::cuda) return cuda::backend(options.card, options.precision, host());
   if (options.precision != "fp32") fail(code::unsupported, "--precision {} needs --device cuda", options.precision);

@@ -13,6 +13,8 @@ struct RunOptions {
   /// "fp32", or on a GPU also "tf32" or "fp16".
   std::string precision = "fp32";
   Tuning tuning = Tuning::at_second_run;
+  /// A back end of the caller's own, in place of the device's.
+  std::optional<Backend> backend = {};
 };
 
 /// Runs a core graph on as many threads as its context has, and plans once for each set of input shapes.

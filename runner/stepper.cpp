@@ -12,7 +12,7 @@ namespace nncv {
 namespace {
 
 constexpr double work_of_any_node = 4000, work_of_element = 1, work_of_multiply_add = 0.03;
-constexpr double reference_slowdown = 25;
+constexpr double reference_slowdown = 25, work_of_compiling = 20'000;
 // A kernel keeps its memory, and past this much work making it anew costs little by comparison.
 constexpr double most_work_kept = 1e6;
 
@@ -119,6 +119,7 @@ Data Stepper::compute(const Node& node, const Data& operands) {
   if (kernel.types != types || !std::ranges::equal(kernel.built_in, built_in, are_identical)) {
     kernel = compile(node, operands, built_in);
     kernel.types = types;
+    work_ += work_of_compiling;
   }
   work_ += kernel.work;
   Data results = kernel.executable ? kernel.executable(fed, nullptr) : reference::interpret(node, operands);

@@ -6,6 +6,7 @@
 #include "validators/compare.h"
 #include <random>
 #include "graph/base/context.h"
+#include "graph/ops/op.h"
 
 namespace nncv {
 namespace {
@@ -41,8 +42,10 @@ bool keeps_precision(const Node& node) {
   return from == 0 || from >= precision_of(node.outputs[0].dtype());
 }
 
-// Other operands than the first are mostly settings, such as scales, which must not move.
+// Other operands than the first are mostly settings, such as scales, which must not move. Nor must one that is
+// only held against thresholds.
 std::optional<size_t> operand_to_disturb(const Node& node, const Data& operands) {
+  if (find_op(node.op)->kinks != nullptr) return std::nullopt;
   const bool any_will_do = has_trait(node, Trait::weighs);
   std::optional<size_t> chosen;
   for (size_t k = 0; k < (any_will_do ? operands.size() : std::min<size_t>(operands.size(), 1)); ++k) {
@@ -79,6 +82,8 @@ Data Noise::operator()(const Node& node, const Data& operands, const Stepper::Co
     Data moved = operands;
     if (const auto k = operand_to_disturb(node, operands)) moved[*k] = disturbed(moved[*k].tensor(), 1, 0, false);
     results = compute(moved);
+    // Results that stay round are picked, as the number of a tree's leaf is.
+    if (std::ranges::all_of(results, holds_round_numbers)) return results;
   }
   const double absolute = has_trait(node, Trait::approximates) ? error_of_approximations : 0;
   for (Datum& result : results) {

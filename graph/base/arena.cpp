@@ -5,6 +5,9 @@
 namespace nncv {
 namespace {
 
+// Among so many neighbours a lease goes on top of the block, since the search for a gap would take quadratic time.
+constexpr int64_t crowd = 512;
+
 /// Finds the leases that run at a step, without looking at the others. It is a segment tree over the steps.
 class Lifetimes {
  public:
@@ -17,9 +20,11 @@ class Lifetimes {
     }
   }
 
+  /// At least `crowd` of them, if there are more.
   [[nodiscard]] Ints at(int64_t step) const {
     Ints leases;
-    for (int64_t span = step_count_ + step; span > 0; span /= 2) leases = concat(std::move(leases), spans_[span]);
+    for (int64_t span = step_count_ + step; span > 0; span /= 2)
+      leases = concat(std::move(leases), first(spans_[span], crowd));
     return leases;
   }
 
@@ -42,9 +47,13 @@ Arena::Arena(const std::vector<Lease>& leases) : offsets(leases.size()) {
   for (const int64_t k : order) {
     const auto& [size, first_step, last_step] = leases[k];
     Ints others = lifetimes.at(first_step);
-    for (auto later = by_start.lower_bound({first_step + 1, 0}); later != by_start.end() && later->first <= last_step;
+    for (auto later = by_start.lower_bound({first_step + 1, 0}); later != by_start.end() && later->first <= last_step && std::ssize(others) < crowd;
          ++later)
       others.push_back(later->second);
+    if (std::ssize(others) >= crowd) {
+      offsets[k] = bytes;
+      others.clear();
+    }
     std::ranges::sort(others, {}, [&](int64_t other) { return offsets[other]; });
     for (const int64_t other : others) {
       if (offsets[k] + size <= offsets[other]) break;

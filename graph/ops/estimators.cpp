@@ -81,7 +81,7 @@ Ops estimators() {
   const Attributes vectors = {
       {"coefficients"}, {"kernel_params"}, {"kernel_type", "LINEAR"}, {"rho"}, {"support_vectors"}};
   Ops rows = {
-      Op{"TreeEnsembleRegressor", "number -> _", regress_by_trees, trees}.bending(at_thresholds),
+      Op{"TreeEnsembleRegressor", "number -> _", regress_by_trees, trees, Trait::approximates}.bending(at_thresholds),
       {"SVMRegressor", "number -> float32", regress_by_vectors, concat(vectors, {{"n_supports"}})},
       {"SVMClassifier", "number -> _ float32", classify_by_vectors,
        concat(vectors, {{"classlabels_ints"}, {"classlabels_strings"}, {"prob_a"}, {"prob_b"}, {"vectors_per_class"}})},

@@ -202,13 +202,6 @@ TEST(Cli, SimplifyKeepsTheModelAsItIsWhereItsOpsWouldGrow) {
             "f f f f f");
 }
 
-TEST(Cli, ConvertSaysWhenItCouldNotVerify) {
-  const Scratch scratch;
-  const std::string model = scratch.write("in.onnx", onnx_bytes("(int64[64] x) => (int64[64] y) { y = Div(x, x) }"));
-  EXPECT_TRUE(fails({"convert", model, scratch.path("out.onnx")}, 0,
-                    "not verified, because the source does not run on random inputs"));
-}
-
 TEST(Cli, ConvertVerifiesANewBatchOnTheGivenSamples) {
   const Scratch scratch;
   const std::string model = scratch.write("in.onnx", onnx_bytes("(int64[1,64] x) => (y) { y = Div(x, x) }"));

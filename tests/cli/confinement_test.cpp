@@ -147,7 +147,7 @@ TEST(Confinement, OnlyRunningAProgramWithAnEndpointOpensASocket) {
                                                    {"dump", model, "--core"},
                                                    {"diff", model, model},
                                                    {"convert", model, scratch.path("out.pdmodel")}})
-      EXPECT_EQ(status_of(command), 0) << command[0] << " " << model;
+      EXPECT_EQ(status_of(command), model == client && command[0] == "check" ? 3 : 0) << command[0] << " " << model;
   }
   EXPECT_EQ(status_of({"run", testdata("digits.nnp"), "--random"}), 0);
   EXPECT_EQ(status_of({"run", client, "--random"}), 2);

@@ -176,7 +176,7 @@ TEST(Limits, ARunThatOnlyVerifiesGivesUpOnALoop) {
       {"check", {"--run"}}, {"convert", {scratch.path("out.onnx")}}, {"diff", {scratch.write("twin.nncv", model)}}};
   for (const auto& [command, more] : commands) {
     const Outcome outcome = capped(command, model, more);
-    EXPECT_EQ(outcome.status, 0) << command;
+    EXPECT_EQ(outcome.status, command == "diff" ? 0 : 3) << command;
     EXPECT_THAT(outcome.out, HasSubstr("its loops have not ended after 200000 rounds")) << command;
   }
 }

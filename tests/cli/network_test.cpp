@@ -130,7 +130,7 @@ TEST(RpcPrograms, AreShownAndCheckedButNeverRunWithoutAnEndpoint) {
     EXPECT_THAT(nncv({"run", model}).err, HasSubstr("needs --endpoint"));
     EXPECT_THAT(nncv({"run", model, "--endpoint", "6164"}).status, testing::AnyOf(2, 3));
     EXPECT_THAT(nncv({"bench", model}).err, HasSubstr("talks to another process"));
-    EXPECT_THAT(nncv({"convert", model, scratch.path("copy.pdmodel")}).err, HasSubstr("not verified"));
+    EXPECT_THAT(nncv({"convert", model, scratch.path("copy.pdmodel")}).out, HasSubstr("by its nodes and weights"));
     for (const std::string target : {"out.onnx", "out.json"})
       EXPECT_THAT(nncv({"convert", model, scratch.path(target)}).err, HasSubstr("no Send"));
   }

@@ -3,6 +3,7 @@
 #include "passes/batch/batch_trace.h"
 #include "tests/support/core_text.h"
 #include "validators/verify/batch.h"
+#include "validators/verify/conversion.h"
 
 namespace nncv::test {
 namespace {
@@ -13,7 +14,7 @@ std::string freed(const std::string& text) {
   const std::string error = error_of([&] {
     const Graph graph = text_graph(text);
     const Rebatched result = free_batch(graph);
-    EXPECT_EQ(verify_batch(graph, result, {}, 0, {}, {}), std::nullopt);
+    expect_verified(verify_batch(graph, result, {}, 0, {}, conversion_effort));
     type = result.graph.outputs[0].type().text();
   });
   return type.empty() ? error : type;
@@ -91,9 +92,9 @@ TEST(Rebatch, NamesTheNodeWhereSamplesMix) {
 
 TEST(Rebatch, VerificationCatchesWhatTheTraceCannotSee) {
   EXPECT_THAT(freed("(x: float32[2, 2]) { y = Mul(x, float32[2, 2]{1, 2, 3, 4}) return y }"),
-              HasSubstr("is not that of single runs"));
+              HasSubstr("in a single run"));
   EXPECT_THAT(freed("(x: float32[1, 2]) { n = Size(x) f = Cast(n, to=float32) y = Div(x, f) return y }"),
-              HasSubstr("is not that of single runs"));
+              HasSubstr("in a single run"));
 }
 
 TEST(BatchFaults, TellPinningFromMixing) {

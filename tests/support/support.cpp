@@ -8,6 +8,7 @@
 #include "runner/session.h"
 #include "validators/checks/check.h"
 #include "validators/compare.h"
+#include <complex>
 
 namespace nncv {
 
@@ -82,11 +83,20 @@ Data run(const Model& model, const Data& inputs) {
   return expected;
 }
 
-testing::AssertionResult is_close(const Datum& got, const Datum& expected) {
+testing::AssertionResult is_close(const Datum& got, const Datum& expected, bool is_coarse) {
   if (got.is<Tensor>() && expected.is<Tensor>() && got.tensor().dtype() != expected.tensor().dtype())
     return testing::AssertionFailure() << "it is " << type_of(got.tensor()).text() << " where "
                                        << type_of(expected.tensor()).text() << " is expected";
-  const auto difference = compare(got, expected, {}).difference;
+  Tolerance tolerance;
+  for (const Tensor& tensor : tensors_in(expected)) {
+    if (precision_of(tensor.dtype()) == 0) continue;
+    is_coarse |= bits_of(tensor.dtype()) <= 16;
+    tolerance.rtol = is_coarse ? 5e-2 : 1e-3;
+    for (const std::complex<double> value : tensor.values<std::complex<double>>())
+      if (std::isfinite(std::abs(value)))
+        tolerance.atol = std::max(tolerance.atol.value_or(0), (is_coarse ? 2e-2 : 1e-4) * std::abs(value));
+  }
+  const auto difference = compare(got, expected, tolerance).difference;
   return difference ? testing::AssertionFailure() << *difference : testing::AssertionSuccess();
 }
 

@@ -63,8 +63,9 @@ std::string ops_of(const Graph& graph);
 
 /// Runs a model on every device, expects them to agree, and returns the reference's outputs.
 Data run(const Model& model, const Data& inputs);
-/// Whether type and shape are the same, and the values close.
-testing::AssertionResult is_close(const Datum& got, const Datum& expected);
+/// Whether type and shape are the same, and the values close beside the largest of them. That suits one op on values
+/// of one size. `is_coarse` allows for 16 bits on the way.
+testing::AssertionResult is_close(const Datum& got, const Datum& expected, bool is_coarse = false);
 
 struct Outcome {
   int status;

@@ -1,6 +1,6 @@
 #include "validators/checks/check.h"
 
-#include "runner/session.h"
+#include "runner/cpu/cpu.h"
 #include "tests/formats/nnp/network_text.h"
 #include "tests/formats/paddle/programs.h"
 
@@ -11,8 +11,6 @@ using enum Constraint::Relation;
 using Table = std::vector<std::pair<std::string, std::string>>;
 
 const Dim h = Dim::symbol("H"), w = Dim::symbol("W");
-
-Data on_cpu(const Graph& graph, const Data& inputs) { return Session(graph, RunOptions{}).run(inputs); }
 
 std::string found_in(const Model& model, const CheckOptions& options) {
   return fmt::format("{}", fmt::join(mapped(check(model, options), &Diagnostic::text), "\n"));
@@ -235,17 +233,18 @@ TEST(Check, RunsAndNamesTheFirstNodeAtFault) {
           {"(float[L] x) => (y) <int64 a = {0}, int64 c = {1}, float[1] t = {1}> { n = Size(x) i = Range(a, n, c) y = "
            "Gather(t, i) }",
            "L must be 1"},
-          {"(int64[64] x) => (y) { y = Div(x, x) }", "warning: Div \"y\": the model is not run: on random inputs"},
+          {"(int64[64] x) => (y) { y = Div(x, x) }", ""},
       },
-      {.trial = TrialOptions{on_cpu}});
+      {.trial = TrialOptions()});
 
-  const Runner with_wrong_tanh = [](Graph graph, const Data& inputs) {
-    for (Node& node : graph.nodes)
+  Backend with_wrong_tanh = cpu::backend(1, Tuning::never);
+  with_wrong_tanh.compile = [sound = with_wrong_tanh.compile](Graph segment) {
+    for (Node& node : segment.nodes)
       if (node.op == "Tanh") node.op = "Sin";
-    return on_cpu(graph, inputs);
+    return sound(std::move(segment));
   };
   EXPECT_THAT(found_in(onnx_model("(float[9] x) => (y) { a = Neg(x) b = Tanh(a) y = Exp(b) }"),
-                       {.trial = TrialOptions{with_wrong_tanh}}),
+                       {.trial = TrialOptions{{.backend = with_wrong_tanh}}}),
               AllOf(HasSubstr("error: Tanh \"b\""), HasSubstr("[backends-differ]")));
 }
 
@@ -254,6 +253,22 @@ TEST(Check, OnlyWarnsOfNodesThatWaitForAnInputsRank) {
   EXPECT_EQ(run(model, {ramp({2, 3})})[0].tensor().extents(), (Ints{3, 2}));
   EXPECT_THAT(found_in(model, {}),
               AllOf(HasSubstr("warning: the input \"x\" has no declared shape"), Not(HasSubstr("error"))));
+}
+
+TEST(Check, GivesOneLeastSizeForAStackOfWindows) {
+  EXPECT_EQ(findings(onnx_model("(float[N,1,L] x) => (y) { a = MaxPool<kernel_shape = [2], strides = [2]>(x) y = "
+                                "MaxPool<kernel_shape = [3]>(a) }")),
+            "note: MaxPool \"y\": L must be at least 6 [constraint]");
+}
+
+TEST(Check, NamesCyclesUndefinedValuesAndEveryUnsupportedOp) {
+  EXPECT_THAT(error_of([] { onnx_model("(float[1] x) => (a) { a = Add(x, b) b = Neg(a) }"); }),
+              HasSubstr("need each other in a cycle"));
+  EXPECT_THAT(findings(onnx_model("(float[1] x) => (y) { y = Add(x, ghost) }")),
+              HasSubstr("Add \"y\": nothing defines \"ghost\""));
+  EXPECT_EQ(findings(onnx_model("(float[1] x) => (y) { a = Odd(x) b = Odd(a) y = Rare(b) }")),
+            "error: Odd \"a\": the op Odd is not supported, and 2 nodes use it [unsupported-op]\n"
+            "error: Rare \"y\": the op Rare is not supported [unsupported-op]");
 }
 
 }  // namespace

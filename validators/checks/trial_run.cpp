@@ -56,7 +56,7 @@ class NanWatch {
 // the integers are. Returns nothing if the model does not run on those.
 Diagnostics nans_of(Subject& subject, Prober& prober) {
   std::optional<Diagnostics> first_found;
-  for (const Caution caution : {Caution::none, Caution::ones, Caution::small_positive}) try {
+  for (const Caution caution : {Caution::none, Caution::ones, Caution::small_positive, Caution::counting}) try {
       const auto probe = prober.make({prober.usual_sizes(), recipes::unit}, caution);
       if (!probe || has_nan(probe->inputs)) break;
       NanWatch watch;

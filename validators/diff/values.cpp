@@ -66,7 +66,14 @@ void compare_values(const Model& a, Translation lowered_a, const Model& b, Trans
     first.emplace(a, std::move(lowered_a), options.device);
     second.emplace(b, std::move(lowered_b), options.device);
   } catch (const Error& error) {
-    diff.values.skipped = fmt::format("{} does not run: {}", first ? "B" : "A", reason_from(error.diagnostics.front()));
+    const Diagnostic& fault = error.diagnostics.front();
+    // A fault of reading, such as missing weights, says nothing of what the model does.
+    if (first && fault.code.status == Status::invalid && status_of(b.diagnostics) == Status::fine) {
+      diff.values.differences = {{fault.origin, "B has a fault here: " + fault.message}};
+      diff.basis = "since only A can run";
+    } else {
+      diff.values.skipped = fmt::format("{} does not run: {}", first ? "B" : "A", reason_from(fault));
+    }
     return;
   }
   const Verdict verdict = verdict_on(a, *first, *second, options, diff);

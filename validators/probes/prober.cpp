@@ -62,7 +62,7 @@ std::vector<ProbePlan> Prober::standard_plans(double most_work, bool with_empty_
     if (!std::ranges::contains(plans, sizes, &ProbePlan::sizes)) plans.emplace_back(sizes, plain);
   };
   add_new(least);
-  for (const Recipe& recipe : {constants, tiny, halves, pixels, zeros}) plans.emplace_back(usual_, recipe);
+  for (const Recipe& recipe : {constants, tiny}) plans.emplace_back(usual_, recipe);
   for (const Bindings& sizes : large_sizes())
     if (work_at(sizes) <= most_work) add_new(sizes);
 
@@ -76,6 +76,7 @@ std::vector<ProbePlan> Prober::standard_plans(double most_work, bool with_empty_
     const auto forbids = [&](const Constraint& constraint) { return constraint.holds(sizes) == Truth::no; };
     if (std::ranges::none_of(graph_.constraints, forbids)) add_new(sizes);
   }
+  for (const Recipe& recipe : {halves, pixels, zeros}) plans.emplace_back(usual_, recipe);
   return plans;
 }
 

@@ -41,7 +41,7 @@ class Filler {
     if (dtype_ == DType::string) return texts(extents);
     Reals values(product(extents));
     if (is_whole_ && caution_ != Caution::none) {
-      for (double& value : values) value = cautious(&value == &values.back());
+      for (size_t k = 0; k < values.size(); ++k) values[k] = cautious(k, k + 1 == values.size());
     } else if (is_mask_ && !values.empty()) {
       pad_rows(values, extents.empty() ? 1 : extents.back());
     } else if (is_whole_ && domain_.is_bounded() && recipe_.source <= Recipe::Source::normal && recipe_.step == 0 &&
@@ -103,10 +103,12 @@ class Filler {
     return std::clamp(value, std::max(lowest_of(dtype_), -largest_whole), std::min(highest_of(dtype_), largest_whole));
   }
 
-  double cautious(bool is_last) {
+  double cautious(size_t position, bool is_last) {
     switch (caution_) {
       case Caution::small_positive: return 1 + static_cast<double>(engine_() % 3);
       case Caution::zero_or_one: return static_cast<double>(engine_() % 2);
+      // As offsets and positions do.
+      case Caution::counting: return fitted(static_cast<double>(position));
       case Caution::zeros: return 0;
       // Any tensor can be reshaped to this.
       case Caution::ones_then_rest: return is_last && kind_of(dtype_) != Kind::unsigned_integer ? -1 : 1;
@@ -157,7 +159,7 @@ class Filler {
 Recipe any_recipe(std::mt19937_64& engine) {
   const auto power_of_ten = [&](double from, double to) { return std::pow(10, std::lerp(from, to, fraction(engine))); };
   const double sign = engine() % 2 == 0 ? 1 : -1;
-  switch (engine() % 8) {
+  switch (engine() % 9) {
     case 0: return recipes::plain;
     case 1: return recipes::constants;
     case 2: return {recipes::constants.name, Recipe::Source::one_landmark};
@@ -166,6 +168,7 @@ Recipe any_recipe(std::mt19937_64& engine) {
       const double offset = sign * power_of_ten(-1, 3);
       return {"values with an offset", Recipe::Source::normal, std::abs(offset) * power_of_ten(-2, 0), offset};
     }
+    case 6: return recipes::halves;
     case 5: return {recipes::tiny.name, Recipe::Source::normal, power_of_ten(-6, 0)};
     default: return {recipes::wide.name, Recipe::Source::normal, power_of_ten(0, 3.5)};
   }

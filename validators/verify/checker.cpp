@@ -9,6 +9,8 @@ namespace {
 
 // A probe may keep a loop from ending, so it gets only this much more work than the others have taken.
 constexpr double spare_work = 2e7, spare_factor = 20;
+// About a minute is spent on looking for a probe that the first model runs on.
+constexpr double most_work_in_vain = 6e10;
 
 Data run_side(const Contender& side, const Data& inputs, const Contender::Run& run) {
   return side.through ? side.through(inputs, run) : run(inputs);
@@ -79,9 +81,12 @@ void Checker::try_probes(Prober& prober, const Effort& effort) {
 }
 
 void Checker::try_standard_plans(Prober& prober, const Effort& effort) {
-  const auto has_time = [&] { return probes_ < effort.least_probes ? work() < 8 * effort.standard_work || probes_ > 0 : work() < effort.standard_work; };
+  const auto has_time = [&] {
+    if (probes_ == 0) return work() < most_work_in_vain;
+    return probes_ < effort.least_probes || work() < effort.standard_work;
+  };
   const auto try_all = [&] {
-    for (const ProbePlan& plan : prober.standard_plans(effort.standard_work / 8, effort.tries_empty_batch))
+    for (const ProbePlan& plan : prober.standard_plans(effort.standard_work / 4, effort.tries_empty_batch))
       if (!verdict_.differs() && has_time()) try_plan(prober, plan);
   };
   const auto runs_at = [&](const Bindings& sizes) { return std::ranges::contains(sizes_run_, sizes); };

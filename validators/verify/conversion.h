@@ -7,7 +7,7 @@
 namespace nncv {
 
 inline constexpr Effort conversion_effort{.least_probes = 3,
-                                          .standard_work = 3e9,
+                                          .standard_work = 1.5e8,
                                           .search_work = 2e7,
                                           .least_search = 0,
                                           .patience = 8,

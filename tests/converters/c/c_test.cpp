@@ -24,6 +24,10 @@ Graph written(const Graph& graph, const std::string& path) {
   return model.graph;
 }
 
+std::expected<Data, std::string> built_and_run(const Path& source, const Graph& interface, const Data& inputs) {
+  return build_c_source(source, interface, strict).transform([&](const Executor& program) { return program(inputs); });
+}
+
 /// `nodes` has a line for each op, and every result is an output.
 void expect_as_reference(const std::string& inputs, const std::string& nodes, const Data& data) {
   Texts results;
@@ -32,7 +36,7 @@ void expect_as_reference(const std::string& inputs, const std::string& nodes, co
     if (line.contains(" = ")) results.push_back(line.substr(0, line.find(" = ")));
   const Graph graph = text_graph(fmt::format("({}) {{ {} return {} }}", inputs, nodes, fmt::join(results, ",")));
   const Scratch scratch;
-  const auto got = run_c_source(scratch.path("m.c"), written(graph, scratch.path("m.c")), data, strict);
+  const auto got = built_and_run(scratch.path("m.c"), written(graph, scratch.path("m.c")), data);
   if (!got) GTEST_SKIP() << got.error();
   const Data expected = Session(graph, {.device = DeviceKind::reference}).run(data);
   for (size_t k = 0; k < expected.size(); ++k) EXPECT_TRUE(is_close((*got)[k], expected[k])) << graph.outputs[k].name();
@@ -184,7 +188,7 @@ TEST(CSource, ReusesMemoryButNotThatOfAValueWhichIsUsedAgain) {
   EXPECT_THAT(contents(scratch.path("m.h")), HasSubstr("#define M_ARENA_BYTES 32\n"));
   EXPECT_THAT(contents(scratch.path("m.c")), AllOf(HasSubstr("float f32[8];"), Not(HasSubstr("convolve"))));
   const Tensor x = floats({4}, {1, -2, 3, -4}), y = floats({1, 2}, {-4, -14});
-  const auto got = run_c_source(scratch.path("m.c"), interface, {x}, strict);
+  const auto got = built_and_run(scratch.path("m.c"), interface, {x});
   if (!got) GTEST_SKIP() << got.error();
   EXPECT_EQ(mapped(*got, &Datum::tensor), (std::vector{y, x, y}));
 }
@@ -199,7 +203,7 @@ TEST(CSource, KeepsNamesInsideIdentifiersAndCommentsAndTwoModelsApart) {
   written(graph, scratch.path("2 fast.c"));
   const Graph interface = written(graph, scratch.path("in.c"));
   const std::string both = scratch.write("both.c", "#include \"in.c\"\n#undef NNCV_MAIN\n#include \"2 fast.c\"\n");
-  const auto got = run_c_source(both, interface, {ramp({2}), ramp({2}), ramp({2})}, strict);
+  const auto got = built_and_run(both, interface, {ramp({2}), ramp({2}), ramp({2})});
   if (!got) GTEST_SKIP() << got.error();
   EXPECT_EQ(got->at(0).tensor(), floats({2}, {1, 3}));
 }
@@ -209,7 +213,7 @@ TEST(CSource, ReportsABadIndexAndADivisionByZero) {
   const Graph interface =
       written(text_graph("(at: int64[1]) { k = Div(4, at) y = Gather([5, 6, 7], k) return y }"), scratch.path("m.c"));
   const auto run_on = [&](int64_t at) {
-    return run_c_source(scratch.path("m.c"), interface, {Tensor::list({at})}, strict);
+    return built_and_run(scratch.path("m.c"), interface, {Tensor::list({at})});
   };
   const auto sound = run_on(2);
   if (!sound) GTEST_SKIP() << sound.error();
@@ -238,8 +242,10 @@ TEST(CSource, IsVerifiedWhereThereIsACompilerAndSaysWhereThereIsNone) {
   setenv("PATH", scratch.path("").c_str(), 1);
   const Outcome bare = nncv(convert);
   setenv("PATH", path.c_str(), 1);
-  EXPECT_EQ(bare.status, 0);
-  EXPECT_THAT(bare.err, AllOf(HasSubstr("no working C compiler"), HasSubstr("N is fixed at 1")));
+  EXPECT_EQ(bare.status, 3);
+  EXPECT_THAT(bare.err, HasSubstr("no working C compiler"));
+  EXPECT_EQ(scratch.files(), Texts());
+  EXPECT_THAT(nncv(concat(convert, {"--no-verify"})).err, HasSubstr("N is fixed at 1"));
   EXPECT_EQ(scratch.files(), (Texts{"digits.c", "digits.h"}));
 
   scratch.write("own.h", "int mine;\n");

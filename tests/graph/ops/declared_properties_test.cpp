@@ -4,7 +4,8 @@
 #include "inputs/runnable.h"
 #include "reference/reference.h"
 #include "tests/support/stored_cases.h"
-#include "validators/trace.h"
+#include "runner/stepper.h"
+#include "jobs/prepare.h"
 
 namespace nncv::test {
 namespace {
@@ -37,6 +38,17 @@ class Observation {
     for (const Datum& input : inputs_)
       if (input.is<Tensor>() && input.tensor().dtype() == y().dtype()) given.merge(elements_of(input.tensor()));
     return std::ranges::includes(given, elements_of(y()));
+  }
+
+  /// Whether each element of the result is a whole number, or has the magnitude of an operand's element.
+  [[nodiscard]] bool adds_no_error() const {
+    std::set<double> given;
+    for (const Datum& input : inputs_)
+      for (const double value : input.is<Tensor>() ? input.tensor().reals() : Reals())
+        if (!std::isnan(value)) given.insert(std::abs(value));
+    return std::ranges::all_of(y().reals(), [&](double value) {
+      return std::isnan(value) || value == std::floor(value) || given.contains(std::abs(value));
+    });
   }
 
   [[nodiscard]] bool keeps_elements() const { return y().count() == 0 || elements_of(x()) == elements_of(y()); }
@@ -108,6 +120,7 @@ void expect_declarations_to_hold(const Node& node, const Data& inputs) {
       {Trait::reads_shape_only, &Observation::reads_shape_only},
       {Trait::reduces, &Observation::reduces},
       {Trait::rounds, &Observation::rounds},
+      {Trait::exact, &Observation::adds_no_error},
   };
   const Observation seen(node, inputs);
   for (const auto& [trait, holds] : claims)
@@ -131,10 +144,13 @@ TEST(DeclaredProperties, HoldForTheReferenceKernels) {
       if (!stored.args.empty()) continue;
       SCOPED_TRACE(stored.folder.filename().string());
       const Runnable run = prepare_run(read_model(stored.model), {.files = {stored.folder / stored.runs[0].inputs}});
-      trace(run.graph, run.inputs, [&](const Node& node, const Data& inputs, const Data& results) {
+      const auto observe = [&](const Node& node, const Data& inputs, const Stepper::Compute& compute) {
+        Data results = compute(inputs);
         if (is_observable(node, inputs, results) && ++observed[node.op] <= most_of_one_op)
           expect_declarations_to_hold(node, inputs);
-      });
+        return results;
+      };
+      Stepper(run.graph, Stepper::Kernels::reference).run(run.inputs, observe);
     }
   }
 
@@ -154,7 +170,7 @@ TEST(DeclaredProperties, AWrongClaimShows) {
   EXPECT_TRUE(seen.keeps_apart(0));
   EXPECT_FALSE(seen.keeps_apart(1));
   EXPECT_FALSE(seen.is_elementwise() || seen.only_moves_data() || seen.keeps_elements() || seen.only_reshapes() ||
-               seen.rounds());
+               seen.rounds() || seen.adds_no_error());
 }
 
 TEST(DeclaredProperties, EinsumCountsItsMultiplyAdds) {

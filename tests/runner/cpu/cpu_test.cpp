@@ -28,7 +28,7 @@ constexpr auto residual_block =
 std::string engines_of(const std::string& text) {
   const Graph graph = lower_whole(onnx_model(text));
   Profile profile;
-  Session(graph, {.repeats = true})
+  Session(graph, {.tuning = Tuning::at_once})
       .run(mapped(graph.inputs, [](const Value& input) -> Datum { return Tensor(input.dtype(), input.extents()); }),
            &profile);
   return fmt::format("{}", fmt::join(mapped(profile.entries(), &Profile::Entry::engine), ", "));
@@ -85,7 +85,7 @@ TEST(Cpu, KeepsAnInfinityToTheWindowsThatMeetIt) {
   Builder builder(reference::evaluate);
   const Value x = builder.add_input("x", {DType::float32, Shape{1, channels, side, side}});
   const Value ones = constant(floats({channels, channels, 3, 3}, Reals(channels * channels * 9, 1)));
-  Session session(builder.finish({Emitter(builder, {}).emit("Conv", {x, ones})}), {.repeats = true});
+  Session session(builder.finish({Emitter(builder, {}).emit("Conv", {x, ones})}), {.tuning = Tuning::at_once});
 
   const Reals image(channels * side * side, 1);
   Profile profile;

@@ -26,7 +26,7 @@ bool is_exact_and_fast(const Tensor& input, const std::function<Values(Emitter&,
   const Values outputs = build(op, builder.add_input("x", type_of(input)));
   const Graph graph = builder.finish(outputs);
   Profile profile;
-  const Data got = Session(graph, {.repeats = true}).run({input}, &profile);
+  const Data got = Session(graph, {.tuning = Tuning::at_once}).run({input}, &profile);
   const Data expected = Session(graph, {.device = DeviceKind::reference}).run({input});
   const auto bits = [](const Datum& datum) { return datum.tensor().bytes(); };
   return std::ranges::equal(got, expected, {}, bits, bits) &&

@@ -6,7 +6,7 @@
 
 #include "converters/lower.h"
 #include "converters/model_files.h"
-#include "inputs/runnable.h"
+#include "jobs/prepare.h"
 #include "runner/cpu/cpu.h"
 #include "runner/plugin.h"
 #include "runner/session.h"
@@ -89,11 +89,8 @@ std::string plan_of(const GraphText& text, const Habits& habits = {}) {
   return fmt::format("{}", fmt::join(steps, " "));
 }
 
-void expect_close(const Data& got, const Data& expected, const Tolerance& tolerance = {}) {
-  for (size_t k = 0; k < expected.size(); ++k) {
-    EXPECT_EQ(got[k].tensor().dtype(), expected[k].tensor().dtype()) << "output " << k;
-    EXPECT_EQ(compare(got[k], expected[k], tolerance).difference.value_or(""), "") << "output " << k;
-  }
+void expect_close(const Data& got, const Data& expected, bool is_coarse = false) {
+  for (size_t k = 0; k < expected.size(); ++k) EXPECT_TRUE(is_close(got[k], expected[k], is_coarse)) << "output " << k;
 }
 
 /// Runs on the test device, and on a GPU if there is one.
@@ -109,13 +106,13 @@ class Kernels : public testing::TestWithParam<std::string> {
   }
 
   // The second run is recorded and the third replayed, with a NaN among its inputs.
-  static void expect_as_reference(const Graph& graph, Session session, const Tolerance& tolerance = {}) {
+  static void expect_as_reference(const Graph& graph, Session session, bool is_coarse = false) {
     Session reference(graph, {.device = DeviceKind::reference});
     for (const uint32_t run : {0, 1, 2}) {
       Data inputs = noise_for(graph, 10 * run);
       if (const Tensor first = inputs[0].tensor(); run == 2 && is_float(first.dtype()))
         inputs[0] = Tensor::of(first.dtype(), first.extents(), replaced(first.reals(), first.count() / 2, NAN));
-      expect_close(session.run(inputs), reference.run(inputs), tolerance);
+      expect_close(session.run(inputs), reference.run(inputs), is_coarse);
     }
     EXPECT_THAT(engines_of(session, noise_for(graph, 0)), Each(StartsWith("cuda:")));
   }
@@ -123,12 +120,11 @@ class Kernels : public testing::TestWithParam<std::string> {
   static void expect_all(const std::vector<GraphText>& texts, const Habits& habits = {},
                          std::string_view precision = "fp32") {
     const auto shared = device(habits);
-    const Tolerance tolerance{.is_quantized = precision != "fp32"};
     for (const GraphText& text : texts) {
       SCOPED_TRACE(fmt::format("{} in {}", text.nodes, precision));
       EXPECT_EQ(error_of([&] {
                   const Graph graph = graph_of(text);
-                  expect_as_reference(graph, session_on(shared, graph, precision), tolerance);
+                  expect_as_reference(graph, session_on(shared, graph, precision), precision != "fp32");
                 }),
                 "no error");
     }
@@ -195,7 +191,10 @@ TEST_P(Kernels, ComputeEachFunctionAlsoOfExtremes) {
     const Graph graph = lower_whole(onnx_model(fmt::format("(float[15] x) => (y) {{ y = {}(x) }}", op), 24));
     Session session = session_on(shared, graph);
     const Data expected = Session(graph, {.device = DeviceKind::reference}).run({x});
-    expect_close(session.run({x}), expected, is_float(graph.outputs[0].dtype()) ? Tolerance{1e-5, 1e-6} : Tolerance{});
+    const Tolerance tolerance = is_float(graph.outputs[0].dtype()) ? Tolerance{1e-5, 1e-6} : Tolerance{};
+    const Datum got = session.run({x})[0];
+    EXPECT_EQ(got.tensor().dtype(), expected[0].tensor().dtype());
+    EXPECT_EQ(compare(got, expected[0], tolerance).difference, std::nullopt);
     EXPECT_EQ(engines_of(session, {x}).size(), 3);
   }
 }
