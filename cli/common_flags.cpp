@@ -101,7 +101,8 @@ Flags tolerance_flags(Tolerance& tolerance) {
   const Flags flags = {
       {"--rtol", &tolerance.rtol, "X",
        fmt::format("Values match within atol + rtol * abs(expected); by default {} for float32", tolerance.usual_rtol)},
-      {"--atol", &tolerance.atol, "X", "The absolute part; by default, what the model's rounding errors can do to each value"},
+      {"--atol", &tolerance.atol, "X",
+       "The absolute part; by default, what the model's rounding errors can do to each value"},
   };
   return about(Topic::tolerance, flags);
 }

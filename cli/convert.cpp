@@ -47,7 +47,8 @@ class Convert : public Command {
     console.report(subject, result.diagnostics);
     const std::string distance =
         result.largest_error ? fmt::format(", with a largest difference of {:.3g},", *result.largest_error) : "";
-    const std::string verdict = result.basis.empty() ? "not verified" : fmt::format("verified{} {}", distance, result.basis);
+    const std::string verdict =
+        result.basis.empty() ? "not verified" : fmt::format("verified{} {}", distance, result.basis);
     console.print(fmt::format("wrote {}: {}\n", output_.string(), verdict));
     return Status::fine;
   }

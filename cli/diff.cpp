@@ -46,7 +46,9 @@ Json output_json(const TensorReport& report) {
 
 Json layer_json(const TensorReport& report) {
   Json json = output_json(report);
-  json.update({{"op", report.origin.op}, {"node", report.origin.node}, {"partner", report.partner ? Json(*report.partner) : Json()}});
+  json.update({{"op", report.origin.op},
+               {"node", report.origin.node},
+               {"partner", report.partner ? Json(*report.partner) : Json()}});
   return json;
 }
 

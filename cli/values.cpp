@@ -1,9 +1,9 @@
 #include "cli/values.h"
 
 #include "formats/io/words.h"
+#include "formats/text/types.h"
 #include "graph/base/numbers.h"
 #include "jobs/convert.h"
-#include "formats/text/types.h"
 
 namespace nncv::cli {
 namespace {

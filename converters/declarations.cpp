@@ -1,10 +1,11 @@
 #include "converters/declarations.h"
 
+#include <ranges>
+
 #include "converters/interface.h"
 #include "converters/lower.h"
-#include "graph/walk.h"
 #include "graph/sizes/size_set.h"
-#include <ranges>
+#include "graph/walk.h"
 
 namespace nncv {
 namespace {
@@ -36,7 +37,8 @@ auto meanings_of_symbols(const Model& model, const Translation& lowered) {
     const std::optional<Shape> inferred = inferred_type(lowered, value).shape;
     if (!value.has_shape() || !inferred || std::ssize(*inferred) != value.rank()) continue;
     for (const auto& [declared, size] : std::views::zip(value.shape(), *inferred)) {
-      if (!declared.is_symbol() || size.depends_on_data() || !seen.emplace(declared.text(), size.text()).second) continue;
+      if (!declared.is_symbol() || size.depends_on_data() || !seen.emplace(declared.text(), size.text()).second)
+        continue;
       const auto [earlier, is_first] = first_meanings.try_emplace(declared.text(), size);
       if (is_first || !are_settled_alike(earlier->second, size, lowered.graph.constraints))
         meanings[declared.text()].emplace(size.text(), value.name());

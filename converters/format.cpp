@@ -72,10 +72,8 @@ std::span<const Format> all_formats() {
        .read = nnp::read,
        .dialect = {nnp::find_rule, nnp::lowered_ops},
        .has_executors = true,
-       .writing = {.extensions = {".nnp", ".nntxt"},
-                   .raise = nnp::raise,
-                   .write = nnp::write,
-                   .has_parameter_forms = true}},
+       .writing =
+           {.extensions = {".nnp", ".nntxt"}, .raise = nnp::raise, .write = nnp::write, .has_parameter_forms = true}},
       {.name = caffe2::dialect,
        .finding = {.recognizes = caffe2::recognizes,
                    .is_main_file = caffe2::is_main_file,

@@ -39,13 +39,15 @@ bool waits_for_inputs(const Model& model, const Translation& lowered) {
 Graph lower_for(const Model& model, const Data& inputs) { return lower_for(model, lower(model), inputs); }
 
 Graph lower_for(const Model& model, Translation lowered, const Data& inputs) {
-  if (waits_for_inputs(model, lowered) || !meets_assumptions(lowered.graph, inputs)) return lower_exactly(model, inputs);
+  if (waits_for_inputs(model, lowered) || !meets_assumptions(lowered.graph, inputs))
+    return lower_exactly(model, inputs);
   return whole_graph(model, std::move(lowered));
 }
 
 Graph lower_exactly(const Model& model, const Data& inputs) {
   Translation lowered = lower(model, types_of(model, inputs));
-  return misfits_only_subgraphs(model, lowered) ? lower_for_values(model, inputs) : whole_graph(model, std::move(lowered));
+  return misfits_only_subgraphs(model, lowered) ? lower_for_values(model, inputs)
+                                                : whole_graph(model, std::move(lowered));
 }
 
 std::optional<Graph> lower_with_free_sizes(const Model& model) {
@@ -61,7 +63,9 @@ bool meets_assumptions(const Graph& graph, const Data& inputs) {
   // A declared size may be an expression, or be built from symbols that no axis has by itself.
   const auto has_its_shape = [&](int64_t k) {
     const Value& input = graph.inputs[k];
-    const auto fits = [&](const Dim& size, int64_t extent) { return size.depends_on_data() || size.substitute(*sizes) == extent; };
+    const auto fits = [&](const Dim& size, int64_t extent) {
+      return size.depends_on_data() || size.substitute(*sizes) == extent;
+    };
     return !inputs[k].is<Tensor>() || !input.type().is_tensor() || !input.has_shape() ||
            std::ranges::equal(input.shape(), inputs[k].tensor().extents(), fits);
   };

@@ -58,7 +58,8 @@ Latency jobs::bench(const Context& context, const Path& path, const LoadOptions&
 
   if (!options.expected.empty()) {
     const Values& wanted = runnable.graph.outputs;
-    expect_matches(wanted, compare_earned(outputs, read_expected(model, wanted, options.expected), options.tolerance, {rerun}));
+    expect_matches(wanted,
+                   compare_earned(outputs, read_expected(model, wanted, options.expected), options.tolerance, {rerun}));
   }
   return latency;
 }

@@ -11,14 +11,14 @@
 #include "graph/walk.h"
 #include "inputs/inputs.h"
 #include "inputs/settings.h"
+#include "jobs/freed_axes.h"
+#include "passes/batch/batch_trace.h"
 #include "passes/batch/rebatch.h"
 #include "passes/evaluations.h"
 #include "passes/simplify.h"
 #include "validators/checks/check.h"
 #include "validators/verify/batch.h"
 #include "validators/verify/conversion.h"
-#include "jobs/freed_axes.h"
-#include "passes/batch/batch_trace.h"
 
 namespace nncv {
 namespace {
@@ -178,7 +178,8 @@ class Converter {
   // Random samples are tried in any case, since copies of one sample would not show that they mix.
   void hold_against_single_runs(const Graph& core, const Rebatched& freed) const {
     const auto verify_on = [&](const GivenInputs& given) {
-      const Verdict verdict = verify_batch(core, freed, given, verify_.inputs.seed, verify_.tolerance, conversion_effort);
+      const Verdict verdict =
+          verify_batch(core, freed, given, verify_.inputs.seed, verify_.tolerance, conversion_effort);
       if (!verdict.differs()) return verdict;
       const Diagnostic& found = verdict.differences[0];
       throw Error({{Severity::error, code::unsupported,

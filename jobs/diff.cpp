@@ -1,11 +1,11 @@
 #include "jobs/diff.h"
 
 #include "converters/optional_inputs.h"
-#include "jobs/errors.h"
 #include "formats/io/staging.h"
 #include "formats/tensors/tensor_files.h"
-#include "jobs/records/batches.h"
 #include "inputs/settings.h"
+#include "jobs/errors.h"
+#include "jobs/records/batches.h"
 
 namespace nncv::jobs {
 namespace {
@@ -39,7 +39,9 @@ Diff diff_models(Model& a, DiffRequest& request) {
   }
   DiffOptions& options = request.comparing;
   if (is_data_set(a, options.inputs))
-    options.data_set = [&](const Model& model, const DiffOptions::Visit& visit) { for_each_batch(model, options.inputs, visit); };
+    options.data_set = [&](const Model& model, const DiffOptions::Visit& visit) {
+      for_each_batch(model, options.inputs, visit);
+    };
   return nncv::diff(a, b, options);
 }
 
@@ -58,7 +60,8 @@ Diff diff(const Context& context, DiffRequest request) {
   for (const std::string& text : request.comparing.inputs.files) ReadWatch::notify(parse_setting(a, text).source);
 
   const bool has_dump = is_dump(request.b.model);
-  for (const SymbolSetting& setting : has_dump ? request.loading.symbols : std::vector<SymbolSetting>()) fix_symbol(a, setting);
+  for (const SymbolSetting& setting : has_dump ? request.loading.symbols : std::vector<SymbolSetting>())
+    fix_symbol(a, setting);
   const Diff result = has_dump ? diff_with_dump(a, read_tensor_files(request.b.model, {}, "array"), request.comparing)
                                : diff_models(a, request);
   if (!witness.empty() && result.values.differs()) write_tensor_files(witness, a.graph.inputs, result.witness);

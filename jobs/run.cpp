@@ -7,10 +7,10 @@
 #include "inputs/inputs.h"
 #include "inputs/runnable.h"
 #include "inputs/settings.h"
-#include "jobs/records/stream.h"
-#include "passes/batch/batch_trace.h"
 #include "jobs/prepare.h"
 #include "jobs/records/expectation.h"
+#include "jobs/records/stream.h"
+#include "passes/batch/batch_trace.h"
 #include "validators/noise.h"
 
 namespace nncv {
@@ -46,7 +46,8 @@ class Job {
     }
     if (writes_tensors_) write_tensor_files(request_.out, graph.outputs, outputs);
     if (expected_)
-      report_.largest_error = expect_matches(graph.outputs, compare_earned(outputs, *expected_, request_.tolerance, {rerun}));
+      report_.largest_error =
+          expect_matches(graph.outputs, compare_earned(outputs, *expected_, request_.tolerance, {rerun}));
     return report_;
   }
 

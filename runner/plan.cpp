@@ -13,7 +13,8 @@ namespace {
 /// Executables in order, which pass their results on through numbered slots.
 class Plan {
  public:
-  explicit Plan(const Graph& graph) : outputs_(slots(graph.outputs)), kept_(std::ssize(initial_)), inputs_(slots(graph.inputs)) {}
+  explicit Plan(const Graph& graph)
+      : outputs_(slots(graph.outputs)), kept_(std::ssize(initial_)), inputs_(slots(graph.inputs)) {}
 
   void add(const Values& inputs, const Values& outputs, Executable executable) {
     steps_.emplace_back(slots(inputs), slots(outputs), std::move(executable));

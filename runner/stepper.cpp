@@ -32,8 +32,7 @@ bool suits_a_kernel(const Node& node, const Data& operands) {
 // Axes, bounds, scales and the like settle the result's shape, and so the kernel.
 bool is_setting(const Node& node, const Data& operands, size_t k) {
   return k > 0 && count_of(operands[k]) <= limits::rank && !has_trait(node, Trait::elementwise) &&
-         !has_trait(node, Trait::weighs) && !has_trait(node, Trait::takes_indices) &&
-         operands[k].tensor().rank() <= 1;
+         !has_trait(node, Trait::weighs) && !has_trait(node, Trait::takes_indices) && operands[k].tensor().rank() <= 1;
 }
 
 bool are_identical(const Datum& a, const Datum& b) { return a && b ? a.tensor() == b.tensor() : !a && !b; }

@@ -35,7 +35,8 @@ std::vector<Gap> gaps_between(const Tensor& got, const Tensor& expected, double 
 std::vector<Gap> gaps_of(const Tensor& got, const Tensor& expected, const Tolerance& tolerance) {
   const double of_got = precision_of(got.dtype()), of_expected = precision_of(expected.dtype());
   const bool is_whole = of_got == 0 || of_expected == 0;
-  const double rtol = tolerance.rtol.value_or(is_whole ? 0 : std::max({tolerance.usual_rtol, 2 * of_got, 2 * of_expected}));
+  const double rtol =
+      tolerance.rtol.value_or(is_whole ? 0 : std::max({tolerance.usual_rtol, 2 * of_got, 2 * of_expected}));
   const double atol = tolerance.atol.value_or(underflow);
   if (got.dtype() == DType::string) return gaps_between<std::string>(got, expected, rtol, atol);
   if (of_got == 0 && of_expected == 0) return gaps_between<int64_t>(got, expected, rtol, atol);
@@ -53,7 +54,8 @@ std::optional<std::string> difference_in_form(const Datum& got, const Datum& exp
     return contrasted(contrast, got.description(), expected.description());
   const std::vector<Tensor> have = tensors_in(got), want = tensors_in(expected);
   if (have.size() != want.size())
-    return contrasted(contrast, fmt::format("a list of {} tensors", have.size()), fmt::format("one of {}", want.size()));
+    return contrasted(contrast, fmt::format("a list of {} tensors", have.size()),
+                      fmt::format("one of {}", want.size()));
   for (const auto& [a, b] : std::views::zip(have, want))
     if (a.extents() != b.extents() || (a.dtype() == DType::string) != (b.dtype() == DType::string))
       return contrasted(contrast, type_of(a), type_of(b));
@@ -149,7 +151,8 @@ double expect_matches(const Values& outputs, const std::vector<Comparison>& comp
   double largest_error = 0;
   for (const auto& [output, result] : std::views::zip(outputs, comparisons)) {
     if (result.difference)
-      differences.emplace_back(Severity::error, code::values_differ, *result.difference, Origin{"output", output.name()},
+      differences.emplace_back(Severity::error, code::values_differ, *result.difference,
+                               Origin{"output", output.name()},
                                result.is_inconclusive ? "on this input, rounding errors can change its shape" : "");
     largest_error = std::max(largest_error, result.largest_error);
   }

@@ -23,7 +23,8 @@ class Dispute {
       : tolerance_(tolerance), count_(count_in(got)), is_about_form_(plain.misses.empty()), open_(plain.misses) {
     if (is_about_form_) return;
     excess_ = mapped(gaps_at(open_, got, expected, tolerance), [](const Gap& gap) { return gap.error - gap.allowed; });
-    for (int64_t position = 0; position < count_; position += ((count_ / most_sampled) | 1)) sample_.push_back(position);
+    for (int64_t position = 0; position < count_; position += ((count_ / most_sampled) | 1))
+      sample_.push_back(position);
     farthest_.resize(sample_.size());
   }
 
@@ -102,7 +103,8 @@ std::vector<Comparison> compare_earned(const Data& got, const Data& expected, co
   std::vector<Comparison> results;
   std::map<size_t, Dispute> disputes;
   for (size_t k = 0; k < got.size(); ++k)
-    if (results.emplace_back(compare(got[k], expected[k], tolerance, contrast)).difference && !tolerance.atol && !models.empty())
+    if (results.emplace_back(compare(got[k], expected[k], tolerance, contrast)).difference && !tolerance.atol &&
+        !models.empty())
       disputes.try_emplace(k, got[k], expected[k], results[k], tolerance);
 
   std::vector<Data> clean(models.size());

@@ -1,12 +1,12 @@
 #include "validators/noise.h"
 
 #include <cmath>
-
-#include "graph/ops/properties.h"
-#include "validators/compare.h"
 #include <random>
+
 #include "graph/base/context.h"
 #include "graph/ops/op.h"
+#include "graph/ops/properties.h"
+#include "validators/compare.h"
 
 namespace nncv {
 namespace {
@@ -65,7 +65,8 @@ double growth_of_error(const Data& operands, const Tensor& result) {
 }  // namespace
 
 Noise::Noise(uint64_t seed, const RunOptions& device)
-    : state_(std::mt19937_64(seed)()), least_precision_(device.precision == "fp32" ? 0 : precision_of(DType::float16)) {}
+    : state_(std::mt19937_64(seed)()),
+      least_precision_(device.precision == "fp32" ? 0 : precision_of(DType::float16)) {}
 
 Data Noise::operator()(const Node& node, const Data& operands, const Stepper::Compute& compute) {
   if (!node.subgraphs.empty() || is_exact(node) || keeps_precision(node)) return compute(operands);
@@ -88,7 +89,8 @@ Data Noise::operator()(const Node& node, const Data& operands, const Stepper::Co
   const double absolute = has_trait(node, Trait::approximates) ? error_of_approximations : 0;
   for (Datum& result : results) {
     if (!holds_floats(result)) continue;
-    result = disturbed(result.tensor(), growth_of_error(operands, result.tensor()), absolute, is_plain && absolute == 0);
+    result =
+        disturbed(result.tensor(), growth_of_error(operands, result.tensor()), absolute, is_plain && absolute == 0);
   }
   return results;
 }

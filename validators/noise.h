@@ -1,8 +1,8 @@
 // Computes nodes as another correct kernel might, with rounding errors of its own.
 #pragma once
 
-#include "runner/stepper.h"
 #include "runner/session.h"
+#include "runner/stepper.h"
 #include "validators/earned.h"
 
 namespace nncv {

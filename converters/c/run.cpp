@@ -62,7 +62,8 @@ std::expected<Executor, std::string> build_c_source(const Path& source, const Gr
   const auto scratch = std::make_shared<Staging>(std::filesystem::temp_directory_path() / "nncv-program");
   const Path program = scratch->path(), folder = program.parent_path(), log = folder / "log";
   const auto build = [&](const Path& file, const Path& result) {
-    return failure_of(concat({"cc", "-std=c99", "-O1", "-DNNCV_MAIN", "-x", "c", file, "-lm", "-o", result}, flags), log);
+    return failure_of(concat({"cc", "-std=c99", "-O1", "-DNNCV_MAIN", "-x", "c", file, "-lm", "-o", result}, flags),
+                      log);
   };
   // The least of programs tells the machine's fault from the source's.
   const auto obstacle = [=] {
@@ -71,7 +72,8 @@ std::expected<Executor, std::string> build_c_source(const Path& source, const Gr
   };
   const auto failure = build(source, program);
   if (failure || access(program.c_str(), X_OK) != 0) {
-    if (const auto reason = obstacle()) return std::unexpected(fmt::format("there is no working C compiler ({})", *reason));
+    if (const auto reason = obstacle())
+      return std::unexpected(fmt::format("there is no working C compiler ({})", *reason));
     fail(code::unsupported, "the result does not build; --no-verify writes it all the same: {}", failure.value_or(""));
   }
   return [scratch, interface](const Data& inputs) { return run_program(scratch->path(), interface, inputs); };

@@ -47,8 +47,8 @@ Arena::Arena(const std::vector<Lease>& leases) : offsets(leases.size()) {
   for (const int64_t k : order) {
     const auto& [size, first_step, last_step] = leases[k];
     Ints others = lifetimes.at(first_step);
-    for (auto later = by_start.lower_bound({first_step + 1, 0}); later != by_start.end() && later->first <= last_step && std::ssize(others) < crowd;
-         ++later)
+    for (auto later = by_start.lower_bound({first_step + 1, 0});
+         later != by_start.end() && later->first <= last_step && std::ssize(others) < crowd; ++later)
       others.push_back(later->second);
     if (std::ssize(others) >= crowd) {
       offsets[k] = bytes;

@@ -1,6 +1,7 @@
 // Ops that work on each element by itself. Those that shape arithmetic uses also follow symbolic elements.
-#include "graph/ops/families.h"
 #include <cmath>
+
+#include "graph/ops/families.h"
 
 namespace nncv::ops {
 namespace {
@@ -200,8 +201,8 @@ Ops elementwise() {
   };
   for (const auto* name : {"Cosh", "Exp", "Reciprocal", "Softsign"})
     ops.push_back({name, "float -> float", same_shape});
-  for (const auto* name : {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Mish", "Sigmoid", "Sin",
-                           "Sinh", "Softplus", "Tan", "Tanh"})
+  for (const auto* name : {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Mish", "Sigmoid", "Sin", "Sinh",
+                           "Softplus", "Tan", "Tanh"})
     ops.push_back({name, "float -> float", same_shape, {}, approximates});
   for (const auto* name : {"And", "Or", "Xor"}) ops.push_back({name, "bool bool -> bool", broadcast_shapes});
   for (const auto* name : {"BitwiseAnd", "BitwiseOr", "BitwiseXor"})

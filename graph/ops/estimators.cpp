@@ -1,9 +1,10 @@
 // Decision trees and support vector machines, from `ai.onnx.ml`. They take a row of features for each sample, and give
 // raw scores: a `post_transform` is ops of its own in core.
+#include <cmath>
+
 #include "graph/ops/families.h"
 #include "graph/ops/forest.h"
 #include "graph/ops/lookup.h"
-#include <cmath>
 
 namespace nncv::ops {
 namespace {

@@ -74,11 +74,12 @@ Tensor listed_in(const AttributeReader& attributes, std::initializer_list<std::s
 Ops lookup() {
   return {
       Op{"LabelEncoder",
-       "any -> _",
-       encode_labels,
-       {{"default_tensor"}, {"keys_tensor"}, {"values_tensor"}},
-       Trait::elementwise | Trait::exact,
-       mixes::nothing}.bending(at_keys),
+         "any -> _",
+         encode_labels,
+         {{"default_tensor"}, {"keys_tensor"}, {"values_tensor"}},
+         Trait::elementwise | Trait::exact,
+         mixes::nothing}
+          .bending(at_keys),
       {"ZipMap",
        "float32 -> _",
        zip_map,

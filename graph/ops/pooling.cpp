@@ -18,7 +18,8 @@ void global_pool(Inference& in) {
 
 Ops pooling() {
   Ops rows = {
-      {"MaxPool", "number -> number int64?", pool, window_attributes({{"ceil_mode", 0}, {"storage_order", 0}}), Trait::exact},
+      {"MaxPool", "number -> number int64?", pool, window_attributes({{"ceil_mode", 0}, {"storage_order", 0}}),
+       Trait::exact},
       {"AveragePool", "float -> float", pool, window_attributes({{"ceil_mode", 0}, {"count_include_pad", 0}})},
       {"LpPool", "float -> float", pool, window_attributes({{"ceil_mode", 0}, {"p", 2}})},
       {"GlobalMaxPool", "float -> float", global_pool, {}, Trait::exact},

@@ -111,8 +111,8 @@ Ops recurrent() {
   const Trait traits = Trait::weighs | Trait::recurs | Trait::approximates;
   return {
       {"RNN", one_state, recur<1>, common, traits, time_and_features, gate_multiply_adds},
-      {"GRU", one_state, recur<3>, concat(common, {{"linear_before_reset", 0}}), traits,
-       time_and_features, gate_multiply_adds},
+      {"GRU", one_state, recur<3>, concat(common, {{"linear_before_reset", 0}}), traits, time_and_features,
+       gate_multiply_adds},
       {"LSTM", "float float float float? int32? float? float? float? -> float float? float?", recur<4>,
        concat(common, {{"input_forget", 0}}), traits, time_and_features, gate_multiply_adds},
   };

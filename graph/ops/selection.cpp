@@ -30,11 +30,12 @@ void unique(Inference& in) {
 Ops selection() {
   return {
       Op{"NonMaxSuppression",
-       "float float int64? float? float? -> int64",
-       non_max_suppression,
-       {{"center_point_box", 0}},
-       Trait::none,
-       mixes::all_but_first}.bending(at_least_score),
+         "float float int64? float? float? -> int64",
+         non_max_suppression,
+         {{"center_point_box", 0}},
+         Trait::none,
+         mixes::all_but_first}
+          .bending(at_least_score),
       {"Unique", "any -> any int64? int64? int64?", unique, {{"axis"}, {"sorted", 1}}, Trait::exact},
   };
 }

@@ -17,13 +17,15 @@ void Expectation::judge(const ResultFields& fields, int64_t records, const Rerun
   }
   const std::vector<Comparison> results = compare_earned(got, wanted, tolerance_, {rerun});
   for (size_t k = 0; k < results.size(); ++k)
-    for (const int64_t miss : results[k].misses) misses_[k].push_back((from * fields[k].values.count() / records) + miss);
+    for (const int64_t miss : results[k].misses)
+      misses_[k].push_back((from * fields[k].values.count() / records) + miss);
 }
 
 std::vector<Comparison> Expectation::comparisons(const Data& all) const {
   std::vector<Comparison> results = compare_earned(all, expected_, tolerance_, {});
   for (size_t k = 0; k < results.size(); ++k)
-    if (have_same_form(all[k], expected_[k])) set_misses(results[k], misses_[k], all[k], expected_[k], against_expected);
+    if (have_same_form(all[k], expected_[k]))
+      set_misses(results[k], misses_[k], all[k], expected_[k], against_expected);
   return results;
 }
 

@@ -4,10 +4,10 @@
 
 #include "graph/ops/op.h"
 #include "inputs/runnable.h"
+#include "jobs/records/batches.h"
 #include "passes/batch/batch_trace.h"
 #include "passes/batch/rebatch.h"
 #include "validators/noise.h"
-#include "jobs/records/batches.h"
 
 namespace nncv {
 namespace {
@@ -58,8 +58,7 @@ Data values_of(const ResultFields& fields) {
 
 }  // namespace
 
-RecordRunner::RecordRunner(const Model& model, std::optional<Graph> graph, GivenInputs given,
-                           RunOptions device)
+RecordRunner::RecordRunner(const Model& model, std::optional<Graph> graph, GivenInputs given, RunOptions device)
     : model_(model), given_(std::move(given)), fed_(open_inputs(given_)), device_(std::move(device)) {
   device_.tuning = Tuning::at_once;
   pinned_size_ = least_batch(graph ? *graph : model.graph);
@@ -120,9 +119,9 @@ ResultFields RecordRunner::run_alone(const Samples& samples, int64_t index) {
   const Data inputs = completed(given_, record.tensors);
   Prepared& prepared = prepared_for(inputs);
   const Graph& graph = prepared.graph;
-    latest_ = [&graph, rerun = reruns_of(graph, inputs, device_), copies = record.copies](uint64_t round) {
-      return values_of(fields_of_record(graph.outputs, rerun(round), copies));
-    };
+  latest_ = [&graph, rerun = reruns_of(graph, inputs, device_), copies = record.copies](uint64_t round) {
+    return values_of(fields_of_record(graph.outputs, rerun(round), copies));
+  };
   return fields_of_record(graph.outputs, prepared.session.run(inputs), record.copies);
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "inputs/inputs.h"
 #include "inputs/records/samples.h"
 #include "jobs/records/output_fields.h"
 #include "runner/session.h"
-#include "inputs/inputs.h"
 #include "validators/earned.h"
 
 namespace nncv {
@@ -13,8 +13,7 @@ namespace nncv {
 class RecordRunner {
  public:
   /// `given` has the inputs that are the same for all records. The model must outlive this.
-  RecordRunner(const Model& model, std::optional<Graph> graph, GivenInputs given,
-               RunOptions device);
+  RecordRunner(const Model& model, std::optional<Graph> graph, GivenInputs given, RunOptions device);
 
   /// How many of these had best run at once: a power of two.
   [[nodiscard]] int64_t batch_size(const Samples& samples) const;

@@ -92,7 +92,8 @@ std::future<std::exception_ptr> on_new_thread(const std::function<std::exception
 
 }  // namespace
 
-void stream_records(SampleReader& reader, RecordRunner& runner, int64_t batch, const ResultSink& sink, const ResultJudge& judge) {
+void stream_records(SampleReader& reader, RecordRunner& runner, int64_t batch, const ResultSink& sink,
+                    const ResultJudge& judge) {
   Channel<Samples> inputs;
   Channel<Parcel> outputs;
   const auto read = [&] { reader.read_all([&](Samples samples) { inputs.push(std::move(samples)); }); };

@@ -12,6 +12,7 @@ using ResultJudge = std::function<void(const ResultFields& fields, int64_t recor
 
 /// Reads, runs and consumes on a thread each. All records before the first that fails reach the sink.
 /// `batch` is as in `Selection`. The judge may be null.
-void stream_records(SampleReader& reader, RecordRunner& runner, int64_t batch, const ResultSink& sink, const ResultJudge& judge);
+void stream_records(SampleReader& reader, RecordRunner& runner, int64_t batch, const ResultSink& sink,
+                    const ResultJudge& judge);
 
 }  // namespace nncv

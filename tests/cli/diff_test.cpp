@@ -74,7 +74,9 @@ const Texts by_values = {"--ignore", "interface", "--ignore", "structure", "--ig
 /// Two bodies for one signature.
 struct Rivals {
   std::string signature, a, b;
-  [[nodiscard]] Outcome diff() const { return diff_of(signature + "{" + a + "}", signature + "{" + b + "}", by_values); }
+  [[nodiscard]] Outcome diff() const {
+    return diff_of(signature + "{" + a + "}", signature + "{" + b + "}", by_values);
+  }
 };
 
 const std::string four_columns = "(float[N,4] x) => (y) ";
@@ -89,7 +91,8 @@ TEST(Diff, FindsWhatOneTameInputHides) {
       {with_constants("float k = {0.5}"), "y = Round(x)", "h = Add(x, k) y = Floor(h)"},
       {with_constants("float k = {0}"), "n = IsNaN(x) y = Where(n, k, x)", "y = Identity(x)"},
       {with_constants("float k = {50}"), "t = Sub(x, k) y = Log(t)", "t = Sub(x, k) y = Sqrt(t)"},
-      {with_constants("float[4] a = {0, 0, 0, -1e9}, float[4] b = {0.01, 0, 0, -1e9}"), "y = Add(x, a)", "y = Add(x, b)"},
+      {with_constants("float[4] a = {0, 0, 0, -1e9}, float[4] b = {0.01, 0, 0, -1e9}"), "y = Add(x, a)",
+       "y = Add(x, b)"},
       {with_constants("float[4] s = {1, 1, 1, 1}"), "y = LayerNormalization<epsilon = 1e-9>(x, s)",
        "y = LayerNormalization<epsilon = 1e-12>(x, s)"},
       {"(float[H,W] x) => (y) ", "y = Transpose(x)", "s = Shape(x) t = Transpose(x) y = Reshape(t, s)"},
@@ -135,14 +138,17 @@ TEST(Diff, SaysWhatItRestsOnAndWhatItDidNotReach) {
 TEST(Diff, GivesNoVerdictWithoutEvidence) {
   const std::vector<Rivals> table = {
       {four_columns, "y = Odd(x)", "y = Even(x)"},
-      {with_constants("float k = {-2}"), "s = Sign(x) t = Add(s, k) y = Sqrt(t)", "s = Sign(x) t = Add(s, k) y = Log(t)"},
+      {with_constants("float k = {-2}"), "s = Sign(x) t = Add(s, k) y = Sqrt(t)",
+       "s = Sign(x) t = Add(s, k) y = Log(t)"},
   };
   for (const Rivals& rivals : table) EXPECT_EQ(rivals.diff().status, 3) << rivals.b << "\n" << rivals.diff().out;
 }
 
 TEST(Diff, SavesAWitnessAndSaysHowCloseTheOutputsAndLayersAre) {
   const Shell shell;
-  const auto scaled = [](const std::string& k) { return with_constants("float k = {" + k + "}") + "{ r = Relu(x) y = Mul(r, k) }"; };
+  const auto scaled = [](const std::string& k) {
+    return with_constants("float k = {" + k + "}") + "{ r = Relu(x) y = Mul(r, k) }";
+  };
   shell.model("a.onnx", scaled("1"));
   shell.model("b.onnx", scaled("1.1"));
   const Json report = Json::parse(shell.type("nncv diff a.onnx b.onnx --layers --witness w.npz --json").out);
@@ -155,16 +161,20 @@ TEST(Diff, SavesAWitnessAndSaysHowCloseTheOutputsAndLayersAre) {
 
 TEST(Diff, FindsTheFirstTensorThatPartsFromADump) {
   const Shell shell;
-  const auto body = [](const std::string& k) { return "<float k = {" + k + "}> { p = Sin(x) q = Mul(p, k) y = Tanh(q) }"; };
+  const auto body = [](const std::string& k) {
+    return "<float k = {" + k + "}> { p = Sin(x) q = Mul(p, k) y = Tanh(q) }";
+  };
   shell.model("model.onnx", four_columns + body("2"));
   shell.model("same.onnx", "(float[N,4] x) => (p, q, y) " + body("2"));
   shell.model("named.onnx", "(float[N,4] x) => (p, q, y) " + body("3"));
   shell.model("renamed.onnx", "(float[N,4] x) => (c, b, a) <float k = {3}> { a = Sin(x) b = Mul(a, k) c = Tanh(b) }");
   const auto against = [&](const std::string& name) {
-    return shell.type(fmt::format("nncv run {0}.onnx -i 0.1,0.2,0.3,0.4 -o {0}.npz; nncv diff model.onnx {0}.npz -i 0.1,0.2,0.3,0.4", name));
+    return shell.type(fmt::format(
+        "nncv run {0}.onnx -i 0.1,0.2,0.3,0.4 -o {0}.npz; nncv diff model.onnx {0}.npz -i 0.1,0.2,0.3,0.4", name));
   };
   EXPECT_EQ(against("same").status, 0);
-  for (const std::string name : {"named", "renamed"}) EXPECT_THAT(against(name).out, HasSubstr("first at Mul \"q\"")) << name;
+  for (const std::string name : {"named", "renamed"})
+    EXPECT_THAT(against(name).out, HasSubstr("first at Mul \"q\"")) << name;
 }
 
 TEST(Diff, TakesAFileOfParametersAlone) {

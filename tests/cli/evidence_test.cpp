@@ -12,7 +12,8 @@ const std::string locked = R"((int64[1] key) => (y) <int64[1] secret = {522729},
 TEST(Evidence, WhatCannotBeComparedIsNotWritten) {
   const Shell shell;
   shell.model("m.onnx", locked);
-  EXPECT_THAT(shell("nncv convert m.onnx out.nncv"), AllOf(HasSubstr("-i"), HasSubstr("--no-verify"), HasSubstr("exit 3")));
+  EXPECT_THAT(shell("nncv convert m.onnx out.nncv"),
+              AllOf(HasSubstr("-i"), HasSubstr("--no-verify"), HasSubstr("exit 3")));
   EXPECT_EQ(shell.files(), Texts{"m.onnx"});
   EXPECT_EQ(shell.type("nncv check m.onnx --run").status, 3);
   EXPECT_THAT(shell("nncv convert m.onnx out.nncv -i 723"), HasSubstr("on the given inputs"));
@@ -23,7 +24,8 @@ TEST(Evidence, WhatCannotBeComparedIsNotWritten) {
 TEST(Evidence, AFreedAxisIsMendedOrRefused) {
   const Shell shell;
   shell.model("m.onnx", "(float[1,2,3] x) => (y) <int64[2] s = {1, 6}> { y = Reshape(x, s) }");
-  EXPECT_THAT(shell("nncv convert m.onnx batch.onnx --shape N,2,3; nncv run batch.onnx --random --dim N=5"), HasSubstr("[5, 6]"));
+  EXPECT_THAT(shell("nncv convert m.onnx batch.onnx --shape N,2,3; nncv run batch.onnx --random --dim N=5"),
+              HasSubstr("[5, 6]"));
   EXPECT_EQ(shell.type("nncv convert m.onnx width.onnx --shape 1,2,W").status, 3);
 }
 

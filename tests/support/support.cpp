@@ -1,5 +1,7 @@
 #include "tests/support/support.h"
 
+#include <complex>
+
 #include "cli/command.h"
 #include "converters/lower.h"
 #include "converters/model_files.h"
@@ -8,7 +10,6 @@
 #include "runner/session.h"
 #include "validators/checks/check.h"
 #include "validators/compare.h"
-#include <complex>
 
 namespace nncv {
 

@@ -1,5 +1,6 @@
-#include "tests/support/support.h"
 #include "validators/compare.h"
+
+#include "tests/support/support.h"
 
 namespace nncv::test {
 namespace {

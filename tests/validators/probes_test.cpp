@@ -31,7 +31,9 @@ TEST(RandomInputs, StayWithinTheTablesThatTheyIndex) {
 
 TEST(RandomInputs, FollowAnIndexBackThroughArithmetic) {
   const Ints ids = inputs_for(R"((ids: int64[100]) {
-    shifted = Sub(ids, 1000)  y = Gather(float32[3]{1, 2, 3}, shifted)  return y })")[0].tensor().integers();
+    shifted = Sub(ids, 1000)  y = Gather(float32[3]{1, 2, 3}, shifted)  return y })")[0]
+                       .tensor()
+                       .integers();
   EXPECT_EQ(std::set(ids.begin(), ids.end()), (std::set<int64_t>{1000, 1001, 1002}));
 }
 

@@ -49,9 +49,10 @@ Diagnostics check(const Model& model, const CheckOptions& options, std::string* 
   if (options.trial) found = concat(found, weight_faults(lowered.graph));
   // A fault that is ignored must not excuse the model from running.
   if (options.trial && status_of(weighed(found, {.ignored = options.ignored})) == Status::fine) {
-    const Trial trial = status_of(lowered.diagnostics) == Status::fine || status_of(found) == Status::fine
-                            ? trial_run(model, lowered, *options.trial)
-                            : Trial{{{Severity::error, code::not_verified, "it cannot be run, for a fault that is ignored"}}};
+    const Trial trial =
+        status_of(lowered.diagnostics) == Status::fine || status_of(found) == Status::fine
+            ? trial_run(model, lowered, *options.trial)
+            : Trial{{{Severity::error, code::not_verified, "it cannot be run, for a fault that is ignored"}}};
     found = concat(found, trial.diagnostics);
     if (basis != nullptr) *basis = trial.basis;
   }

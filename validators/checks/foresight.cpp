@@ -98,7 +98,8 @@ std::optional<Span> Foresight::span(const Value& value, int depth) {
   if (node->op == "CumSum") return span(node->inputs[0], depth + 1).and_then(std::bind_front(span_of_sums, *node));
   // Spans branch at these, so a second operand is followed less far.
   if (node->op != "Add" && node->op != "Sub" && node->op != "Mul") return std::nullopt;
-  const auto b = meet_in_every_pair(node->inputs[0], node->inputs[1]) ? span(node->inputs[1], depth + deepest / 8) : std::nullopt;
+  const auto b =
+      meet_in_every_pair(node->inputs[0], node->inputs[1]) ? span(node->inputs[1], depth + deepest / 8) : std::nullopt;
   const auto a = b ? span(node->inputs[0], depth + 1) : std::nullopt;
   if (!a) return std::nullopt;
   if (node->op == "Add") return Span{a->least + b->least, a->most + b->most};

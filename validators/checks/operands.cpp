@@ -51,7 +51,8 @@ void along_axis(Operands& op) {
 void by_coordinates(Operands& op) {
   const Value& indices = op.node.inputs[1];
   const Node* joint = op.foresight.writer(indices);
-  if (joint != nullptr && joint->op == "Concat" && indices.has_shape() && indices.dim(-1) == std::ssize(joint->inputs) &&
+  if (joint != nullptr && joint->op == "Concat" && indices.has_shape() &&
+      indices.dim(-1) == std::ssize(joint->inputs) &&
       AttributeReader(joint->attributes).integer("axis") == indices.rank() - 1) {
     for (int64_t k = 0; k < std::ssize(joint->inputs); ++k)
       if (joint->inputs[k].has_shape() && joint->inputs[k].dim(-1) == 1)

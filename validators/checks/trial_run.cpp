@@ -12,8 +12,12 @@ namespace nncv {
 namespace {
 
 constexpr Contrast against_reference = "{} where the reference back end has {}";
-constexpr Effort trial_effort{
-    .least_probes = 1, .standard_work = 5e8, .search_work = 2e7, .least_search = 0, .patience = 4, .tries_empty_batch = false};
+constexpr Effort trial_effort{.least_probes = 1,
+                              .standard_work = 5e8,
+                              .search_work = 2e7,
+                              .least_search = 0,
+                              .patience = 4,
+                              .tries_empty_batch = false};
 
 int64_t nans_in(const Datum& datum) {
   if (!datum.is<Tensor>() || !is_float(datum.tensor().dtype())) return 0;
@@ -79,15 +83,20 @@ std::optional<Diagnostic> first_wrong_node(Graph graph, const Data& inputs, cons
   ValueMap<Datum> results;
   for (size_t k = 0; const Value& value : concat(graph.inputs, graph.outputs)) results[value] = all[k++];
   const auto data_of = [&](const Values& values) {
-    return mapped(values, [&](const Value& value) { return value && value.is_weight() ? Datum(*value.known()) : results[value]; });
+    return mapped(values, [&](const Value& value) {
+      return value && value.is_weight() ? Datum(*value.known()) : results[value];
+    });
   };
 
   for (const Node& node : graph.nodes) {
     if (!node.subgraphs.empty() || has_effect(node)) continue;
     const Stepper::Compute compute = [&](const Data& operands) { return reference::interpret(node, operands); };
     const Data operands = data_of(node.inputs), expected = compute(operands);
-    const Rerun rerun = [&](uint64_t round) { return round == 0 ? expected : Noise(round, options.device)(node, operands, compute); };
-    for (const Comparison& result : compare_earned(data_of(node.outputs), expected, options.tolerance, {rerun}, against_reference))
+    const Rerun rerun = [&](uint64_t round) {
+      return round == 0 ? expected : Noise(round, options.device)(node, operands, compute);
+    };
+    for (const Comparison& result :
+         compare_earned(data_of(node.outputs), expected, options.tolerance, {rerun}, against_reference))
       if (result.difference && !result.is_inconclusive)
         return Diagnostic{Severity::error, code::backends_differ, *result.difference, node.origin};
   }
@@ -115,7 +124,8 @@ bool may_be_to_blame(const Model& model) {
 Trial run_on_both(const Model& model, const Translation& lowered, const TrialOptions& options) {
   Context::current().draws.seed(options.inputs.seed);
   const GivenInputs given = read_inputs(model, options.inputs);
-  Subject reference(model, lowered, {.device = DeviceKind::reference}), device(model, lowered, options.device, Subject::Execution::whole);
+  Subject reference(model, lowered, {.device = DeviceKind::reference}),
+      device(model, lowered, options.device, Subject::Execution::whole);
   reference.guess_ranks(given);
   Prober prober(reference.graph(), given, options.inputs.seed, stated_sizes(model));
   const Diagnostics nans = nans_of(reference, prober);

@@ -44,12 +44,13 @@ Differences function_differences(const Model& a, const Model& b) {
     return {{{"model", a.graph.name}, "the two have other opsets or functions"}};
   Differences found;
   for (const auto& [one, other] : std::views::zip(a.functions, b.functions)) {
-    const auto paired = [&](Values Graph::*ports) {
+    const auto paired = [&](Values Graph::* ports) {
       return at_ports(pair_ports(one.body.*ports, other.body.*ports), one.body.*ports, other.body.*ports);
     };
     const Matching matching(one.body, other.body, paired(&Graph::inputs));
     found = concat(found, structure_differences(matching, paired(&Graph::outputs)));
-    if (one.attributes != other.attributes) found.emplace_back(Origin{"function", one.body.name}, "its defaults differ");
+    if (one.attributes != other.attributes)
+      found.emplace_back(Origin{"function", one.body.name}, "its defaults differ");
   }
   return found;
 }
@@ -156,7 +157,8 @@ class Differ {
   // With no values, only the very same graph with the very same weights is proof.
   [[nodiscard]] bool is_decided() const {
     if (!result_.values.skipped) return true;
-    if (!std::ranges::contains(options_.ignored, "values")) return !result_.structure.skipped && !result_.weights.skipped;
+    if (!std::ranges::contains(options_.ignored, "values"))
+      return !result_.structure.skipped && !result_.weights.skipped;
     return !result_.interface.skipped || !result_.structure.skipped || !result_.weights.skipped;
   }
 
@@ -171,7 +173,8 @@ class Differ {
 
 double Diff::largest_error() const {
   double largest = 0;
-  for (const TensorReport& output : outputs) largest = std::max(largest, output.closeness.largest_difference().value_or(0));
+  for (const TensorReport& output : outputs)
+    largest = std::max(largest, output.closeness.largest_difference().value_or(0));
   return largest;
 }
 

@@ -25,7 +25,8 @@ Recording recording_of(const std::vector<NamedDatum>& dump) {
   for (const auto& [name, datum] : dump) {
     const Kind kind = kind_of(datum.tensor().dtype());
     if (kind == Kind::string || kind == Kind::complex)
-      fail(code::unsupported, "the array \"{}\" is {}, and only real numbers are compared", name, datum.tensor().dtype());
+      fail(code::unsupported, "the array \"{}\" is {}, and only real numbers are compared", name,
+           datum.tensor().dtype());
     recording.layers.emplace_back(Value(name, {}), Origin{"array", name});
     recording.tensors.push_back(datum);
   }
@@ -62,7 +63,8 @@ class DumpComparer {
       const Recording::Layer& layer = model_.layers[*layer_of_[k]];
       array_of[*layer_of_[k]] = k;
       if (const auto& how = results_[k].difference)
-        in_order.emplace(*layer_of_[k], Difference{layer.origin, fmt::format("against the array \"{}\", {}", name, *how)});
+        in_order.emplace(*layer_of_[k],
+                         Difference{layer.origin, fmt::format("against the array \"{}\", {}", name, *how)});
     }
     diff.values.differences = mapped(in_order, [](const auto& entry) { return entry.second; });
     if (!in_order.empty()) diff.first_node = diff.values.differences[0];
@@ -71,7 +73,8 @@ class DumpComparer {
     diff.basis = fmt::format("on {} of the dump's {} arrays", layer_of_.size() - diff.gaps.size(), layer_of_.size());
     for (const TensorReport& row : diff.layers)
       if (std::ranges::contains(outputs, row.name, &Value::name)) diff.outputs.push_back({row.name, row.closeness});
-    if (diff.layers.empty() && in_order.empty()) diff.values.skipped = "no array is like a tensor that the model computes";
+    if (diff.layers.empty() && in_order.empty())
+      diff.values.skipped = "no array is like a tensor that the model computes";
     diff.is_decided = !diff.values.skipped;
     if (!with_layers) diff.layers.clear();
     return diff;

@@ -52,11 +52,9 @@ Differences port_differences(const std::string& kind, const Values& a, const Val
       add(fmt::format("it is {} in A and {} in B", a[at_a].type(), b[at_b].type()));
   }
   for (int64_t k = 0; k < std::ssize(a); ++k)
-    if (!is_paired_a[k])
-      found.emplace_back(Origin{kind, a[k].name()}, fmt::format("only in A, as {}", a[k].type()));
+    if (!is_paired_a[k]) found.emplace_back(Origin{kind, a[k].name()}, fmt::format("only in A, as {}", a[k].type()));
   for (int64_t k = 0; k < std::ssize(b); ++k)
-    if (!is_paired_b[k])
-      found.emplace_back(Origin{kind, b[k].name()}, fmt::format("only in B, as {}", b[k].type()));
+    if (!is_paired_b[k]) found.emplace_back(Origin{kind, b[k].name()}, fmt::format("only in B, as {}", b[k].type()));
   return found;
 }
 

@@ -1,12 +1,12 @@
 #include "validators/probes/domains.h"
 
 #include <ranges>
+#include <unordered_map>
 
 #include "graph/ops/properties.h"
 #include "graph/walk.h"
 #include "validators/checks/foresight.h"
 #include "validators/compare.h"
-#include <unordered_map>
 
 namespace nncv {
 namespace {
@@ -153,7 +153,8 @@ class DomainFinder {
           absorb(of(node.inputs[k]), before_arithmetic(node, k, found->second[k], wanted), true);
       return;
     }
-    const bool copies = node.op == "Cast" || has_trait(node, Trait::moves_data) || has_trait(node, Trait::keeps_elements);
+    const bool copies =
+        node.op == "Cast" || has_trait(node, Trait::moves_data) || has_trait(node, Trait::keeps_elements);
     // Past an op such as Clip or ReduceMax, bounds no longer hold, but they are still worth a visit.
     const bool picks = (is_exact(node) || has_trait(node, Trait::reduces) || node.op == "Mod") &&
                        node.inputs[0].dtype() == node.outputs[0].dtype();
@@ -191,7 +192,8 @@ class DomainFinder {
       if (std::isfinite(from) && std::isfinite(to)) narrow(domain, std::min(from, to), std::max(from, to));
     }
     const auto is_whole = [](double value) { return value == std::floor(value); };
-    domain.is_whole = wanted.is_whole && (node.op == "Add" || node.op == "Sub") && std::ranges::all_of(others, is_whole);
+    domain.is_whole =
+        wanted.is_whole && (node.op == "Add" || node.op == "Sub") && std::ranges::all_of(others, is_whole);
     return domain;
   }
 

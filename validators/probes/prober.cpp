@@ -26,8 +26,9 @@ GivenInputs for_each_input(const Graph& graph, GivenInputs given) {
 }
 
 std::string describe(const std::string_view values, const Bindings& sizes, const Texts& symbols) {
-  const Texts settings = mapped(first(symbols, most_symbols_varied),
-                                [&](const std::string& symbol) { return fmt::format("{}={}", symbol, sizes.at(symbol)); });
+  const Texts settings = mapped(first(symbols, most_symbols_varied), [&](const std::string& symbol) {
+    return fmt::format("{}={}", symbol, sizes.at(symbol));
+  });
   return fmt::format("{}{}{}", values, settings.empty() ? "" : " with ", fmt::join(settings, ", "));
 }
 
@@ -115,7 +116,8 @@ Bindings Prober::sizes_for_work(double work) const {
   constexpr int64_t largest_batch = 256, largest_other = 160;
   const Texts& symbols = chooser_.free_symbols();
   const bool has_batch = std::ranges::any_of(symbols, std::bind_front(&SizeChooser::is_batch, &chooser_));
-  for (int64_t size = has_batch ? largest_batch : largest_other; size > (has_batch ? 2 : 32) && !symbols.empty(); size /= 2) {
+  for (int64_t size = has_batch ? largest_batch : largest_other; size > (has_batch ? 2 : 32) && !symbols.empty();
+       size /= 2) {
     const Bindings wished = has_batch ? chooser_.wish(size, 32, 4) : chooser_.wish(1, size, 4);
     if (work_at(chooser_.completed(wished)) > work) continue;
     if (const Bindings sizes = chooser_.granted(wished); work_at(sizes) <= 2 * work) return sizes;
@@ -173,7 +175,8 @@ std::optional<Probe> Prober::make(const ProbePlan& plan, Caution caution) {
     probe.is_ordinary &= recipe.is_ordinary();
     names.insert(recipe.name);
   }
-  probe.description = describe(names.size() == 1 ? *names.begin() : "mixed values", plan.sizes, chooser_.free_symbols());
+  probe.description =
+      describe(names.size() == 1 ? *names.begin() : "mixed values", plan.sizes, chooser_.free_symbols());
   return probe;
 }
 

@@ -182,7 +182,8 @@ Datum made_up(const Value& input, const Bindings& sizes, const Domain& domain, c
               std::mt19937_64& engine) {
   const Container container = input.type().container;
   if (input.dtype() == DType::undefined || (container == Container::tensor && !input.has_shape()))
-    fail(code::needs_shape, "no random values can be made for \"{}\", which is {}; give it with -i, or its shape with --shape",
+    fail(code::needs_shape,
+         "no random values can be made for \"{}\", which is {}; give it with -i, or its shape with --shape",
          input.name(), input.type());
   const Ints extents = mapped(input.type().shape.value_or(Shape{2}), [&](const Dim& dim) {
     return dim.depends_on_data() ? 2 : std::max<int64_t>(dim.substitute(sizes).value(), 0);

@@ -33,8 +33,9 @@ Recipe any_recipe(std::mt19937_64& engine);
 
 /// Integers often have a meaning that their domain does not show. Each of these is tried if the one before has failed.
 enum class Caution { none, small_positive, zero_or_one, ones, counting, zeros, ones_then_rest };
-inline constexpr std::array all_cautions{Caution::none, Caution::small_positive, Caution::zero_or_one,
-                                         Caution::ones, Caution::counting, Caution::zeros,          Caution::ones_then_rest};
+inline constexpr std::array all_cautions{Caution::none,          Caution::small_positive, Caution::zero_or_one,
+                                         Caution::ones,          Caution::counting,       Caution::zeros,
+                                         Caution::ones_then_rest};
 
 /// Whether caution changes anything for an input.
 bool takes_whole_numbers(const Value& input, const Domain& domain);

@@ -56,18 +56,21 @@ std::string counted(int64_t count, std::string_view noun) {
 
 }  // namespace
 
-Checker::Checker(Contender first, Contender second, const Values& outputs, const Tolerance& tolerance, Contrast contrast)
+Checker::Checker(Contender first, Contender second, const Values& outputs, const Tolerance& tolerance,
+                 Contrast contrast)
     : sides_{std::move(first), std::move(second)}, outputs_(outputs), tolerance_(tolerance), contrast_(contrast) {
   const Foresight foresight(sides_[0].subject->graph());
   for (const Value& output : outputs)
-    evidence_.emplace_back(foresight.ignores_data(output) || (output.has_shape() && std::ranges::contains(output.shape(), 0)));
+    evidence_.emplace_back(foresight.ignores_data(output) ||
+                           (output.has_shape() && std::ranges::contains(output.shape(), 0)));
   verdict_.closeness.resize(outputs.size());
 }
 
 void Checker::try_given(const Data& inputs, int64_t records) {
   const Contender& first = sides_[0];
   const Data expected = run_side(first, inputs, [&](const Data& own) { return first.subject->run(own); });
-  const std::string last = records > 1 ? fmt::format("s {} to {}", records_ + 1, records_ + records) : fmt::format(" {}", records_ + 1);
+  const std::string last =
+      records > 1 ? fmt::format("s {} to {}", records_ + 1, records_ + records) : fmt::format(" {}", records_ + 1);
   judge({inputs, records == 0 ? "the given inputs" : "record" + last, true}, expected);
   ++given_runs_;
   records_ += records;
@@ -108,7 +111,8 @@ void Checker::search(Prober& prober, const Effort& effort) {
     if (count >= effort.least_search && (reached == all || in_vain >= effort.patience)) return;
     if (!many_samples) many_samples = prober.sizes_for_work(effort.search_work / 32);
     const bool takes_many = count % 4 == 0 && !std::ranges::contains(sizes_failed_, *many_samples);
-    try_plan(prober, {takes_many ? *many_samples : prober.usual_sizes(), count == 0 ? std::optional(recipes::plain) : std::nullopt});
+    try_plan(prober, {takes_many ? *many_samples : prober.usual_sizes(),
+                      count == 0 ? std::optional(recipes::plain) : std::nullopt});
     in_vain = progress().first > reached ? 0 : in_vain + 1;
   }
 }
@@ -125,11 +129,13 @@ bool Checker::try_plan(Prober& prober, const ProbePlan& plan) {
       const double before = first.subject->work();
       const double most = spare_work + (spare_factor * longest_run_ * prober.growth_to(plan.sizes));
       expected = run_side(first, probe->inputs, [&](const Data& own) { return first.subject->run(own, most); });
-      longest_run_ = std::max(probes_ == 0 ? 0 : longest_run_, (first.subject->work() - before) / prober.growth_to(plan.sizes));
+      longest_run_ =
+          std::max(probes_ == 0 ? 0 : longest_run_, (first.subject->work() - before) / prober.growth_to(plan.sizes));
     } catch (const Error& error) {
       Diagnostic fault = error.diagnostics.front();
       if (fault.code == code::not_verified && probes_ == 0) longest_run_ = 0;
-      if (probe) fault.message = fmt::format("{} does not run on {}: {}", first.name, probe->description, fault.message);
+      if (probe)
+        fault.message = fmt::format("{} does not run on {}: {}", first.name, probe->description, fault.message);
       first_obstacle_ = first_obstacle_.value_or(fault);
       continue;
     }
@@ -165,16 +171,19 @@ void Checker::judge(const Probe& probe, const Data& expected) {
   const bool was_same = !verdict_.differs();
   std::vector<Rerun> reruns = {reruns_on(sides_[0], probe, expected)};
   if (second.subject != nullptr) reruns.push_back(reruns_on(second, probe, got));
-  const std::vector<Comparison> results = was_same ? compare_earned(got, expected, tolerance_, reruns, contrast_) : std::vector<Comparison>();
+  const std::vector<Comparison> results =
+      was_same ? compare_earned(got, expected, tolerance_, reruns, contrast_) : std::vector<Comparison>();
   for (size_t k = 0; k < results.size(); ++k) {
     if (!results[k].difference)
       evidence_[k].add(expected[k]);
     else if (!results[k].is_inconclusive)
-      verdict_.differences.emplace_back(Severity::error, code::values_differ, *results[k].difference, Origin{"output", outputs_[k].name()});
+      verdict_.differences.emplace_back(Severity::error, code::values_differ, *results[k].difference,
+                                        Origin{"output", outputs_[k].name()});
   }
   const bool is_witness = was_same && verdict_.differs();
   if (is_witness) verdict_.basis = "on " + probe.description;
-  if (is_witness || (was_same && (verdict_.witness.empty() || (probe.is_ordinary && probes_ == 2)))) verdict_.witness = probe.inputs;
+  if (is_witness || (was_same && (verdict_.witness.empty() || (probe.is_ordinary && probes_ == 2))))
+    verdict_.witness = probe.inputs;
   if (!probe.is_ordinary && !is_witness) return;
   for (size_t k = 0; k < got.size(); ++k) verdict_.closeness[k].add(got[k], expected[k]);
 }
@@ -189,8 +198,9 @@ void Checker::note_failure(const Probe& probe, const Error& error) {
     verdict_.obstacle = verdict_.obstacle.value_or(fault);
     return;
   }
-  verdict_.differences = {{Severity::error, code::values_differ,
-                           fmt::format("{} fails here, where {} runs: {}", sides_[1].name, sides_[0].name, fault.message), fault.origin}};
+  verdict_.differences = {
+      {Severity::error, code::values_differ,
+       fmt::format("{} fails here, where {} runs: {}", sides_[1].name, sides_[0].name, fault.message), fault.origin}};
   verdict_.basis = "on " + probe.description;
   verdict_.witness = probe.inputs;
 }
@@ -200,7 +210,8 @@ double Checker::work() const {
 }
 
 std::pair<int64_t, int64_t> Checker::progress() const {
-  std::pair<int64_t, int64_t> counts(std::ranges::count(evidence_, Evidence::Worth::full, &Evidence::worth), std::ssize(evidence_));
+  std::pair<int64_t, int64_t> counts(std::ranges::count(evidence_, Evidence::Worth::full, &Evidence::worth),
+                                     std::ssize(evidence_));
   for (const Contender& side : sides_)
     if (side.subject != nullptr)
       counts = {counts.first + side.subject->coverage().reached(), counts.second + side.subject->coverage().count()};
@@ -220,11 +231,14 @@ void Checker::weigh_evidence() {
       has_any = true;
       continue;
     }
-    if (worth != none && can_look_inside && !inside) inside.emplace(*sides_[0].subject, *sides_[1].subject, verdict_.witness, tolerance_);
+    if (worth != none && can_look_inside && !inside)
+      inside.emplace(*sides_[0].subject, *sides_[1].subject, verdict_.witness, tolerance_);
     const bool is_vouched_for = worth != none && inside && inside->holds_before(k);
-    const Diagnostic gap{Severity::note, code::not_verified,
-                         fmt::format("{}{}", evidence_[k].shortfall(), is_vouched_for ? ", but the tensors before it agree" : ""),
-                         {"output", outputs_[k].name()}};
+    const Diagnostic gap{
+        Severity::note,
+        code::not_verified,
+        fmt::format("{}{}", evidence_[k].shortfall(), is_vouched_for ? ", but the tensors before it agree" : ""),
+        {"output", outputs_[k].name()}};
     verdict_.gaps.push_back(gap);
     has_any |= worth == only_constant || (worth == only_empty && is_vouched_for);
     if (!lack && (worth == none || (worth != only_constant && !is_vouched_for && probes_ > 0))) lack = gap;
@@ -237,15 +251,19 @@ std::string Checker::basis() const {
   std::string text = "on " + counted(probes_, "probe");
   if (sizes_run_.size() > 1) text += " of " + counted(std::ssize(sizes_run_), "shape");
   const auto [reached, all] = progress();
-  const int64_t telling = std::ranges::count(evidence_, Evidence::Worth::full, &Evidence::worth), outputs = std::ssize(outputs_);
-  if (all > outputs) text += fmt::format(" that cross {} of {}", reached - telling, counted(all - outputs, "threshold"));
+  const int64_t telling = std::ranges::count(evidence_, Evidence::Worth::full, &Evidence::worth),
+                outputs = std::ssize(outputs_);
+  if (all > outputs)
+    text += fmt::format(" that cross {} of {}", reached - telling, counted(all - outputs, "threshold"));
   if (telling < outputs) text += fmt::format("; {} of {} never varied", outputs - telling, counted(outputs, "output"));
   return text;
 }
 
 Verdict Checker::verdict() {
   if (verdict_.differs()) verdict_.obstacle.reset();
-  if (probes_ + given_runs_ == 0) verdict_.obstacle = first_obstacle_.value_or(Diagnostic{Severity::error, code::not_verified, "there are no inputs to run on"});
+  if (probes_ + given_runs_ == 0)
+    verdict_.obstacle =
+        first_obstacle_.value_or(Diagnostic{Severity::error, code::not_verified, "there are no inputs to run on"});
   if (verdict_.differs() || verdict_.obstacle) return verdict_;
 
   weigh_evidence();
@@ -258,7 +276,8 @@ Verdict Checker::verdict() {
   for (const Bindings& failed : sizes_run_.empty() ? std::vector<Bindings>() : sizes_failed_)
     for (const auto& [symbol, size] : sizes_run_[0])
       if (failed.at(symbol) != size && failed.at(symbol) != 0 &&
-          std::ranges::all_of(sizes_run_, [&](const Bindings& run) { return run.at(symbol) == size || run.at(symbol) == 0; }))
+          std::ranges::all_of(sizes_run_,
+                              [&](const Bindings& run) { return run.at(symbol) == size || run.at(symbol) == 0; }))
         verdict_.pinned_symbols.insert(symbol);
   return verdict_;
 }

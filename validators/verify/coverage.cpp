@@ -63,7 +63,8 @@ void Coverage::watch(const Graph& graph) {
       const std::string place = fmt::format("{} {} {}", node.origin.op, node.origin.node, node.op);
       const auto [entry, is_new] = positions_.try_emplace(fmt::format("{} {}", seen[place]++, place), records_.size());
       if (is_new) records_.emplace_back(node.origin, kink, is_branch);
-      watches_[&node].emplace_back(entry->second, position_in(node, kink.subject).value(), position_in(node, kink.level));
+      watches_[&node].emplace_back(entry->second, position_in(node, kink.subject).value(),
+                                   position_in(node, kink.level));
     }
   });
 }
@@ -78,7 +79,8 @@ void Coverage::observe(const Node& node, const Data& operands) {
   for (const Watch& watch : found->second) {
     Record& record = records_[watch.record];
     if (record.is_reached() || (!watch.level && record.kink.level.known() == nullptr)) continue;
-    record.see(operands[watch.subject].tensor(), watch.level ? operands[*watch.level].tensor() : *record.kink.level.known());
+    record.see(operands[watch.subject].tensor(),
+               watch.level ? operands[*watch.level].tensor() : *record.kink.level.known());
   }
 }
 
@@ -89,7 +91,8 @@ Diagnostics Coverage::gaps() const {
   for (const Record& record : records_) {
     if (record.is_reached()) continue;
     const Tensor* known = record.kink.level.known();
-    const std::string level = known != nullptr && known->count() == 1 ? preview(known->reshaped({}), 1) : "its threshold";
+    const std::string level =
+        known != nullptr && known->count() == 1 ? preview(known->reshaped({}), 1) : "its threshold";
     const std::string_view side = record.kink.kind == Kink::Kind::point ? (record.at ? "other than" : "equal to")
                                                                         : (record.above ? "below" : "above");
     std::string message = fmt::format("its input was never {} {}", side, level);

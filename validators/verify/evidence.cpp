@@ -1,9 +1,9 @@
 #include "validators/verify/evidence.h"
 
 #include <cmath>
+#include <utility>
 
 #include "validators/compare.h"
-#include <utility>
 
 namespace nncv {
 

@@ -71,7 +71,8 @@ Recording record(Subject& subject, const Data& inputs, bool whole) {
   ValueMap<Ints> layers_in;
   const auto add = [&](const Value& value, const Origin& origin, const Ints& sources) {
     const auto found = results.find(value);
-    const bool is_kept = found != results.end() && is_numeric(found->second) && (whole || !foresight.ignores_data(value));
+    const bool is_kept =
+        found != results.end() && is_numeric(found->second) && (whole || !foresight.ignores_data(value));
     layers_in[value] = is_kept ? Ints{std::ssize(recording.layers)} : sources;
     if (!is_kept) return;
     recording.layers.emplace_back(value, origin, sources);
@@ -107,7 +108,8 @@ Partners nearest_layers(const Recording& own, const Recording& other, const std:
     double least = HUGE_VAL;
     for (const auto& [candidate, others] : by_count[tensor.count()]) {
       const bool is_namesake = !name.empty() && other.layers[candidate].value.name() == name;
-      const double distance = is_namesake ? (distance_between(sketch, others, HUGE_VAL) / 1.5) - 1e-9 : distance_between(sketch, others, least);
+      const double distance = is_namesake ? (distance_between(sketch, others, HUGE_VAL) / 1.5) - 1e-9
+                                          : distance_between(sketch, others, least);
       if (distance < least) std::tie(partner, least) = std::pair(candidate, distance);
     }
     return partner;
@@ -125,7 +127,8 @@ std::vector<Comparison> compare_layers(const Recording& own, const Recording& ot
   const auto in_own_shapes = [&](const Data& all) {
     Data tensors = picked(all, theirs);
     for (size_t k = 0; k < tensors.size(); ++k)
-      if (const Tensor& like = own.tensors[paired[k]].tensor(); tensors[k].is<Tensor>() && tensors[k].tensor().count() == like.count())
+      if (const Tensor& like = own.tensors[paired[k]].tensor();
+          tensors[k].is<Tensor>() && tensors[k].tensor().count() == like.count())
         tensors[k] = tensors[k].tensor().reshaped(like.extents());
     return tensors;
   };

@@ -40,7 +40,8 @@ void Subject::replace(std::unique_ptr<Lowered>& place, Graph graph) {
   if (has_trait(graph, Trait::communicates)) fail(code::not_verified, "it would call a server");
   place = std::make_unique<Lowered>(std::move(graph));
   if (runs_whole_) return;
-  if (device_.device == DeviceKind::reference) place->reference.emplace(place->stepper.graph(), Stepper::Kernels::reference);
+  if (device_.device == DeviceKind::reference)
+    place->reference.emplace(place->stepper.graph(), Stepper::Kernels::reference);
   if (&place == &special_ || is_general_complete_)
     coverage_.watch((place->reference ? *place->reference : place->stepper).graph());
 }

@@ -24,7 +24,9 @@ struct Verdict {
 
   [[nodiscard]] bool differs() const { return !differences.empty(); }
   [[nodiscard]] double largest_error() const {
-    const auto larger = [](double most, const Closeness& one) { return std::max(most, one.largest_difference().value_or(0)); };
+    const auto larger = [](double most, const Closeness& one) {
+      return std::max(most, one.largest_difference().value_or(0));
+    };
     return std::ranges::fold_left(closeness, 0.0, larger);
   }
 };

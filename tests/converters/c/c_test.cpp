@@ -212,9 +212,7 @@ TEST(CSource, ReportsABadIndexAndADivisionByZero) {
   const Scratch scratch;
   const Graph interface =
       written(text_graph("(at: int64[1]) { k = Div(4, at) y = Gather([5, 6, 7], k) return y }"), scratch.path("m.c"));
-  const auto run_on = [&](int64_t at) {
-    return built_and_run(scratch.path("m.c"), interface, {Tensor::list({at})});
-  };
+  const auto run_on = [&](int64_t at) { return built_and_run(scratch.path("m.c"), interface, {Tensor::list({at})}); };
   const auto sound = run_on(2);
   if (!sound) GTEST_SKIP() << sound.error();
   EXPECT_EQ(sound->at(0).tensor(), Tensor::list({7}));

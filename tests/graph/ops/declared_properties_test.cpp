@@ -2,10 +2,10 @@
 #include "converters/lower.h"
 #include "converters/model_files.h"
 #include "inputs/runnable.h"
-#include "reference/reference.h"
-#include "tests/support/stored_cases.h"
-#include "runner/stepper.h"
 #include "jobs/prepare.h"
+#include "reference/reference.h"
+#include "runner/stepper.h"
+#include "tests/support/stored_cases.h"
 
 namespace nncv::test {
 namespace {
