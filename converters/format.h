@@ -54,6 +54,8 @@ struct Format {
     bool has_parameter_forms = false;
     /// Whether an input can have a default value.
     bool holds_defaults = false;
+    /// Whether any axis can be dynamic, and then empty too.
+    bool holds_any_size = false;
   } writing = {};
 };
 

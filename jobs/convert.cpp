@@ -2,6 +2,7 @@
 
 #include "converters/declarations.h"
 #include "converters/format.h"
+#include "converters/general_sizes.h"
 #include "converters/lower.h"
 #include "converters/model_files.h"
 #include "converters/optional_inputs.h"
@@ -123,13 +124,7 @@ class Converter {
     const Graph& core = rebatched_ ? *rebatched_ : lowered_.graph;
     if (!options_.batch && target_.with_usual_batch != nullptr) rebatched_ = target_.with_usual_batch(core);
     result_.diagnostics = concat(result_.diagnostics, constraint_notes(rebatched_ ? *rebatched_ : core));
-    const RaiseOptions raising{options_.opset, options_.batch.has_value()};
-    // Only the source's own format can store how many evaluations make a result.
-    const auto raise = [&](const Graph& graph) {
-      if (is_same_format() || source_.evaluations == Evaluations{}) return target_.raise(graph, source_, raising);
-      return target_.raise(with_evaluations(graph, source_.evaluations), source_, raising);
-    };
-    Model raised = options_.simplify ? raise(simplify(core)) : raise(core);
+    Model raised = raise_for_all_sizes(core);
     interface_ = {"", raised.graph.inputs, raised.graph.outputs};
     restore_optional_inputs(raised, source_.optional_inputs);
     result_.diagnostics = concat(result_.diagnostics, raised.diagnostics);
@@ -138,6 +133,27 @@ class Converter {
     written_nodes_ = node_count(raised.graph);
     if (const auto fault = check_file(path))
       fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
+  }
+
+  [[nodiscard]] Model raise(const Graph& core) const {
+    Graph graph = options_.simplify ? simplify(core) : core;
+    // Only the source's own format can store how many evaluations make a result.
+    if (!is_same_format()) graph = with_evaluations(std::move(graph), source_.evaluations);
+    return target_.raise(graph, source_, {options_.opset, options_.batch.has_value()});
+  }
+
+  // If the target can hold only the graph that assumes more, verification shows whether that matters.
+  [[nodiscard]] Model raise_for_all_sizes(const Graph& core) const {
+    const auto general = target_.holds_any_size && !options_.batch ? lower_for_all_sizes(source_) : std::nullopt;
+    if (!general) return raise(core);
+    try {
+      Model raised = raise(general->graph);
+      general->restore_symbols(raised.graph);
+      return raised;
+    } catch (const Error& error) {
+      if (error.diagnostics.front().code.status == Status::bug) throw;
+      return raise(core);
+    }
   }
 
   void warn_of_lost_pixels(const Model& raised) {

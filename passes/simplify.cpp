@@ -27,13 +27,8 @@ bool reshape_by_constant(Lowering& op) {
   if (node.op != "Reshape" || op.input(1).known() != nullptr || !op.input(0).has_shape() ||
       !node.outputs[0].has_shape())
     return false;
-  const Shape from = op.input(0).shape(), to = node.outputs[0].shape();
-  const auto is_computed = [&](int64_t axis) {
-    return !to[axis].is_constant() && (axis >= std::ssize(from) || to[axis] != from[axis]);
-  };
-  if (product(from) != product(to) || product(to).depends_on_data() ||
-      std::ranges::count_if(iota(0, std::ssize(to)), is_computed) > 1)
-    return false;
+  const Shape to = node.outputs[0].shape();
+  if (product(op.input(0).shape()) != product(to) || !constant_target(op.input(0), to)) return false;
   op.set_output(0, op.reshape(op.input(0), to));
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <random>
+#include <ranges>
 
 #include "graph/base/context.h"
 #include "graph/ops/op.h"
@@ -43,9 +44,9 @@ bool keeps_precision(const Node& node) {
 }
 
 // Other operands than the first are mostly settings, such as scales, which must not move. Nor must one that is
-// only held against thresholds.
+// only held against thresholds, or against its own maximum.
 std::optional<size_t> operand_to_disturb(const Node& node, const Data& operands) {
-  if (find_op(node.op)->kinks != nullptr) return std::nullopt;
+  if (find_op(node.op)->kinks != nullptr || node.op.ends_with("Softmax")) return std::nullopt;
   const bool any_will_do = has_trait(node, Trait::weighs);
   std::optional<size_t> chosen;
   for (size_t k = 0; k < (any_will_do ? operands.size() : std::min<size_t>(operands.size(), 1)); ++k) {
@@ -54,6 +55,16 @@ std::optional<size_t> operand_to_disturb(const Node& node, const Data& operands)
     chosen = chosen.value_or(k);
   }
   return chosen;
+}
+
+// Where one term swallows the other, as a mask of -1e9 does, every kernel gives that term.
+Tensor with_swallowing_terms(const Tensor& noisy, const Tensor& clean, const Data& terms) {
+  Reals values = noisy.reals();
+  const Reals sums = clean.reals();
+  for (const Datum& term : terms)
+    for (const auto [value, sum, own] : std::views::zip(values, sums, term.tensor().broadcast(clean.extents()).reals()))
+      if (sum == own) value = sum;
+  return Tensor::of(clean.dtype(), clean.extents(), values);
 }
 
 double growth_of_error(const Data& operands, const Tensor& result) {
@@ -89,8 +100,9 @@ Data Noise::operator()(const Node& node, const Data& operands, const Stepper::Co
   const double absolute = has_trait(node, Trait::approximates) ? error_of_approximations : 0;
   for (Datum& result : results) {
     if (!holds_floats(result)) continue;
-    result =
-        disturbed(result.tensor(), growth_of_error(operands, result.tensor()), absolute, is_plain && absolute == 0);
+    const Tensor clean = result.tensor(),
+                 noisy = disturbed(clean, growth_of_error(operands, clean), absolute, is_plain && absolute == 0);
+    result = node.op == "Add" ? with_swallowing_terms(noisy, clean, operands) : noisy;
   }
   return results;
 }

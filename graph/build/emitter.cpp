@@ -3,6 +3,13 @@
 namespace nncv {
 namespace {
 
+// A 0 in a Reshape's target copies the input's size.
+Shape with_axes_copied(const Value& x, Shape shape) {
+  for (size_t axis = 0; x.has_shape() && axis < std::min(shape.size(), x.shape().size()); ++axis)
+    if (!shape[axis].is_constant() && shape[axis] == x.shape()[axis]) shape[axis] = 0;
+  return shape;
+}
+
 std::pair<Value, Value> typed(const Operand& a, const Operand& b) {
   const auto like = [](const Operand& operand, const Operand& other) {
     const double* number = std::get_if<double>(&operand);
@@ -70,20 +77,27 @@ Value Emitter::reduce(std::string_view op, const Value& x, const Ints& axes, boo
 
 Value Emitter::cast(const Value& x, DType dtype) { return x.dtype() == dtype ? x : emit("Cast", {x}, {{"to", dtype}}); }
 
+std::optional<Ints> constant_target(const Value& x, const Shape& shape) {
+  if (std::ranges::contains(shape, 0)) return std::nullopt;
+  const Shape target = with_axes_copied(x, shape);
+  const int64_t free = std::ranges::find_if_not(target, &Dim::is_constant) - target.begin();
+  if (free == std::ssize(target)) return to_extents(target);
+  // A -1 has no value where the other sizes multiply to 0.
+  const bool is_inferable = x.has_shape() && product(shape) == product(x.shape()) && is_fixed(erased(target, free)) &&
+                            !product(erased(shape, free)).may_be_zero();
+  return is_inferable ? std::optional(to_extents(replaced(target, free, -1))) : std::nullopt;
+}
+
 Value Emitter::reshape(const Value& x, const Shape& shape) {
   if (x.type().shape == shape) return x;
   if (x.is_weight() && is_fixed(shape) && product(shape) == product(x.shape()))
     return Value::weight(x.name(), x.known()->reshaped(to_extents(shape)));
-  if (std::ranges::contains(shape, 0)) return emit("Reshape", {x, sizes(shape)}, {{"allowzero", true}});
+  if (const auto target = constant_target(x, shape)) return emit("Reshape", {x, constant(*target)});
 
-  Shape target = shape;
-  if (x.has_shape()) {
-    for (size_t axis = 0; axis < std::min(shape.size(), x.shape().size()); ++axis)
-      if (!shape[axis].is_constant() && shape[axis] == x.shape()[axis]) target[axis] = 0;
-    const auto is_free = [](const Dim& dim) { return !dim.is_constant(); };
-    const bool is_inferable = product(shape) == product(x.shape()) && !product(shape).depends_on_data();
-    if (std::ranges::count_if(target, is_free) == 1 && is_inferable) std::ranges::replace_if(target, is_free, -1);
-  }
+  const Shape target = with_axes_copied(x, shape);
+  const auto is_ambiguous = [&](int64_t axis) { return target[axis] == shape[axis] && shape[axis].may_be_zero(); };
+  if (std::ranges::any_of(iota(0, std::ssize(shape)), is_ambiguous))
+    return emit("Reshape", {x, sizes(shape)}, {{"allowzero", true}});
   return emit("Reshape", {x, sizes(target)});
 }
 

@@ -12,6 +12,9 @@ Value constant(Tensor tensor);
 Value constant(const Ints& integers);
 Value scalar(DType dtype, double value);
 
+/// A Reshape's target that gives this shape at every size, by way of 0 and -1, if there is one.
+std::optional<Ints> constant_target(const Value& x, const Shape& shape);
+
 /// Shorthand for adding core nodes that all have one origin. A helper that would change nothing adds no node.
 class Emitter {
  public:

@@ -39,7 +39,8 @@ Dim broadcast_dim(const Dim& a, const Dim& b) {
   const bool a_stays = equal(a, 1) == Truth::no, b_stays = equal(b, 1) == Truth::no;
   if (a_stays && b_stays) return simpler(a, b);
   if (a_stays || b_stays) return a_stays ? a : b;
-  return a.depends_on_data() || b.depends_on_data() ? Dim::unknown() : max(a, b);
+  if (a.depends_on_data() || b.depends_on_data()) return Dim::unknown();
+  return max(a, b) * min(min(a, 1), min(b, 1));  // A 1 stretches to 0 too.
 }
 
 }  // namespace

@@ -35,8 +35,8 @@ bool comes_before(const Term& a, const Term& b) {
   return std::ranges::lexicographical_compare(a.factors, b.factors, {}, text_of, text_of);
 }
 
-Dim leaf(Atom::Kind kind, std::string text) {
-  return Dim({Term{1, {std::make_shared<const Atom>(kind, std::move(text))}}});
+Dim leaf(Atom::Kind kind, std::string text, int64_t least = 1) {
+  return Dim({Term{1, {std::make_shared<const Atom>(kind, std::move(text), std::vector<Dim>(), least)}}});
 }
 
 std::string fresh_name() {
@@ -51,8 +51,8 @@ Interval operator*(Interval a, Interval b) {
   return {low, high};
 }
 
-Interval bounds_of(const Atom& atom, int64_t least_free_size) {
-  if (atom.kind == Atom::Kind::symbol) return {static_cast<double>(least_free_size), HUGE_VAL};
+Interval bounds_of(const Atom& atom, std::optional<int64_t> least_free_size) {
+  if (atom.kind == Atom::Kind::symbol) return {static_cast<double>(least_free_size.value_or(atom.least)), HUGE_VAL};
   if (atom.kind == Atom::Kind::unknown) return {0, HUGE_VAL};
   if (atom.kind == Atom::Kind::unknown_integer) return {-HUGE_VAL, HUGE_VAL};
 
@@ -123,7 +123,7 @@ Dim::Dim(std::vector<Term> terms) {
   if (terms_ && is_unwieldy(*terms_)) *this = unknown_within(bounds());
 }
 
-Dim Dim::symbol(std::string name) { return leaf(Atom::Kind::symbol, std::move(name)); }
+Dim Dim::symbol(std::string name, int64_t least) { return leaf(Atom::Kind::symbol, std::move(name), least); }
 Dim Dim::unknown() { return leaf(Atom::Kind::unknown, fresh_name()); }
 Dim Dim::unknown_integer() { return leaf(Atom::Kind::unknown_integer, fresh_name()); }
 
@@ -161,7 +161,7 @@ std::set<std::string> Dim::symbols() const {
   return names;
 }
 
-Interval Dim::bounds(int64_t least_free_size) const {
+Interval Dim::bounds(std::optional<int64_t> least_free_size) const {
   const auto exactly = [](int64_t value) { return Interval{static_cast<double>(value), static_cast<double>(value)}; };
   if (!terms_) return exactly(constant_);
   Interval sum{0, 0};

@@ -34,8 +34,9 @@ class Dim {
   Dim(int64_t value = 0) : constant_(value) {}
   explicit Dim(std::vector<Term> terms);
 
-  /// A free size of an input. Expressions are simplified on the assumption that it is at least 1.
-  static Dim symbol(std::string name);
+  /// A free size of an input. Expressions are simplified on the assumption that it is at least `least`, which is 0
+  /// or 1.
+  static Dim symbol(std::string name, int64_t least = 1);
   /// A size that only the data decides. It may be 0, and equals nothing but itself.
   static Dim unknown();
   /// The same for a tensor's element, which may be negative too.
@@ -48,7 +49,9 @@ class Dim {
   [[nodiscard]] bool depends_on_data() const;
   [[nodiscard]] std::vector<Term> terms() const;
   [[nodiscard]] std::set<std::string> symbols() const;
-  [[nodiscard]] Interval bounds(int64_t least_free_size = 1) const;
+  /// `least_free_size` overrides what each symbol assumes.
+  [[nodiscard]] Interval bounds(std::optional<int64_t> least_free_size = {}) const;
+  [[nodiscard]] bool may_be_zero() const { return bounds().low <= 0 && bounds().high >= 0; }
   [[nodiscard]] Dim substitute(const Bindings& bindings) const;
 
   /// In Python's syntax, or "?" where the data decides.
@@ -70,6 +73,8 @@ struct Atom {
   Kind kind;
   std::string text;
   std::vector<Dim> operands = {};
+  /// Of a symbol.
+  int64_t least = 1;
 };
 
 Dim operator+(const Dim& a, const Dim& b);

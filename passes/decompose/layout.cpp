@@ -4,17 +4,28 @@
 namespace nncv::decompose {
 namespace {
 
-// A 0 means the same with or without allowzero where the input has a 0 too.
+// Without allowzero a 0 copies the input's size, so the input is first made empty along each axis where the result is.
 bool reshape_without_allowzero(Lowering& op) {
-  const Value x = op.input(0);
-  const auto target = op.input(1).elements();
-  if (!op.flag("allowzero") || !target) return false;
-  for (int64_t axis = 0; axis < std::ssize(*target); ++axis) {
-    const Dim& size = (*target)[axis];
-    const bool copies_alike = x.has_shape() && axis < x.rank() && x.dim(axis) == size;
-    if (equal(size, 0) != Truth::no && !copies_alike) return false;
+  const Value x = op.input(0), y = op.node().outputs[0];
+  if (!op.flag("allowzero") || !y.has_shape()) return false;
+  const Shape target = op.input(1).elements().value_or(unknown_shape(y.rank()));
+  Ints axes = iota(0, y.rank());
+  std::erase_if(axes, [&](int64_t axis) {
+    return !target[axis].may_be_zero() || (x.has_shape() && axis < x.rank() && x.dim(axis) == target[axis]);
+  });
+  // Beside a -1, a 0 is an error.
+  if (axes.empty() || std::ranges::contains(target, -1)) {
+    op.become("Reshape", op.inputs(), {{"allowzero", 0}});
+  } else if (const auto known = constant_target(x, y.shape())) {
+    op.set_output(0, op.emit("Reshape", {x, constant(*known)}));
+  } else {
+    if (!x.has_shape()) return false;
+    const Value wide = op.unsqueeze(x, iota(x.rank(), std::max(x.rank(), y.rank())));
+    const Value is_empty = op.binary("Equal", op.gather(op.input(1), constant(axes), 0), 0.0);
+    const Value ends = op.mul(op.cast(op.emit("Not", {is_empty}), DType::int64), double{INT32_MAX});
+    const Value emptied = op.emit("Slice", {wide, constant(Ints(axes.size(), 0)), ends, constant(axes)});
+    op.set_output(0, op.emit("Reshape", {emptied, op.input(1)}));
   }
-  op.become("Reshape", op.inputs(), {{"allowzero", 0}});
   return true;
 }
 
@@ -162,7 +173,9 @@ bool expand_by_tiling(Lowering& op) {
   const Value& y = op.node().outputs[0];
   if (!y.has_shape()) return false;
   const Value x = op.unsqueeze(op.input(0), iota(0, y.rank() - op.input(0).rank()));
-  const Shape repeats = mapped(iota(0, y.rank()), [&](int64_t axis) { return floor_div(y.dim(axis), x.dim(axis)); });
+  const Shape repeats = mapped(iota(0, y.rank()), [&](int64_t axis) {
+    return y.dim(axis) == x.dim(axis) ? 1 : floor_div(y.dim(axis), max(x.dim(axis), 1));
+  });
   op.set_output(0, op.emit("Tile", {x, op.sizes(repeats)}));
   return true;
 }

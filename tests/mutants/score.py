@@ -6,6 +6,7 @@ nncv is not given those inputs.
 
 import argparse
 import json
+import multiprocessing
 import random
 import subprocess
 import sys
@@ -21,6 +22,7 @@ import onnxruntime
 from mutations import MUTATIONS
 
 MOST_TRIES_PER_MUTANT = 150
+MOST_SECONDS_PER_RUN = 5
 
 
 def outputs_of(model: Path, inputs: list[Path]) -> list[Any]:
@@ -32,13 +34,30 @@ def outputs_of(model: Path, inputs: list[Path]) -> list[Any]:
     return [output for run in runs for output in run if isinstance(output, np.ndarray)]
 
 
+class Runtime:
+    """Runs mutants in another process, since one may never end, or crash."""
+
+    def __init__(self) -> None:
+        self.pool = multiprocessing.get_context("spawn").Pool(1)
+
+    def outputs_or_none(self, model: Path, inputs: list[Path]) -> list[Any] | None:
+        try:
+            return self.pool.apply_async(outputs_of, (model, inputs)).get(MOST_SECONDS_PER_RUN)
+        except multiprocessing.TimeoutError:
+            self.pool.terminate()
+            self.pool = multiprocessing.get_context("spawn").Pool(1)
+        except Exception:  # ONNX Runtime's errors have no other base.
+            pass
+        return None
+
+
 def differ(got: Any, expected: Any, case: dict[str, Any]) -> bool:
     if got.shape != expected.shape or got.dtype.kind != "f":
         return not np.array_equal(got, expected)
     return not np.allclose(got, expected, case.get("rtol", 1e-4), case.get("atol", 1e-5), equal_nan=True)
 
 
-def mutants_of(folder: Path, count: int, seed: int, scratch: Path) -> Iterator[tuple[Path, str]]:
+def mutants_of(folder: Path, count: int, seed: int, scratch: Path, runtime: Runtime) -> Iterator[tuple[Path, str]]:
     case = json.loads((folder / "case.json").read_text())
     source, inputs = folder / case["model"], [folder / run["inputs"] for run in case["runs"]]
     original, expected = onnx.load(source), outputs_of(source, inputs)
@@ -50,11 +69,8 @@ def mutants_of(folder: Path, count: int, seed: int, scratch: Path) -> Iterator[t
             continue
         path = scratch / f"{folder.name}-{len(made)}.onnx"
         onnx.save(model, path)
-        try:
-            got = outputs_of(path, inputs)
-        except Exception:  # ONNX Runtime's errors have no other base.
-            continue
-        if any(differ(*pair, case) for pair in zip(got, expected, strict=True)):
+        got = runtime.outputs_or_none(path, inputs)
+        if got is not None and any(differ(*pair, case) for pair in zip(got, expected, strict=True)):
             made.add(model.SerializeToString())
             yield path, change
             if len(made) == count:
@@ -79,13 +95,15 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to leave the mutants")
     options = parser.parse_args()
 
+    runtime = Runtime()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
         verdicts = [
             pool.submit(is_found, options.nncv, case.with_name(json.loads(case.read_text())["model"]), *mutant)
             for case in sorted(case for folder in options.folders for case in folder.rglob("case.json"))
-            for mutant in mutants_of(case.parent, options.count, options.seed, options.keep or Path(scratch))
+            for mutant in mutants_of(case.parent, options.count, options.seed, options.keep or Path(scratch), runtime)
         ]
         found = sum(verdict.result() for verdict in verdicts)
+    runtime.pool.terminate()
     print(f"diff finds {found} of {len(verdicts)} mutants")
     return int(not verdicts or found < options.at_least / 100 * len(verdicts))
 

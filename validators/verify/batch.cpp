@@ -71,7 +71,13 @@ Verdict verify_batch(const Graph& original, const Rebatched& freed, const GivenI
   const Values outputs = std::ranges::fold_left(std::vector(parts, original.outputs), Values(), concat<Value>);
   Checker checker({"a single run", &before, singly}, {"a larger batch", &after, together}, outputs, tolerance,
                   "{} in a larger batch and {} in a single run");
-  const Graph large = fix_batch(graph, parts * freed.original_size);
+  Graph large;
+  try {
+    large = fix_batch(graph, parts * freed.original_size);
+  } catch (const Error& error) {
+    if (status_of(error.diagnostics) != Status::invalid) throw;
+    return {.differences = error.diagnostics, .basis = "in a larger batch"};
+  }
   Prober prober(large, fitted_to_batch(large, given), seed);
   checker.try_probes(prober, effort);
   return checker.verdict();

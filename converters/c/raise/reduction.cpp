@@ -25,7 +25,8 @@ void reduce(Layer& layer, const Reduction& how) {
   Ints kept = iota(0, x.rank());
   std::erase_if(kept, [&](int64_t axis) { return std::ranges::contains(axes, axis); });
   const View origins = View::whole(x).along(kept), items = View::whole(x).along(axes);
-  layer.apply(how.kernel, how.function, {y}, {x},
+  const bool widens = how.function == "mul" && is_float(x.dtype());
+  layer.apply(widens ? "multiply_all" : how.kernel, widens ? "" : how.function, {y}, {x},
               {{"count", count_of(y)},
                {"length", product(items.extents)},
                {"origins", origins.text()},

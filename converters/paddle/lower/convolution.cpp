@@ -64,6 +64,7 @@ Value unfold(Lowering& op) {
   Value patches = op.emit("Pad", {x, op.sizes(concat(concat({0, 0}, window.before), concat({0, 0}, window.after)))});
   for (const int64_t axis : {1, 0}) {
     const Dim count = floor_div(patches.dim(axis + 2) - window.span(axis), window.strides[axis]) + 1;
+    if (at_most(count, 0) == Truth::yes) fail(code::shape_mismatch, "no window fits into the image {}", x.shape());
     const Value within = op.mul(op.unsqueeze(op.range(window.kernel[axis]), {1}), 1.0 * window.dilations[axis]);
     patches = op.gather(patches, op.add(within, op.mul(op.range(count), 1.0 * window.strides[axis])), axis + 2);
   }

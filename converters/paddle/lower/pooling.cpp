@@ -15,7 +15,7 @@ Shape overhangs(const Lowering& op, const Value& x, const Window& window) {
   return mapped(iota(0, window.rank()), [&](int64_t axis) -> Dim {
     const Dim room = x.dim(axis + 2) + window.before[axis] + window.after[axis] - window.kernel[axis];
     if (!room.is_constant()) return rounds_up ? window.strides[axis] - 1 : 0;
-    const bool is_cramped = room.value() < 0 && -room.value() < window.strides[axis];
+    const bool is_cramped = x.dim(axis + 2) != 0 && room.value() < 0 && -room.value() < window.strides[axis];
     return rounds_up || is_cramped ? (ceil_div(room, window.strides[axis]) * window.strides[axis]) - room : 0;
   });
 }

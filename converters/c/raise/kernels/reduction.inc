@@ -32,6 +32,16 @@ static void nn_sum_T(T *y, const T *x, const nn_groups *s) {
   for (long i = 0; i < s->count; ++i) y[i] = (T)nn_total_T(x, i, s);
 }
 
+/* A product of floats could overflow on its way to a small result. */
+static void nn_multiply_all_T(T *y, const T *x, const nn_groups *s) {
+  for (long i = 0; i < s->count; ++i) {
+    const T *group = x + nn_at(&s->origins, i);
+    double product = 1;
+    for (long k = 0; k < s->length; ++k) product *= group[nn_at(&s->items, k)];
+    y[i] = (T)product;
+  }
+}
+
 static void nn_mean_T(T *y, const T *x, const nn_groups *s) {
   for (long i = 0; i < s->count; ++i) y[i] = (T)(nn_total_T(x, i, s) / s->length);
 }
