@@ -9,8 +9,9 @@ namespace nncv {
 bool apply_decomposition(Lowering& op);
 
 /// Decomposes nodes until `try_raising` fails for none. If some cannot be, one error lists each kind of blocker.
-/// `target` is as in "opset 11".
-Graph decompose_for(Graph graph, const std::function<void(const Node&)>& try_raising, std::string_view target);
+/// `target` is as in "opset 11". `own_spelling` is a decomposition that only this target needs, and is tried first.
+Graph decompose_for(Graph graph, const std::function<void(const Node&)>& try_raising, std::string_view target,
+                    const std::function<bool(Lowering&)>& own_spelling = {});
 
 /// The nodes that a rule makes of one with fixed shapes. They read its inputs and write its own outputs, so they can
 /// take its place. There are none if the rule declines, or an input is empty.

@@ -18,6 +18,24 @@ Value thresholded_relu(Lowering& op) {
   return op.where(op.binary("Greater", op.input(0), op.real("alpha")), op.input(0), 0.0);
 }
 
+Value sloped(Lowering& op, const Operand& slope) {
+  const Value x = op.input(0);
+  return op.where(op.binary("Less", x, 0.0), op.mul(x, slope), x);
+}
+Value leaky_relu(Lowering& op) { return sloped(op, op.real("alpha")); }
+Value parametric_relu(Lowering& op) { return sloped(op, op.input(1)); }
+Value softsign(Lowering& op) { return op.div(op.input(0), op.add(op.emit("Abs", {op.input(0)}), 1.0)); }
+Value tangent(Lowering& op) { return op.div(op.emit("Sin", op.inputs()), op.emit("Cos", op.inputs())); }
+Value elu(Lowering& op) {
+  const Value x = op.input(0);
+  return op.where(op.binary("Less", x, 0.0), op.mul(op.sub(op.emit("Exp", {x}), 1.0), op.real("alpha")), x);
+}
+Value selu(Lowering& op) { return op.mul(elu(op), op.real("gamma")); }
+Value softplus(Lowering& op) {
+  const Value x = op.input(0), tail = op.emit("Exp", {op.emit("Neg", {op.emit("Abs", {x})})});
+  return op.add(op.binary("Max", x, 0.0), op.emit("Log", {op.add(tail, 1.0)}));
+}
+
 Value gelu(Lowering& op) {
   const Value x = op.input(0);
   const Value gate =
@@ -135,6 +153,7 @@ Decompositions elementwise() {
   Decompositions rules = {
       {"Celu", always<celu>},
       {"Clip", always<clip>},
+      {"Elu", always<elu>},
       {"Equal", equal_floats},
       {"Gelu", always<gelu>},
       {"GreaterOrEqual", always<or_equal>},
@@ -142,15 +161,21 @@ Decompositions elementwise() {
       {"HardSwish", always<hard_swish>},
       {"IsInf", always<is_infinite>},
       {"IsNaN", always<is_nan>},
+      {"LeakyRelu", always<leaky_relu>},
       {"LessOrEqual", always<or_equal>},
       {"Max", extremum_of_integers},
       {"Min", extremum_of_integers},
       {"Mish", always<mish>},
+      {"PRelu", always<parametric_relu>},
       {"Pow", power_of_like_types},
       {"Relu", always<relu>},
       {"Round", always<round>},
+      {"Selu", always<selu>},
       {"Shrink", always<shrink>},
+      {"Softplus", always<softplus>},
+      {"Softsign", always<softsign>},
       {"Swish", always<swish>},
+      {"Tan", always<tangent>},
       {"ThresholdedRelu", always<thresholded_relu>},
   };
   for (const auto* name : {"Add", "Sub", "Mul", "Div", "Equal", "Greater", "Less", "Where"})

@@ -21,10 +21,12 @@ Decompositions pooling();
 Decompositions products();
 Decompositions quantization();
 Decompositions reduction();
+Decompositions resizing();
 Decompositions sampling();
+Decompositions scattering();
 
 inline constexpr std::array families{
-    elementwise, layers, layout, normalization, pooling, products, quantization, reduction, sampling,
+    elementwise, layers, layout, normalization, pooling, products, quantization, reduction, resizing, sampling, scattering,
 };
 
 /// Statistics are taken in float32 at least, as the coarse ops take them.

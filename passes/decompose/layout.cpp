@@ -1,5 +1,4 @@
 #include "passes/decompose/families.h"
-#include "reference/resize.h"
 
 namespace nncv::decompose {
 namespace {
@@ -52,80 +51,6 @@ bool split_into_slices(Lowering& op) {
     op.set_output(k,
                   op.emit("Slice", {op.input(0), std::exchange(start, end), end, constant(Ints{op.integer("axis")})}));
   }
-  return true;
-}
-
-// A list with an entry for each of some axes becomes one for all axes, with `others` for those that were left out.
-Value for_all_axes(Lowering& op, const Value& list, const Ints& axes, int64_t rank, const Value& others) {
-  if (axes.empty()) return others;
-  const int64_t count = std::ssize(axes), runs = list.extents()[0] / count;
-  Ints sources = iota(runs * count, runs * (count + rank));
-  for (int64_t k = 0; k < runs * count; ++k) sources[(k / count * rank) + axes[k % count]] = k;
-  return op.emit("Gather", {op.concat({list, others}, 0), constant(sources)});
-}
-
-bool pad_all_axes(Lowering& op) {
-  const Tensor* axes = op.optional_input(3).known();
-  if (axes == nullptr) return false;
-  const int64_t rank = op.input(0).rank();
-  const Value pads =
-      for_all_axes(op, op.input(1), normalize_axes(axes->integers(), rank), rank, constant(Ints(2 * rank, 0)));
-  op.become("Pad", {op.input(0), pads, op.optional_input(2)});
-  return true;
-}
-
-bool wrap_by_gathering(Lowering& op) {
-  const Tensor* known = op.input(1).known();
-  if (op.text("mode") != "wrap" || op.optional_input(3) || known == nullptr || known->count() == 0) return false;
-  const Ints pads = known->integers();
-  if (std::ranges::min(pads) < 0) return false;
-  Value y = op.input(0);
-  for (int64_t axis = 0; axis < y.rank(); ++axis) {
-    const int64_t before = pads[axis], after = pads[axis + y.rank()];
-    if (before == 0 && after == 0) continue;
-    const Value size = op.squeeze(op.sizes({y.dim(axis)}), {0});
-    const Value end = op.add(size, static_cast<double>(after));
-    const Value indices = op.emit("Range", {scalar(DType::int64, -before), end, scalar(DType::int64, 1)});
-    y = op.gather(y, op.binary("Mod", indices, size), axis);
-  }
-  op.set_output(0, y);
-  return true;
-}
-
-bool resize_all_axes(Lowering& op) {
-  if (!op.has("axes") || op.optional_input(1) || op.text("keep_aspect_ratio_policy") != "stretch") return false;
-  const Value x = op.input(0), scales = op.optional_input(2), sizes = op.optional_input(3);
-  const Ints axes = op.integers("axes");
-  if (scales)
-    op.become("Resize", {x,
-                         {},
-                         for_all_axes(op, scales, axes, x.rank(),
-                                      constant(Tensor::scalar(scales.dtype(), 1).broadcast({x.rank()})))});
-  else
-    op.become("Resize", {x, {}, {}, for_all_axes(op, sizes, axes, x.rank(), op.sizes(x.shape()))});
-  return true;
-}
-
-// Whole factors say the same as the sizes that they lead to.
-bool resize_by_scales(Lowering& op) {
-  const Value x = op.input(0), y = op.node().outputs[0];
-  if (!op.optional_input(3) || !y.has_shape() || op.has("axes")) return false;
-  Reals scales;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    const auto factor = exact_div(y.dim(axis), x.dim(axis));
-    if (!factor || !factor->is_constant() || *factor == 0) return false;
-    scales.push_back(static_cast<double>(factor->value()));
-  }
-  op.become("Resize", {x, {}, constant(Tensor::of(DType::float32, {x.rank()}, scales))});
-  return true;
-}
-
-bool resize_by_gathering(Lowering& op) {
-  const auto indices = reference::indices_at_ties(op.node(), reference::usual_tie_width);
-  if (indices.empty()) return false;
-  Value y = op.input(0);
-  for (const auto& [axis, taken] : indices) y = op.gather(y, constant(taken), axis);
-  op.set_output(0, y);
   return true;
 }
 
@@ -214,12 +139,7 @@ Decompositions layout() {
       {"DepthToSpace", always<depth_to_space>},
       {"Expand", expand_by_tiling},
       {"Gather", gather_from_the_start},
-      {"Pad", pad_all_axes},
-      {"Pad", wrap_by_gathering},
       {"Reshape", reshape_without_allowzero},
-      {"Resize", resize_all_axes},
-      {"Resize", resize_by_scales},
-      {"Resize", resize_by_gathering},
       {"Shape", part_of_shape},
       {"Slice", slice_by_gathering},
       {"SpaceToDepth", always<space_to_depth>},

@@ -78,6 +78,13 @@ bool along_last_axis(Lowering& op) {
   return true;
 }
 
+Value log_softmax(Lowering& op) {
+  const Value x = widened(op, op.input(0));
+  const Ints axes = {op.integer("axis")};
+  const Value shifted = op.sub(x, op.reduce("ReduceMax", x, axes, true));
+  return op.cast(op.sub(shifted, op.emit("Log", {op.reduce("ReduceSum", op.emit("Exp", {shifted}), axes, true)})), op.input(0).dtype());
+}
+
 Value hardmax(Lowering& op) {
   const Value x = op.input(0), greatest = op.emit("ArgMax", {x}, {op.at("axis")});
   const int64_t axis = op.integer("axis");
@@ -115,7 +122,7 @@ Decompositions normalization() {
       {"InstanceNormalization", always<instance_normalization>},
       {"LRN", always<local_response>},
       {"LayerNormalization", layer_normalization},
-      {"LogSoftmax", along_last_axis},
+      {"LogSoftmax", always<log_softmax>},
       {"LpNormalization", always<unit_length>},
       {"RMSNormalization", layer_normalization},
       {"Softmax", along_last_axis},

@@ -73,6 +73,17 @@ bool einsum(Lowering& op) {
   return true;
 }
 
+// For targets that would compute it in floats.
+bool integer_product_by_summing(Lowering& op) {
+  Value a = op.input(0), b = op.input(1);
+  if (!is_integer(a.dtype()) || !a.has_shape() || !b.has_shape()) return false;
+  const bool has_columns = b.rank() > 1;
+  if (has_columns && a.rank() > 1) b = op.unsqueeze(b, {b.rank() - 2});
+  if (has_columns) a = op.unsqueeze(a, {a.rank()});
+  op.set_output(0, op.reduce("ReduceSum", op.mul(a, b), {has_columns ? -2 : -1}, false));
+  return true;
+}
+
 // Beyond this, the matrix of a transform would outweigh most models.
 constexpr int64_t longest_signal = 4096;
 
@@ -122,6 +133,7 @@ Decompositions products() {
   return {
       {"DFT", fourier},
       {"Einsum", einsum},
+      {"MatMul", integer_product_by_summing},
       {"STFT", short_time_fourier},
   };
 }

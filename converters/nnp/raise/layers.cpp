@@ -101,15 +101,25 @@ Value average_pool(Raiser& op) {
   return pool(op, "AveragePooling", {flag_argument("including_pad", op.flag("count_include_pad"))});
 }
 
-// The input, then the operands in nnabla's order and rank, with one value for each channel.
+// nnabla takes the square of the mean from the mean of the squares, which loses the variance of values with an offset.
+Value centred(Raiser& op, const Shape& shape, const Ints& axes) {
+  const Value x = op.reshape(op.operand(0), shape);
+  const Value y = op.call("Sub2", {x, op.call("Mean", {x}, {{"axes", axes}, flag_argument("keep_dims", true)})});
+  y.set_type(x.type());
+  return op.reshape(y, op.operand(0).shape());
+}
+
+// The operands in nnabla's order and rank, with one value for each channel.
 Values per_channel(Raiser& op, const Ints& order) {
   const Value x = op.operand(0);
   const Shape shape = replaced(Shape(x.rank(), 1), 1, x.dim(1));
-  return concat({x}, mapped(order, [&](int64_t k) { return op.reshape(op.operand(k), shape); }));
+  return mapped(order, [&](int64_t k) { return op.reshape(op.operand(k), shape); });
 }
 
 Value batch_normalization(Raiser& op) {
-  return op.call("BatchNormalization", per_channel(op, {2, 1, 3, 4}),
+  const Value given = op.operand(0);
+  const Value x = op.flag("training_mode") ? centred(op, given.shape(), erased(iota(0, given.rank()), 1)) : given;
+  return op.call("BatchNormalization", concat({x}, per_channel(op, {2, 1, 3, 4})),
                  {{"axes", Ints{1}},
                   {"decay_rate", op.real("momentum")},
                   {"eps", op.real("epsilon")},
@@ -119,7 +129,9 @@ Value batch_normalization(Raiser& op) {
 Value per_sample_normalization(Raiser& op) {
   Attributes arguments = {{"channel_axis", 1}, {"batch_axis", Ints{0}}, {"eps", op.real("epsilon")}};
   if (op.has("num_groups")) arguments.push_back(op.at("num_groups"));
-  return op.call(op.node().op, per_channel(op, {2, 1}), arguments);
+  Shape groups = op.operand(0).shape();
+  if (op.has("num_groups")) groups = {groups[0], op.integer("num_groups"), floor_div(product(drop(groups, 1)), op.integer("num_groups"))};
+  return op.call(op.node().op, concat({centred(op, groups, iota(2, std::ssize(groups)))}, per_channel(op, {2, 1})), arguments);
 }
 
 Value layer_normalization(Raiser& op) {
@@ -134,7 +146,7 @@ Value layer_normalization(Raiser& op) {
     return aligned;
   };
   return op.call(
-      "LayerNormalization", {x, operand(2), operand(1)},
+      "LayerNormalization", {centred(op, x.shape(), iota(axis, x.rank())), operand(2), operand(1)},
       {{"batch_axis", iota(0, axis)}, {"eps", op.real("epsilon")}, flag_argument("no_bias", !op.has_input(2))});
 }
 

@@ -12,6 +12,8 @@
 #include "passes/decompose/decompose.h"
 #include "passes/fold_constants.h"
 #include "passes/fuse/matcher.h"
+#include "converters/nnp/raise/integers.h"
+#include "passes/empty_tensors.h"
 
 namespace nncv::nnp {
 namespace {
@@ -117,7 +119,8 @@ Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
   require_fixed_axes(core, batch);
   // nnabla's shapes are arguments, and its coarse functions want their weights ready.
   const Graph plain =
-      decompose_for(with_constants_folded(core), [&](const Node& node) { try_raising(node, batch); }, "NNP");
+      decompose_for(with_constants_folded(without_empty_work(core)), [&](const Node& node) { try_raising(node, batch); }, "NNP");
+  require_exact_integers(plain);
 
   Model model{"nnp", as_functions(plain, batch)};
   prune(model.graph);

@@ -21,19 +21,36 @@ RaiserRule reducing(std::string_view op, std::string_view function, Attributes m
   return {op, [function, more = std::move(more)](Raiser& op) { return reduce(op, function, op.operand(0), more); }};
 }
 
+// nnabla's Max starts from -1e8 and its Min from 1e8. Where nothing beats that, a copy that is scaled down is searched.
+Value extreme(Raiser& op, std::string_view function, const Attributes& axes, bool gives_index) {
+  constexpr double start = 1e8, shrinking = 0x1p-102;
+  const auto search = [&](const Value& x, bool for_index) {
+    return op.call(function, {x}, for_index ? concat(axes, {flag_argument("only_index", true)}) : axes);
+  };
+  const Value x = op.operand(0);
+  if (!is_float(op.input(0).dtype())) return search(x, gives_index);
+  const Value plain = search(x, false), far = search(op.with_number("MulScalar", x, shrinking), gives_index);
+  const Value is_found = function == "Max" ? op.with_number("GreaterScalar", plain, -start) : op.with_number("LessScalar", plain, start);
+  return op.call("Where", {is_found, gives_index ? search(x, true) : plain, gives_index ? far : op.with_number("MulScalar", far, 1 / shrinking)});
+}
+
+RaiserRule bounding(std::string_view op, std::string_view function) {
+  return {op, [=](Raiser& op) { return extreme(op, function, over(reduced_axes(op), op.flag("keepdims")), false); }};
+}
+
 RaiserRule searching(std::string_view op, std::string_view function) {
   return {op, [=](Raiser& op) {
             require(!op.flag("select_last_index"), "a search from the end");
-            return op.call(
-                function, {op.operand(0)},
-                concat(over({op.integer("axis")}, op.flag("keepdims")), {flag_argument("only_index", true)}));
+            return extreme(op, function, over({op.integer("axis")}, op.flag("keepdims")), true);
           }};
 }
 
 Value global_pool(Raiser& op, std::string_view function) {
   const Value x = op.operand(0);
-  if (function == "Mean" && x.rank() == 4) return op.call("GlobalAveragePooling", {x});
-  return x.rank() == 2 ? x : op.call(function, {x}, over(iota(2, x.rank()), true));
+  const Attributes axes = over(iota(2, x.rank()), true);
+  if (x.rank() == 2) return x;
+  if (function == "Max") return extreme(op, function, axes, false);
+  return x.rank() == 4 ? op.call("GlobalAveragePooling", {x}) : op.call(function, {x}, axes);
 }
 
 Value accumulate(Raiser& op) {
@@ -58,9 +75,9 @@ RaiserRules reduction() {
   return {
       reducing("ReduceL1", "Norm", {{"p", 1.0}}),
       reducing("ReduceL2", "Norm", {{"p", 2.0}}),
-      reducing("ReduceMax", "Max"),
+      bounding("ReduceMax", "Max"),
       reducing("ReduceMean", "Mean"),
-      reducing("ReduceMin", "Min"),
+      bounding("ReduceMin", "Min"),
       reducing("ReduceProd", "Prod"),
       reducing("ReduceSum", "Sum"),
       searching("ArgMax", "Max"),

@@ -41,6 +41,7 @@ Value onnx_resize(Raiser& op) {
 Value resize(Raiser& op) {
   const std::string mode = op.text("mode"), mapping = op.text("coordinate_transformation_mode");
   require(!op.has("axes") && op.text("keep_aspect_ratio_policy") == "stretch", "a Resize of listed axes");
+  require(mode == "nearest" || !op.gives_integers(), "a Resize that blends integers");
   require(!op.flag("antialias"), "a Resize with antialiasing");
   require(mapping != "tf_crop_and_resize" && mapping != "half_pixel_symmetric", "a Resize by " + mapping);
   require(reference::indices_at_ties(op.node(), reference::usual_tie_width).empty(),

@@ -5,6 +5,7 @@
 #include "formats/onnx/schema.h"
 #include "graph/walk.h"
 #include "passes/decompose/decompose.h"
+#include "converters/onnx/raise/runtime_types.h"
 
 namespace nncv::onnx {
 namespace {
@@ -56,9 +57,14 @@ class GraphRaiser {
 };
 
 Model raise_at(const Graph& core, const Model& source, int64_t opset) {
-  const auto try_raising = [&](const Node& node) { raise_node(node, opset); };
+  const RuntimeTypes types(core, source, opset);
+  const auto try_raising = [&](const Node& node) {
+    raise_node(node, opset);
+    types.require_kernel(node);
+  };
+  const Graph plain = decompose_for(core, try_raising, fmt::format("opset {}", opset), std::bind_front(&RuntimeTypes::widen, &types));
   GraphRaiser raiser(opset);
-  Model model{"onnx", raiser.raise_graph(decompose_for(core, try_raising, fmt::format("opset {}", opset)), true)};
+  Model model{"onnx", raiser.raise_graph(plain, true)};
   model.versions = raiser.versions;
   model.versions[std::string(dialect)] = opset;
   model.symbol_spellings = source.symbol_spellings;

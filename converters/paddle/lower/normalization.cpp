@@ -66,8 +66,15 @@ Value unit_length(Lowering& op) {
 
 Value softmax(Lowering& op) {
   op.ignore({"data_format"});
-  return op.emit(op.node().op == "softmax" ? "Softmax" : "LogSoftmax", {op.input("X")},
-                 {{"axis", op.integer("axis", -1)}});
+  return op.emit("Softmax", {op.input("X")}, {{"axis", op.integer("axis", -1)}});
+}
+
+// Paddle's kernel raises whatever lies more than 64 below the maximum.
+Value log_softmax(Lowering& op) {
+  op.ignore({"data_format"});
+  const Value x = op.input("X");
+  const int64_t axis = op.integer("axis", -1);
+  return op.emit("LogSoftmax", {op.binary("Max", op.sub(x, op.reduce("ReduceMax", x, {axis}, true)), -64.0)}, {{"axis", axis}});
 }
 
 }  // namespace
@@ -79,7 +86,7 @@ Definitions normalization() {
       {"group_norm", "X Scale Bias -> Y", result<group_norm>},
       {"instance_norm", "X Scale Bias -> Y", result<instance_norm>},
       {"layer_norm", "X Scale Bias -> Y", result<layer_norm>},
-      {"log_softmax", "X", result<softmax>},
+      {"log_softmax", "X", result<log_softmax>},
       {"lrn", "X", result<local_response>},
       {"norm", "X", result<unit_length>},
       {"softmax", "X", result<softmax>},

@@ -51,6 +51,13 @@ Value add_or_multiply(Raiser& op) {
   return combined(op, adds ? "elementwise_add" : "elementwise_mul", op.input(0), op.input(1));
 }
 
+// Paddle 2 takes floats within 1e-8 for equal.
+Value equality(Raiser& op) {
+  const Value a = op.input(0), b = op.input(1);
+  if (!is_float(a.dtype())) return combined(op, "equal", a, b);
+  return op.binary("And", op.binary("GreaterOrEqual", a, b), op.binary("LessOrEqual", a, b));
+}
+
 Value modulo(Raiser& op) {
   const Value x = op.input(0), y = op.input(1);
   if (!op.flag("fmod")) return combined(op, "elementwise_mod", x, y);
@@ -114,8 +121,7 @@ Value prelu(Raiser& op) {
   const Value x = op.input(0), slopes = op.input(1);
   const Dim count = product(slopes.shape());
   const bool is_per_channel = x.rank() > 1 && slopes.rank() >= x.rank() - 1 && slopes.dim(1 - x.rank()) == count;
-  if (x.dtype() != DType::float32 || x.rank() == 0 || (count != 1 && !is_per_channel))
-    return op.where(op.binary("Less", x, 0.0), op.mul(x, slopes), x);
+  op.require(x.dtype() == DType::float32 && x.rank() > 0 && (count == 1 || is_per_channel), "with such slopes");
   return op.write("prelu", {x, op.flattened(slopes)},
                   {{"mode", count == 1 ? "all" : "channel"}, {"data_format", "NCHW"}});
 }
@@ -149,7 +155,6 @@ RaiserRules elementwise() {
       binary("BitwiseOr", "bitwise_or"),
       binary("BitwiseXor", "bitwise_xor"),
       binary("Div", "elementwise_div"),
-      binary("Equal", "equal"),
       binary("Greater", "greater_than"),
       binary("GreaterOrEqual", "greater_equal"),
       binary("Less", "less_than"),
@@ -171,6 +176,7 @@ RaiserRules elementwise() {
       {"Add", add_or_multiply},
       {"Cast", cast},
       {"Clip", clip},
+      {"Equal", equality},
       {"Gelu", gelu},
       {"HardSigmoid", hard_sigmoid},
       {"Identity", [](Raiser& op) { return op.input(0); }},

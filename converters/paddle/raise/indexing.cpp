@@ -8,7 +8,10 @@ Value from_the_start(Raiser& op, const Value& indices, const Shape& sizes) {
   const auto is_plain = [](int64_t index) { return index >= 0; };
   Value wide = op.cast(indices, DType::int64);
   if (indices.known() != nullptr && std::ranges::all_of(indices.known()->integers(), is_plain)) return wide;
-  return op.emit("Mod", {wide, sizes.size() == 1 ? op.number(sizes[0]) : op.sizes(sizes)});
+  const Value size = sizes.size() == 1 ? op.number(sizes[0]) : op.sizes(sizes);
+  const Value counted = op.add(wide, op.mul(op.cast(op.binary("Less", wide, 0.0), DType::int64), size));
+  // Paddle 3 would wrap an index that is still negative, so it is sent past the end, where it is an error.
+  return op.binary("Max", counted, op.mul(counted, op.emit("Neg", {size})));
 }
 
 Value gather(Raiser& op) {
@@ -82,16 +85,19 @@ Value scatter_elements(Raiser& op) {
                   {{"Axis", axis}, {"Reduce", names.at(reduction)}, {"Include_self", true}});
 }
 
-// Overwriting is done on rows, into which the indexed axes are folded.
+// All but adding is done on rows, into which the indexed axes are folded.
 Value scatter_nd(Raiser& op) {
   const Value x = op.input(0), tuples = index_tuples(op);
   if (op.text("reduction") == "add") return op.write("scatter_nd_add", {x, tuples, op.input(2)});
-  op.require(op.text("reduction") == "none", "with this reduction");
   const int64_t depth = tuples.dim(-1).value();
   const Shape strides =
       mapped(iota(0, depth), [&](int64_t k) { return product(drop(first(x.shape(), depth), k + 1)); });
   const Value rows = op.flattened(op.reduce("ReduceSum", op.mul(tuples, op.sizes(strides)), {-1}, true));
   const Value matrix = op.flatten(x, depth), updates = op.flatten(op.input(2), tuples.rank() - 1);
+  if (op.text("reduction") != "none") {
+    const Value positions = op.expand(op.unsqueeze(rows, {1}), updates.shape());
+    return op.reshape(op.emit("ScatterElements", {matrix, positions, updates}, {op.at("reduction")}), x.shape());
+  }
   return op.reshape(op.write("scatter", {matrix, rows, updates}, {{"overwrite", true}}, matrix.type()), x.shape());
 }
 

@@ -6,6 +6,7 @@ namespace {
 
 Value matmul(Raiser& op) {
   op.require(!op.input(2) && op.real("alpha", 1) == 1, "with a factor or a bias");
+  op.require(is_float(op.output().dtype()), "of integers");  // Paddle would compute it in floats.
   return op.write("matmul_v2", {op.input(0), op.input(1)},
                   {{"trans_x", op.flag("transA", false)}, {"trans_y", op.flag("transB", false)}});
 }
@@ -24,12 +25,12 @@ Value einsum(Raiser& op) {
   std::string equation = op.text("equation");
   std::erase(equation, ' ');
   op.require(op.node().inputs.size() <= 2 && is_plain_equation(equation), "of this form");
+  op.require(is_float(op.output().dtype()), "of integers");
   return op.write("einsum", {op.node().inputs}, {{"equation", equation}});
 }
 
-RaiserRule softmax(std::string core, const char* name) {
-  return {std::move(core), [=](Raiser& op) { return op.write(name, {op.input(0)}, {{"axis", op.integer("axis")}}); }};
-}
+// LogSoftmax is spelled out, because Paddle's own ends at 64 below the maximum.
+Value softmax(Raiser& op) { return op.write("softmax", {op.input(0)}, {{"axis", op.integer("axis")}}); }
 
 void require_plain(const Raiser& op, int64_t least_rank, int64_t greatest_rank) {
   const Value x = op.input(0);
@@ -83,8 +84,6 @@ Value layer_normalization(Raiser& op) {
 
 RaiserRules layers() {
   return {
-      softmax("LogSoftmax", "log_softmax"),
-      softmax("Softmax", "softmax"),
       {"BatchNormalization", batch_normalization},
       {"Einsum", einsum},
       {"Gemm", matmul},
@@ -92,6 +91,7 @@ RaiserRules layers() {
       {"InstanceNormalization", instance_normalization},
       {"LayerNormalization", layer_normalization},
       {"MatMul", matmul},
+      {"Softmax", softmax},
   };
 }
 

@@ -17,42 +17,45 @@ struct List {
   Ints numbers;
 };
 
-// The result's shape with a 0 for each free size that stays, and a -1 for one that does not.
-std::optional<Ints> constant_shape(const Value& x, const Value& y) {
-  if (!y.has_shape() || std::ranges::contains(y.shape(), 0)) return std::nullopt;
-  const Ints sizes = mapped(iota(0, y.rank()), [&](int64_t axis) -> int64_t {
-    if (y.dim(axis).is_constant()) return y.dim(axis).value();
-    return x.has_shape() && axis < x.rank() && x.dim(axis) == y.dim(axis) ? 0 : -1;
-  });
-  return std::ranges::count(sizes, -1) <= 1 ? std::optional(sizes) : std::nullopt;
-}
-
 Value reshape(Raiser& op) {
-  const Value x = op.input(0);
-  if (const auto sizes = constant_shape(x, op.output())) return op.write("reshape2", {x}, {{"shape", *sizes}});
+  const Value x = op.input(0), y = op.output();
+  const bool keeps_count = x.has_shape() && y.has_shape() && product(x.shape()) == product(y.shape());
+  if (const auto sizes = y.type().is_fixed() || keeps_count ? constant_target(x, y.shape()) : std::nullopt)
+    return op.write("reshape2", {x}, {{"shape", *sizes}});
   op.require(!op.flag("allowzero"), "to a size that may be 0");
   const List sizes(op.input(1));
   return op.write("reshape2", {x, sizes.tensor}, {{"shape", sizes.tensor ? Ints{} : sizes.numbers}});
 }
 
+// Of the ops that change a shape, only `reshape2` takes every type.
+bool is_narrow(const Value& x) { return bits_of(x.dtype()) < 32; }
+
 Value flatten(Raiser& op) {
   const Value x = op.input(0);
-  if (op.integer("axis") != 1 || x.rank() < 2) return op.flatten(x, op.integer("axis"));
+  if (op.integer("axis") != 1 || x.rank() < 2 || is_narrow(x) || product(x.shape()).bounds(1).low < 1)
+    return op.flatten(x, op.integer("axis"));
   return op.write("flatten_contiguous_range", {x}, {{"start_axis", 1}, {"stop_axis", x.rank() - 1}});
+}
+
+// The op is written on a wider type if it has no kernel for the input's own.
+Value with_axes(Raiser& op, const std::string& name, const Ints& axes) {
+  const Value x = op.input(0);
+  if (axes.empty()) return x;
+  const DType dtype = is_narrow(x) && x.dtype() != DType::boolean ? DType::float32 : x.dtype();
+  return op.cast(op.write(name, {op.cast(x, dtype)}, {{"axes", axes}}, {dtype, op.output().shape()}), x.dtype());
 }
 
 Value squeeze(Raiser& op) {
   const Value x = op.input(0);
   if (!op.input(1)) return op.reshape(x, op.output().shape());
-  const Ints axes = normalize_axes(op.known(1).integers(), x.rank());
-  return axes.empty() ? x : op.write("squeeze2", {x}, {{"axes", axes}});
+  return with_axes(op, "squeeze2", normalize_axes(op.known(1).integers(), x.rank()));
 }
 
 Value unsqueeze(Raiser& op) {
   Ints axes = normalize_axes(op.known(1).integers(), op.output().rank());
   std::ranges::sort(axes);
   if (op.output().rank() > most_axes) return op.reshape(op.input(0), op.output().shape());
-  return axes.empty() ? op.input(0) : op.write("unsqueeze2", {op.input(0)}, {{"axes", axes}});
+  return with_axes(op, "unsqueeze2", axes);
 }
 
 Value shape(Raiser& op) {
@@ -85,11 +88,17 @@ Value expand(Raiser& op) {
 
 Value constant_of_shape(Raiser& op) {
   const Tensor element = op.has("value") ? op.tensor("value").reshaped({}) : Tensor::scalar(DType::float32, 0);
-  if (!op.output().type().is_fixed() || Tensor::scalar(element.dtype(), element.real()) != element)
-    return op.emit("Expand", {constant(element), op.input(0)});
-  Value result("", op.output().type());
-  op.write(filling_node(result, element.real()));
-  return result;
+  const Value y = op.output();
+  const bool is_exact = is_float(y.dtype()) || Tensor::scalar(y.dtype(), element.real()) == element;
+  if (y.type().is_fixed() && is_exact) {
+    Value result("", y.type());
+    op.write(filling_node(result, element.real()));
+    return result;
+  }
+  if (!y.has_shape() || !product(y.shape()).may_be_zero()) return op.emit("Expand", {constant(element), op.input(0)});
+  // Paddle expands to no size of 0, but it slices to one.
+  const Value filled = op.emit("Expand", {constant(element), op.binary("Max", op.input(0), 1.0)});
+  return op.emit("Slice", {filled, constant(Ints(y.rank(), 0)), op.input(0)});
 }
 
 Value tile(Raiser& op) {
@@ -148,7 +157,14 @@ Value slice(Raiser& op) {
 
 Value range(Raiser& op) {
   const auto operand = [&](int64_t k) { return op.reshape(op.input(k), {1}); };
-  return op.write("range", {operand(0), operand(1), operand(2)}, {{"dtype", op.output().dtype()}});
+  const Value start = operand(0), step = operand(2);
+  Value end = operand(1);
+  // Paddle 2 fails on an end that lies behind the start.
+  const auto ends = op.input(1).elements();
+  const bool counts_up = op.input(0).elements() == Shape{0} && op.input(2).elements() == Shape{1};
+  if (!(counts_up && ends && (*ends)[0].bounds().low >= 0))
+    end = counts_up ? op.binary("Max", start, end) : op.where(op.binary("Xor", op.binary("Less", end, start), op.binary("Less", step, 0.0)), start, end);
+  return op.write("range", {start, end, step}, {{"dtype", op.output().dtype()}});
 }
 
 Value depth_to_space(Raiser& op) {

@@ -22,11 +22,12 @@ const RaiserRule& rule_for(const std::string& op) {
 
 // Most of Paddle's CPU kernels start at 32 bits.
 bool needs_widening(const Node& node, int64_t k) {
-  static const std::set<std::string> take_all = {"And",   "Cast", "Flatten", "Identity",  "If",
-                                                 "Loop",  "Not",  "Or",      "Reshape",   "Scan",
-                                                 "Shape", "Size", "Squeeze", "Unsqueeze", "Xor"};
+  constexpr std::array take_all{"And", "Cast", "Identity", "If", "Loop", "Not", "Or", "Scan", "Xor"};
+  const Value x = node.input(k);
+  if (!x || bits_of(x.dtype()) >= 32 || has_trait(node, Trait::reshapes) || std::ranges::contains(take_all, node.op))
+    return false;
   const bool is_mask = (node.op == "Where" && k == 0) || (node.op == "Compress" && k == 1);
-  return node.inputs[k] && bits_of(node.inputs[k].dtype()) < 32 && !is_mask && !take_all.contains(node.op);
+  return !is_mask && (x.dtype() != DType::boolean || !has_trait(node, Trait::reads_shape_only));
 }
 
 Values apply_rule(Raiser& op) {

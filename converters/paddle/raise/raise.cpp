@@ -6,6 +6,7 @@
 #include "graph/walk.h"
 #include "passes/decompose/decompose.h"
 #include "passes/fold_constants.h"
+#include "passes/empty_tensors.h"
 
 namespace nncv::paddle {
 namespace {
@@ -32,9 +33,23 @@ Graph raise_graph(const Graph& core) {
   return graph;
 }
 
-Graph raised(const Graph& core) {
+// Paddle 2 takes an empty tensor only in the ops that do no arithmetic on its shape.
+bool is_fragile_in_paddle_2(const Node& node) {
+  constexpr std::array sturdy{"Cast", "ConstantOfShape", "NonZero", "Range", "Transpose"};
+  const bool cuts_once = node.op == "Slice" && (!node.input(4) || (node.input(4).known() != nullptr &&
+                                                                   all_equal(node.input(4).known()->integers(), 1)));
+  return !cuts_once && !has_trait(node, Trait::reshapes) && !has_trait(node, Trait::reads_shape_only) &&
+         !std::ranges::contains(sturdy, node.op);
+}
+
+bool is_fragile_in_paddle_3(const Node& node) {
+  return node.op == "TopK" || node.op.starts_with("Scatter") || has_trait(node, Trait::reduces);
+}
+
+Graph raised(const Graph& core, bool (*is_fragile)(const Node&)) {
   for (const Value& value : concat(core.inputs, core.outputs)) check_type(value);
-  return raise_graph(decompose_for(with_constants_folded(core), raise_node, "Paddle"));
+  const Graph plain = decompose_for(with_constants_folded(without_empty_work(core)), raise_node, "Paddle");
+  return raise_graph(with_empty_work_skipped(without_empty_work(plain), is_fragile));
 }
 
 Model named_model(std::string format, Graph graph) {
@@ -54,11 +69,11 @@ Model named_model(std::string format, Graph graph) {
 }  // namespace
 
 Model raise(const Graph& core, const Model&, const RaiseOptions&) {
-  return named_model("pdmodel", with_blocks(raised(core)));
+  return named_model("pdmodel", with_blocks(raised(core, is_fragile_in_paddle_2)));
 }
 
 Model raise_pir(const Graph& core, const Model&, const RaiseOptions&) {
-  Model model = named_model("pir", as_pir(raised(core)));
+  Model model = named_model("pir", as_pir(raised(core, is_fragile_in_paddle_3)));
   for (Node& node : model.graph.nodes)
     if (node.op == "fetch") set_attribute(node.attributes, Setting("name", node.outputs[0].name()));
   return model;

@@ -1,8 +1,5 @@
 // Ops that read a tensor between its elements.
-#include <cmath>
-
 #include "converters/paddle/raise/raiser.h"
-#include "reference/resize.h"
 
 namespace nncv::paddle::rules {
 namespace {
@@ -59,52 +56,10 @@ Value interpolate(Raiser& op) {
                    {"align_mode", mapping_of(op) == "asymmetric" ? 1 : 0}});
 }
 
-// Where each element along an axis of the result lies in the input.
-Value source_coordinates(Raiser& op, int64_t axis) {
-  const std::string mapping = mapping_of(op);
-  const Value from = op.cast(op.number(op.input(0).dim(axis)), DType::float32);
-  const Value given = op.cast(op.gather(op.input(op.input(2) ? 2 : 3), op.number(axis), 0), DType::float32);
-  const Value length = op.input(2) ? op.mul(from, given) : given;
-  const Value to = op.emit("Floor", {length});
-  const Value scale = op.input(2) ? given : op.div(to, from);
-  const Value at = op.cast(op.range(op.number(0), op.cast(to, DType::int64)), DType::float32);
-  if (mapping == "asymmetric") return op.div(at, scale);
-  if (mapping == "align_corners") return op.div(op.mul(at, op.sub(from, 1.0)), op.binary("Max", op.sub(to, 1.0), 1.0));
-  Value middle = op.div(op.add(at, 0.5), scale), centred = op.sub(middle, 0.5);
-  if (mapping == "tf_half_pixel_for_nn") return middle;
-  if (mapping == "pytorch_half_pixel") return op.where(op.binary("Greater", to, 1.0), centred, 0.0);
-  op.require(mapping == "half_pixel", "with the mapping " + mapping);
-  return centred;
-}
-
-Value nearest_position(Raiser& op, const Value& at) {
-  const std::string mode = op.text("nearest_mode");
-  if (mode == "floor" || mode == "ceil") return op.emit(mode == "floor" ? "Floor" : "Ceil", {at});
-  const double border = 0.5 + (mode == "round_prefer_floor" ? reference::usual_tie_width : -reference::usual_tie_width);
-  const Value below = op.emit("Floor", {at});
-  return op.add(below, op.cast(op.binary("Greater", op.sub(at, below), border), DType::float32));
-}
-
-Value resize_by_gathering(Raiser& op, const Value& x, int64_t axis) {
-  const Value at = source_coordinates(op, axis);
-  const auto elements = [&](const Value& positions) {
-    return op.gather(x, op.emit("Clip", {op.cast(positions, DType::int64), op.number(0), op.number(x.dim(axis) - 1)}),
-                     axis);
-  };
-  if (op.text("mode") == "nearest") return elements(nearest_position(op, at));
-  op.require(op.text("mode") == "linear" && is_float(x.dtype()), "that interpolates in this way");
-  const Value below = op.emit("Floor", {at}), share = op.aligned(op.cast(op.sub(at, below), x.dtype()), axis, x.rank());
-  return op.add(op.mul(elements(below), op.sub(1.0, share)), op.mul(elements(op.add(below, 1.0)), share));
-}
-
 Value resize(Raiser& op) {
   op.require(!op.has("axes") && op.text("keep_aspect_ratio_policy") == "stretch", "of listed axes or a kept ratio");
-  op.require(!op.flag("antialias") && mapping_of(op) != "tf_crop_and_resize", "that smooths or crops");
-  if (is_float(op.output().dtype()) && is_like_paddle(op)) return interpolate(op);
-  Value x = op.input(0);
-  for (int64_t axis = 0; axis < x.rank(); ++axis)
-    if (is_resized(op, axis)) x = resize_by_gathering(op, x, axis);
-  return x;
+  op.require(!op.flag("antialias") && is_float(op.output().dtype()) && is_like_paddle(op), "that samples in this way");
+  return interpolate(op);
 }
 
 Value grid_sample(Raiser& op) {

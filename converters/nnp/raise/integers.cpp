@@ -1,0 +1,101 @@
+#include "converters/nnp/raise/integers.h"
+
+#include "converters/nnp/raise/functions.h"
+#include "graph/base/tables.h"
+#include "graph/ops/properties.h"
+
+namespace nncv::nnp {
+namespace {
+
+/// What is known of the elements of an integer or boolean value.
+struct Reach {
+  /// No element is larger in magnitude.
+  double most = 0;
+  /// The first node on the way here whose result may have been rounded.
+  const Node* rounded_by = nullptr;
+};
+
+double most_of(DType dtype) { return dtype == DType::boolean ? 1 : std::max(highest_of(dtype), -lowest_of(dtype)); }
+
+// A free batch counts as large as float32 can count.
+double most_of(const Dim& size) { return std::min(std::max(size.bounds().high, -size.bounds().low), largest_exact_integer); }
+
+class ReachTracer {
+ public:
+  void follow(const Node& node) {
+    const std::vector<Reach> operands = mapped(node.inputs, [&](const Value& input) { return reach_of(input); });
+    const auto rounded = std::ranges::find_if(operands, &Reach::rounded_by);
+    const Node* culprit = rounded == operands.end() ? nullptr : rounded->rounded_by;
+    // A remainder turns the least rounding into a wholly different number.
+    if (node.op == "Mod" && culprit != nullptr) refuse(*culprit);
+    // An index that large would be outside its table, and a comparison with a small number is decided either way.
+    if (has_trait(node, Trait::looks_up)) culprit = operands[0].rounded_by;
+    const bool compares = node.outputs[0].dtype() == DType::boolean && node.inputs[0].dtype() != DType::boolean;
+    if (compares && std::ranges::count(operands, nullptr, &Reach::rounded_by) > 0 && !has_trait(node, Trait::moves_data)) culprit = nullptr;
+
+    for (const Value& output : node.outputs) {
+      if (!output || is_float(output.dtype()) || output.elements()) continue;
+      const auto computed = result_of(node, mapped(operands, &Reach::most));
+      const double most = computed.value_or(largest_operand(node, output, operands));
+      const bool rounds = computed && most > largest_exact_integer;
+      reaches_[output] = {std::min(most, most_of(output.dtype())), culprit == nullptr && rounds ? &node : culprit};
+    }
+  }
+
+  void check(const Value& output) const {
+    if (const Node* culprit = reach_of(output).rounded_by) refuse(*culprit);
+  }
+
+ private:
+  [[noreturn]] static void refuse(const Node& node) {
+    throw Error({{Severity::error, code::unsupported,
+                  "NNP cannot hold it: integers that can pass 2^24, where nnabla would round them", node.origin}});
+  }
+
+  [[nodiscard]] Reach reach_of(const Value& value) const {
+    if (!value || is_float(value.dtype())) return {};
+    if (const auto found = reaches_.find(value); found != reaches_.end()) return found->second;
+    const auto larger = [](double most, double one) { return std::max(most, std::abs(one)); };
+    if (value.known() != nullptr) return {std::ranges::fold_left(value.known()->reals(), 0.0, larger)};
+    if (const auto sizes = value.elements())
+      return {std::ranges::fold_left(mapped(*sizes, [](const Dim& size) { return most_of(size); }), 0.0, larger)};
+    return {std::min(most_of(value.dtype()), largest_exact_integer)};
+  }
+
+  // For the ops that compute new numbers.
+  static std::optional<double> result_of(const Node& node, const Reals& most) {
+    if (node.op == "Add" || node.op == "Sub") return most[0] + most[1];
+    if (node.op == "Mul" || node.op == "PRelu") return most[0] * std::max(most[1], 1.0);
+    if (node.op == "Pow") return is_float(node.inputs[1].dtype()) ? HUGE_VAL : std::pow(most[0], most[1]);
+    if (has_trait(node, Trait::weighs))
+      return std::ranges::fold_left(most, most_of(product(node.inputs[0].shape())), [](double all, double one) { return all * std::max(one, 1.0); });
+    const bool adds = node.op == "ReduceSum" || node.op == "ReduceL1" || node.op == "CumSum";
+    if (!adds && node.op != "ReduceProd" && node.op != "CumProd") return std::nullopt;
+    const double terms = most_of(product(picked(node.inputs[0].shape(), mixed_axes(node))));
+    return adds ? most[0] * terms : std::pow(most[0], terms);
+  }
+
+  // For the ops that pick among numbers that float32 already holds.
+  static double largest_operand(const Node& node, const Value& output, const std::vector<Reach>& operands) {
+    if (node.op == "Mod") return operands[1].most;
+    if (node.op == "Cast") return is_float(node.inputs[0].dtype()) ? largest_exact_integer : operands[0].most;
+    if (node.op.starts_with("Arg") || output != node.outputs[0]) return most_of(product(picked(node.inputs[0].shape(), mixed_axes(node))));
+    if (node.op == "Clip" && node.input(1) && node.input(2)) return std::max(operands[1].most, operands[2].most);
+    if (node.op == "ConstantOfShape") return std::abs(AttributeReader(node.attributes).tensor("value").real());
+    if (node.op == "Pad") return std::max(operands[0].most, operands.size() > 2 ? operands[2].most : 0);
+    const bool takes_all = has_trait(node, Trait::elementwise) || has_trait(node, Trait::aligns_operands);
+    return takes_all ? std::ranges::max(mapped(operands, &Reach::most)) : operands[0].most;
+  }
+
+  ValueMap<Reach> reaches_;
+};
+
+}  // namespace
+
+void require_exact_integers(const Graph& core) {
+  ReachTracer tracer;
+  for (const Node& node : core.nodes) tracer.follow(node);
+  for (const Value& output : core.outputs) tracer.check(output);
+}
+
+}  // namespace nncv::nnp

@@ -1,0 +1,15 @@
+// Many kernels fail on tensors with no elements. What such a node gives is known without running it.
+#pragma once
+
+#include "graph/model.h"
+
+namespace nncv {
+
+/// Replaces each node that is empty at every size, or that reads only such tensors.
+Graph without_empty_work(const Graph& graph);
+
+/// Puts each fragile node that may meet an empty tensor into a branch that is skipped then. Only tensors that can be
+/// empty although no input is count, such as the boxes that pass a threshold.
+Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const Node&)>& is_fragile);
+
+}  // namespace nncv
