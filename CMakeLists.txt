@@ -109,6 +109,10 @@ nncv_folder(runner COMPILED_LIKE reference USES nncv_passes
 nncv_folder(converters COMPILED_LIKE graph USES nncv_formats nncv_passes)
 nncv_folder(inputs COMPILED_LIKE graph USES nncv_converters)
 nncv_folder(validators COMPILED_LIKE graph USES nncv_inputs nncv_runner)
+file(READ validators/judge/frameworks.py script)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS validators/judge/frameworks.py)
+file(CONFIGURE OUTPUT embedded/frameworks.py.inc CONTENT "R\"py(@script@)py\"\n" @ONLY)
+target_include_directories(nncv_validators SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/embedded)
 nncv_folder(jobs COMPILED_LIKE graph USES nncv_validators)
 nncv_folder(cli COMPILED_LIKE graph USES nncv_jobs
             PRIVATE CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json pugixml::pugixml)

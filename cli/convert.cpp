@@ -36,6 +36,7 @@ class Convert : public Command {
          {"h5", "protobuf", "text"}},
         {"--simplify", &options_.simplify, "", "Fold constants and shape arithmetic, and fuse batch normalizations"},
         {"--freeze-defaults", &options_.freezes_defaults, "", "Make constants of the inputs that have a default value"},
+        {"--judge", &verify_.judge, "PYTHON", "Also run the result in this Python's ONNX Runtime, Paddle or nnabla"},
         {"--no-verify", &verify_.skip, "", "Write the result without running it beside the source"},
         threads_flag(model_.context),
     };

@@ -48,6 +48,8 @@ struct Format {
     /// These two are for a format that cannot be read back. `interface` has the inputs and outputs of the file.
     std::expected<Executor, std::string> (*build)(const Path& file, const Graph& interface) = nullptr;
     Texts (*ops)() = nullptr;
+    /// The Python package that really runs the format, as validators/judge/frameworks.py calls it.
+    std::string_view framework = {};
     /// Both are 0 if it has no opsets.
     int64_t oldest_opset = 0, newest_opset = 0;
     /// Whether `WriteOptions::params_format` applies.

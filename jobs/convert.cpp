@@ -60,6 +60,8 @@ class Converter {
     if (!options_.params_format.empty() && !target_.has_parameter_forms)
       fail(code::usage, "--params-format is for .nnp and .nntxt");
     if (options_.opset != 0 && target_.newest_opset == 0) fail(code::usage, "--opset is for ONNX");
+    if (!verify_.judge.empty() && (verify_.skip || target_.framework.empty()))
+      fail(code::usage, "--judge is for ONNX, NNP and Paddle, and does not go with --no-verify");
     storage_ = {extension_for(options_, output), options_.params_format};
     mend_freed_axes();
     const Staging as_read(output), rewritten(output);
@@ -216,7 +218,8 @@ class Converter {
       return {.obstacle = error.diagnostics.front()};
     }
     const GivenInputs given = stands_in ? fitted_to_batch(*rebatched_, samples_) : read_inputs(source_, verify_.inputs);
-    return verify_file({written, target_, interface_}, *source, source_, given, verify_.inputs.seed, verify_.tolerance);
+    return verify_file({written, target_, interface_, verify_.judge}, *source, source_, given, verify_.inputs.seed,
+                       verify_.tolerance);
   }
 
   void verify(const Path& written, bool is_copy) {
@@ -225,7 +228,7 @@ class Converter {
     std::ranges::set_intersection(freed_, verdict.pinned_symbols, std::inserter(pinned, pinned.end()));
     refuse_pinned(pinned, lowered_.graph);
     // Nodes that are the same may still not take the axes that have been freed.
-    if (verdict.obstacle && is_copy && freed_.empty() && is_faithful_copy(written, source_)) {
+    if (verdict.obstacle && is_copy && verify_.judge.empty() && freed_.empty() && is_faithful_copy(written, source_)) {
       result_.basis = "by its nodes and weights, which are the source's";
       return;
     }

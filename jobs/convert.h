@@ -24,6 +24,8 @@ struct VerifyOptions {
   bool skip = false;
   InputOptions inputs = {.random = true};
   Tolerance tolerance = {};
+  /// A Python whose real framework runs the result too.
+  std::string judge = {};
 };
 
 struct Conversion {

@@ -1,6 +1,5 @@
 #include "passes/empty_tensors.h"
 
-
 #include "graph/ops/inference.h"
 #include "graph/walk.h"
 #include "passes/fold_constants.h"
@@ -8,6 +7,13 @@
 
 namespace nncv {
 namespace {
+
+// It is 0 just where the value is empty.
+Dim vanishing_part(const Value& value) {
+  Shape sizes = value.shape();
+  std::erase_if(sizes, [](const Dim& size) { return !size.may_be_zero(); });
+  return product(sizes);
+}
 
 /// A node with the new graph's inputs, and the shapes that follow from them.
 class EmptyCase {
@@ -21,16 +27,18 @@ class EmptyCase {
     const auto is_plain = [](const Value& value) {
       return !value || (value.type().is_tensor() && value.has_shape() && value.dtype() != DType::string);
     };
-    return node.subgraphs.empty() && !has_effect(node) && std::ranges::all_of(concat(node.inputs, node.outputs), is_plain) &&
+    return node.subgraphs.empty() && !has_effect(node) &&
+           std::ranges::all_of(concat(node.inputs, node.outputs), is_plain) &&
            std::ranges::all_of(node.outputs, [](const Value& output) { return static_cast<bool>(output); });
   }
 
   /// It is 0 where `results` are right.
   [[nodiscard]] Dim work() const {
     Dim total = 0;
-    for (const Value& output : node_.outputs) total = total + product(output.shape());
-    if (scatters()) return product(node_.inputs[2].shape());
-    return neutral() ? total * product(node_.inputs[0].shape()) : total;
+    for (const Value& output : node_.outputs) total = total + vanishing_part(output);
+    if (scatters()) return vanishing_part(node_.inputs[2]);
+    if (!neutral()) return total;
+    return has_trait(node_, Trait::reduces) ? vanishing_part(node_.inputs[0]) : total * vanishing_part(node_.inputs[0]);
   }
 
   Values results(Emitter& op) const {
@@ -85,18 +93,19 @@ bool if_sizes_allow(const std::function<void()>& emit) try {
 }
 
 bool touches(const Node& node, const std::function<bool(const Dim&)>& is_such) {
-  return EmptyCase::applies_to(node) && std::ranges::any_of(concat(node.reads(), node.outputs), [&](const Value& value) {
-           return std::ranges::any_of(value.shape(), is_such);
-         });
+  return EmptyCase::applies_to(node) &&
+         std::ranges::any_of(concat(node.reads(), node.outputs),
+                             [&](const Value& value) { return std::ranges::any_of(value.shape(), is_such); });
 }
 
 void branch_around(Lowering& op, const EmptyCase& empty) {
-  const Value is_idle = op.binary("Equal", op.number(empty.work()), 0.0);
+  const Value is_idle = op.binary("Equal", op.sizes({empty.work()}), 0.0);
   const auto idle = [&](Emitter& inner, const Values&) { return empty.results(inner); };
   const auto busy = [&](Emitter& inner, const Values&) {
     return inner.emit_many(op.output_count(), op.node().op, op.inputs(), op.node().attributes);
   };
-  op.set_outputs(op.emit_many(op.output_count(), "If", {is_idle}, {}, {op.body("then_branch", idle), op.body("else_branch", busy)}));
+  op.set_outputs(op.emit_many(op.output_count(), "If", {is_idle}, {},
+                              {op.body("then_branch", idle), op.body("else_branch", busy)}));
 }
 
 }  // namespace
@@ -117,7 +126,9 @@ Graph without_empty_work(const Graph& graph) {
 
 Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const Node&)>& is_fragile) {
   const Bindings shifted = from_least_sizes(graph);
-  const auto may_vanish = [&](const Dim& size) { return size.bounds(1).low < 1 && size.substitute(shifted).bounds(1).low < 1; };
+  const auto may_vanish = [&](const Dim& size) {
+    return size.bounds(1).low < 1 && size.substitute(shifted).bounds(1).low < 1;
+  };
   const auto is_at_risk = [&](const Node& node) { return is_fragile(node) && touches(node, may_vanish); };
   bool has_any = false;
   for_each_node(graph, [&](const Node& node) { has_any |= is_at_risk(node); });

@@ -12,6 +12,8 @@ struct Tolerance {
   std::optional<double> rtol = {}, atol = {};
   /// For floats, if `rtol` is not given. Narrow ones get at least two units in their last place, and integers none.
   double usual_rtol = 1e-4;
+  /// For floats, if `atol` is not given.
+  double least_atol = 0;
 };
 
 /// Values that another program has saved may have lost digits on the way.

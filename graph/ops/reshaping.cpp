@@ -19,6 +19,10 @@ std::pair<Dim, Dim> uncommon_products(Shape a, const Shape& b) {
   return {product(a), rest};
 }
 
+bool copies_if_an_input_is_empty(const Dim& entry, const Dim& own) {
+  return entry != own && entry.bounds().low == 0 && entry.bounds(1).low > 0;
+}
+
 void reshape(Inference& in) {
   const std::vector<Dim> target = in.elements(1);
   const bool copies_zeros = !in.flag("allowzero");
@@ -34,6 +38,9 @@ void reshape(Inference& in) {
       fail(code::shape_mismatch, "a 0 in the target {} copies an axis that the input {} lacks", target, *from);
     if (entry == 0 && copies_zeros)
       shape.push_back(from ? (*from)[shape.size()] : Dim::unknown());
+    else if (copies_zeros && from && shape.size() < from->size() &&
+             copies_if_an_input_is_empty(entry, (*from)[shape.size()]))
+      shape.push_back(entry + ((*from)[shape.size()] * (1 - min(entry, 1))));
     else
       shape.push_back(entry.bounds().low < 0 && (entry == -1 || entry.depends_on_data()) ? Dim::unknown() : entry);
   }

@@ -42,14 +42,15 @@ bool apply_decomposition(Lowering& op) {
   });
 }
 
-Graph decompose_for(Graph graph, const std::function<void(const Node&)>& try_raising, std::string_view target, const std::function<bool(Lowering&)>& own_spelling) {
+Graph decompose_for(Graph graph, const std::function<void(const Node&)>& try_raising, std::string_view target,
+                    const std::function<bool(Lowering&)>& own_spelling) {
   while (true) {
     bool changed = false;
     std::map<std::string, Origin> blockers;
     graph = rewrite(graph, [&](Lowering& op) {
       const auto why = objection_to(op.node(), try_raising);
-      if (why && (resolve_operands(op) || fold_weights(op, Growth::forbidden) || (own_spelling && own_spelling(op)) || apply_decomposition(op) ||
-                  fold_weights(op, Growth::allowed))) {
+      if (why && (resolve_operands(op) || fold_weights(op, Growth::forbidden) || (own_spelling && own_spelling(op)) ||
+                  apply_decomposition(op) || fold_weights(op, Growth::allowed))) {
         changed = true;
         return;
       }

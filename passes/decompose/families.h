@@ -26,7 +26,8 @@ Decompositions sampling();
 Decompositions scattering();
 
 inline constexpr std::array families{
-    elementwise, layers, layout, normalization, pooling, products, quantization, reduction, resizing, sampling, scattering,
+    elementwise,  layers,    layout,   normalization, pooling,    products,
+    quantization, reduction, resizing, sampling,      scattering,
 };
 
 /// Statistics are taken in float32 at least, as the coarse ops take them.

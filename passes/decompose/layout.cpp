@@ -1,31 +1,13 @@
+#include "passes/decompose/allowzero.h"
 #include "passes/decompose/families.h"
 
 namespace nncv::decompose {
 namespace {
 
-// Without allowzero a 0 copies the input's size, so the input is first made empty along each axis where the result is.
 bool reshape_without_allowzero(Lowering& op) {
-  const Value x = op.input(0), y = op.node().outputs[0];
-  if (!op.flag("allowzero") || !y.has_shape()) return false;
-  const Shape target = op.input(1).elements().value_or(unknown_shape(y.rank()));
-  Ints axes = iota(0, y.rank());
-  std::erase_if(axes, [&](int64_t axis) {
-    return !target[axis].may_be_zero() || (x.has_shape() && axis < x.rank() && x.dim(axis) == target[axis]);
-  });
-  // Beside a -1, a 0 is an error.
-  if (axes.empty() || std::ranges::contains(target, -1)) {
-    op.become("Reshape", op.inputs(), {{"allowzero", 0}});
-  } else if (const auto known = constant_target(x, y.shape())) {
-    op.set_output(0, op.emit("Reshape", {x, constant(*known)}));
-  } else {
-    if (!x.has_shape()) return false;
-    const Value wide = op.unsqueeze(x, iota(x.rank(), std::max(x.rank(), y.rank())));
-    const Value is_empty = op.binary("Equal", op.gather(op.input(1), constant(axes), 0), 0.0);
-    const Value ends = op.mul(op.cast(op.emit("Not", {is_empty}), DType::int64), double{INT32_MAX});
-    const Value emptied = op.emit("Slice", {wide, constant(Ints(axes.size(), 0)), ends, constant(axes)});
-    op.set_output(0, op.emit("Reshape", {emptied, op.input(1)}));
-  }
-  return true;
+  const Value y = op.flag("allowzero") ? reshaped_without_allowzero(op, op.input(0), op.input(1)) : Value();
+  if (y) op.set_output(0, y);
+  return static_cast<bool>(y);
 }
 
 bool part_of_shape(Lowering& op) {

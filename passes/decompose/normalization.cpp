@@ -82,7 +82,8 @@ Value log_softmax(Lowering& op) {
   const Value x = widened(op, op.input(0));
   const Ints axes = {op.integer("axis")};
   const Value shifted = op.sub(x, op.reduce("ReduceMax", x, axes, true));
-  return op.cast(op.sub(shifted, op.emit("Log", {op.reduce("ReduceSum", op.emit("Exp", {shifted}), axes, true)})), op.input(0).dtype());
+  return op.cast(op.sub(shifted, op.emit("Log", {op.reduce("ReduceSum", op.emit("Exp", {shifted}), axes, true)})),
+                 op.input(0).dtype());
 }
 
 Value hardmax(Lowering& op) {

@@ -18,7 +18,9 @@ Shape margins_of(const Lowering& op) {
   return op.text("auto_pad") == "SAME_UPPER" ? concat(lesser, greater) : concat(greater, lesser);
 }
 
-bool is_padded(const Lowering& op) { return op.text("auto_pad").starts_with("SAME") || !all_equal(ops::Window(op).pads, 0); }
+bool is_padded(const Lowering& op) {
+  return op.text("auto_pad").starts_with("SAME") || !all_equal(ops::Window(op).pads, 0);
+}
 
 Value padded(Lowering& op, const Value& x, double value) {
   if (!is_padded(op)) return x;
@@ -28,7 +30,9 @@ Value padded(Lowering& op, const Value& x, double value) {
   return op.emit("Pad", {x, op.sizes(pads), scalar(x.dtype(), value)});
 }
 
-Attributes unpadded(const Lowering& op) { return {{"auto_pad", "NOTSET"}, {"pads", Ints(2 * ops::Window(op).rank(), 0)}}; }
+Attributes unpadded(const Lowering& op) {
+  return {{"auto_pad", "NOTSET"}, {"pads", Ints(2 * ops::Window(op).rank(), 0)}};
+}
 
 Value pooled(Lowering& op, const Value& x, const Attributes& changes) {
   Attributes attributes = op.node().attributes;
@@ -58,10 +62,10 @@ bool round_down(Lowering& op) {
 
 bool pad_first(Lowering& op) {
   const Value x = op.input(0);
-  if (op.output_count() > 1 || (op.flag("ceil_mode") && op.has("pads")) || !is_padded(op) || !x.has_shape()) return false;
+  if (op.output_count() > 1 || (op.flag("ceil_mode") && op.has("pads")) || !is_padded(op) || !x.has_shape())
+    return false;
   const Attributes plain = concat(unpadded(op), {{"ceil_mode", 0}});
-  const double lowest = is_float(x.dtype()) ? -HUGE_VAL : lowest_of(x.dtype());
-  Value y = pooled(op, padded(op, x, op.node().op == "MaxPool" ? lowest : 0), plain);
+  Value y = pooled(op, padded(op, x, op.node().op == "MaxPool" ? lowest_of(x.dtype()) : 0), plain);
   if (op.node().op == "AveragePool" && !op.flag("count_include_pad"))
     y = op.div(y, pooled(op, padded(op, op.full(concat({1, 1}, drop(x.shape(), 2)), x.dtype(), 1), 0), plain));
   op.set_output(0, y);
@@ -138,8 +142,12 @@ Decompositions pooling() {
   Decompositions rules = {{"MaxPool", max_pool_as_floats}};
   for (const auto* name : {"MaxPool", "AveragePool", "LpPool"})
     rules.insert(rules.end(), {{name, round_down}, {name, pad_first}});
-  return concat(rules, {{"AveragePool", average_by_convolution}, {"AveragePool", pool_by_slices}, {"Conv", pad_before_convolution},
-  {"LpPool", norm_by_average}, {"MaxPool", pool_by_slices}, {"MaxUnpool", unpool_then_pad}});
+  return concat(rules, {{"AveragePool", average_by_convolution},
+                        {"AveragePool", pool_by_slices},
+                        {"Conv", pad_before_convolution},
+                        {"LpPool", norm_by_average},
+                        {"MaxPool", pool_by_slices},
+                        {"MaxUnpool", unpool_then_pad}});
 }
 
 }  // namespace nncv::decompose

@@ -44,7 +44,8 @@ bool wrap_by_gathering(Lowering& op) {
 
 bool crop_first(Lowering& op) {
   const Tensor* known = op.input(1).known();
-  if (op.optional_input(3) || known == nullptr || known->count() == 0 || std::ranges::min(known->integers()) >= 0) return false;
+  if (op.optional_input(3) || known == nullptr || known->count() == 0 || std::ranges::min(known->integers()) >= 0)
+    return false;
   Value y = op.input(0);
   const Ints pads = known->integers(), rest = mapped(pads, [](int64_t width) { return std::max<int64_t>(width, 0); });
   const auto padded = [&](const Value& x) {
@@ -114,7 +115,8 @@ Value source_coordinates(Lowering& op, int64_t axis) {
   const Value length = scales ? op.mul(from, given) : given, to = op.emit("Floor", {length});
   const Value scale = scales ? given : op.div(to, from);
   const Dim count = op.node().outputs[0].dim(axis);
-  const Value at = op.cast(count.depends_on_data() ? op.range(op.number(0), op.cast(to, DType::int64)) : op.range(count), DType::float32);
+  const Value at = op.cast(
+      count.depends_on_data() ? op.range(op.number(0), op.cast(to, DType::int64)) : op.range(count), DType::float32);
   if (mapping == "asymmetric") return op.div(at, scale);
   if (mapping == "align_corners") return op.div(op.mul(at, op.sub(from, 1.0)), op.binary("Max", op.sub(to, 1.0), 1.0));
   Value middle = op.div(op.add(at, 0.5), scale), centred = op.sub(middle, 0.5);
@@ -137,7 +139,8 @@ Value tap_weight(Lowering& op, const Value& share, int offset) {
   const Value distance = offset > 0 ? op.sub(1.0 * offset, share) : op.sub(share, 1.0 * offset);
   if (op.text("mode") == "linear") return op.sub(1.0, distance);
   const double a = op.real("cubic_coeff_a");
-  const Reals coefficients = offset == 0 || offset == 1 ? Reals{a + 2, -(a + 3), 0, 1} : Reals{a, -5 * a, 8 * a, -4 * a};
+  const Reals coefficients =
+      offset == 0 || offset == 1 ? Reals{a + 2, -(a + 3), 0, 1} : Reals{a, -5 * a, 8 * a, -4 * a};
   Value weight = scalar(DType::float32, coefficients[0]);
   for (const double next : drop(coefficients, 1)) weight = op.add(op.mul(weight, distance), next);
   return weight;
@@ -146,7 +149,9 @@ Value tap_weight(Lowering& op, const Value& share, int offset) {
 Value resized_along(Lowering& op, const Value& x, int64_t axis) {
   const Value at = source_coordinates(op, axis), last = op.number(x.dim(axis) - 1, DType::float32);
   const auto inside = [&](const Value& position) { return op.binary("Min", op.binary("Max", position, 0.0), last); };
-  const auto elements = [&](const Value& position) { return op.gather(x, op.cast(inside(position), DType::int64), axis); };
+  const auto elements = [&](const Value& position) {
+    return op.gather(x, op.cast(inside(position), DType::int64), axis);
+  };
   if (op.text("mode") == "nearest") return elements(nearest_position(op, at));
 
   const Value below = op.emit("Floor", {at}), share = op.sub(at, below);
@@ -167,7 +172,8 @@ Value resized_along(Lowering& op, const Value& x, int64_t axis) {
 bool resize_by_formula(Lowering& op) {
   const Value x = op.input(0), y = op.node().outputs[0];
   if (op.has("axes") || op.text("keep_aspect_ratio_policy") != "stretch" || op.flag("antialias") || !y.has_shape() ||
-      op.text("coordinate_transformation_mode") == "tf_crop_and_resize" || (op.text("mode") != "nearest" && !is_float(x.dtype())))
+      op.text("coordinate_transformation_mode") == "tf_crop_and_resize" ||
+      (op.text("mode") != "nearest" && !is_float(x.dtype())))
     return false;
   const Value scales = op.optional_input(2);
   Value resized = x;

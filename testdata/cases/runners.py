@@ -23,8 +23,8 @@ class Framework:
 
 
 def peer_loaders() -> Any:
-    """Those of the peer tests, which Fluid's old Python cannot import."""
-    sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/peers"))
+    """Those of `convert --judge`, which Fluid's old Python cannot import."""
+    sys.path.append(str(Path(__file__).resolve().parents[2] / "validators/judge"))
     return importlib.import_module("frameworks")
 
 

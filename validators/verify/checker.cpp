@@ -67,13 +67,16 @@ Checker::Checker(Contender first, Contender second, const Values& outputs, const
 }
 
 void Checker::try_given(const Data& inputs, int64_t records) {
-  const Contender& first = sides_[0];
-  const Data expected = run_side(first, inputs, [&](const Data& own) { return first.subject->run(own); });
   const std::string last =
       records > 1 ? fmt::format("s {} to {}", records_ + 1, records_ + records) : fmt::format(" {}", records_ + 1);
-  judge({inputs, records == 0 ? "the given inputs" : "record" + last, true}, expected);
-  ++given_runs_;
+  try_again({inputs, records == 0 ? "the given inputs" : "record" + last, true});
   records_ += records;
+}
+
+void Checker::try_again(const Probe& probe) {
+  const Contender& first = sides_[0];
+  judge(probe, run_side(first, probe.inputs, [&](const Data& own) { return first.subject->run(own); }));
+  ++given_runs_;
 }
 
 void Checker::try_probes(Prober& prober, const Effort& effort) {
@@ -160,6 +163,7 @@ Data Checker::held_by_both(Data inputs) const {
 }
 
 void Checker::judge(const Probe& probe, const Data& expected) {
+  if (listener) listener(probe);
   const Contender& second = sides_[1];
   Data got;
   try {

@@ -40,7 +40,12 @@ class Checker {
 
   /// A fault of the first model is thrown, since these are the user's own.
   void try_given(const Data& inputs, int64_t records = 0);
+  /// A probe that has counted in another comparison with the same first model.
+  void try_again(const Probe& probe);
   void try_probes(Prober& prober, const Effort& effort);
+
+  /// It hears of each set of inputs that counts.
+  std::function<void(const Probe&)> listener;
 
   /// Whether the second model has failed on some input.
   [[nodiscard]] bool has_failed() const { return has_failed_; }

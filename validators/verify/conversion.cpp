@@ -4,6 +4,7 @@
 #include "converters/model_files.h"
 #include "converters/optional_inputs.h"
 #include "validators/diff/diff.h"
+#include "validators/judge/judge.h"
 
 namespace nncv {
 namespace {
@@ -34,8 +35,17 @@ Verdict verify_file(const WrittenFile& file, Subject& source, const Model& model
   const Values& outputs = source.graph().outputs.empty() ? model.graph.outputs : source.graph().outputs;
   Checker checker({"the source", &source}, result, outputs, tolerance, "{} in the result and {} in the source");
   Prober prober(source.graph(), given, seed, stated_sizes(model));
+  std::vector<Probe> probes;
+  if (!file.judge.empty()) checker.listener = [&](const Probe& probe) { probes.push_back(probe); };
   checker.try_probes(prober, conversion_effort);
-  return checker.verdict();
+  Verdict verdict = checker.verdict();
+  if (file.judge.empty() || verdict.differs() || verdict.obstacle) return verdict;
+
+  const Judge judge{file.judge, file.writing.framework};
+  Verdict real = judge.verdict_on(file.path, written.graph.inputs, source, outputs, std::move(probes), tolerance);
+  if (real.differs() || real.obstacle) return real;
+  verdict.basis += fmt::format("; and {} of them", real.basis);
+  return verdict;
 }
 
 bool is_faithful_copy(const Path& copy, const Model& source) {

@@ -18,6 +18,8 @@ struct WrittenFile {
   const Format::Writing& writing;
   /// The inputs and outputs that it was written with.
   const Graph& interface;
+  /// A Python that has the format's real framework, or nothing.
+  std::string judge;
 };
 
 /// Reads a file back, or builds it, and runs it beside its source.

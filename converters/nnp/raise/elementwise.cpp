@@ -31,15 +31,23 @@ Value truncated(Raiser& op, const Value& x) {
   return op.call("Mul2", {op.call("Sign", {x}, {{"alpha", 0.0}}), op.call("Floor", {op.call("Abs", {x})})});
 }
 
+// Whole numbers as a narrow type holds them.
+Value wrapped(Raiser& op, const Value& x, DType dtype) {
+  if (bits_of(dtype) >= 32) return x;
+  const double period = highest_of(dtype) - lowest_of(dtype) + 1;
+  const Value turns =
+      op.call("Floor", {op.with_number("MulScalar", op.with_number("AddScalar", x, -lowest_of(dtype)), 1 / period)});
+  return op.call("Sub2", {x, op.with_number("MulScalar", turns, period)});
+}
+
 Value cast(Raiser& op) {
   const DType from = op.node().input(0).dtype(), to = op.node().outputs[0].dtype();
   if (to == DType::float32 || from == DType::boolean) return op.operand(0);
   if (to == DType::boolean) return op.with_number("NotEqualScalar", op.operand(0), 0);
-  if (from == DType::float32) return truncated(op, op.operand(0));
-  require(lowest_of(to) <= std::max(lowest_of(from), -largest_exact_integer) &&
-              highest_of(to) >= std::min(highest_of(from), largest_exact_integer),
-          fmt::format("integers that wrap around as {}", to));
-  return op.operand(0);
+  if (from == DType::float32) return wrapped(op, truncated(op, op.operand(0)), to);
+  if (lowest_of(to) <= lowest_of(from) && highest_of(to) >= highest_of(from)) return op.operand(0);
+  require(bits_of(to) < 32 || lowest_of(to) < 0, fmt::format("integers that wrap around as {}", to));
+  return wrapped(op, op.operand(0), to);
 }
 
 Value clip(Raiser& op) {

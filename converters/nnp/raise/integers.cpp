@@ -18,7 +18,9 @@ struct Reach {
 double most_of(DType dtype) { return dtype == DType::boolean ? 1 : std::max(highest_of(dtype), -lowest_of(dtype)); }
 
 // A free batch counts as large as float32 can count.
-double most_of(const Dim& size) { return std::min(std::max(size.bounds().high, -size.bounds().low), largest_exact_integer); }
+double most_of(const Dim& size) {
+  return std::min(std::max(size.bounds().high, -size.bounds().low), largest_exact_integer);
+}
 
 class ReachTracer {
  public:
@@ -31,7 +33,9 @@ class ReachTracer {
     // An index that large would be outside its table, and a comparison with a small number is decided either way.
     if (has_trait(node, Trait::looks_up)) culprit = operands[0].rounded_by;
     const bool compares = node.outputs[0].dtype() == DType::boolean && node.inputs[0].dtype() != DType::boolean;
-    if (compares && std::ranges::count(operands, nullptr, &Reach::rounded_by) > 0 && !has_trait(node, Trait::moves_data)) culprit = nullptr;
+    if (compares && std::ranges::count(operands, nullptr, &Reach::rounded_by) > 0 &&
+        !has_trait(node, Trait::moves_data))
+      culprit = nullptr;
 
     for (const Value& output : node.outputs) {
       if (!output || is_float(output.dtype()) || output.elements()) continue;
@@ -68,7 +72,8 @@ class ReachTracer {
     if (node.op == "Mul" || node.op == "PRelu") return most[0] * std::max(most[1], 1.0);
     if (node.op == "Pow") return is_float(node.inputs[1].dtype()) ? HUGE_VAL : std::pow(most[0], most[1]);
     if (has_trait(node, Trait::weighs))
-      return std::ranges::fold_left(most, most_of(product(node.inputs[0].shape())), [](double all, double one) { return all * std::max(one, 1.0); });
+      return std::ranges::fold_left(most, most_of(product(node.inputs[0].shape())),
+                                    [](double all, double one) { return all * std::max(one, 1.0); });
     const bool adds = node.op == "ReduceSum" || node.op == "ReduceL1" || node.op == "CumSum";
     if (!adds && node.op != "ReduceProd" && node.op != "CumProd") return std::nullopt;
     const double terms = most_of(product(picked(node.inputs[0].shape(), mixed_axes(node))));
@@ -79,7 +84,8 @@ class ReachTracer {
   static double largest_operand(const Node& node, const Value& output, const std::vector<Reach>& operands) {
     if (node.op == "Mod") return operands[1].most;
     if (node.op == "Cast") return is_float(node.inputs[0].dtype()) ? largest_exact_integer : operands[0].most;
-    if (node.op.starts_with("Arg") || output != node.outputs[0]) return most_of(product(picked(node.inputs[0].shape(), mixed_axes(node))));
+    if (node.op.starts_with("Arg") || output != node.outputs[0])
+      return most_of(product(picked(node.inputs[0].shape(), mixed_axes(node))));
     if (node.op == "Clip" && node.input(1) && node.input(2)) return std::max(operands[1].most, operands[2].most);
     if (node.op == "ConstantOfShape") return std::abs(AttributeReader(node.attributes).tensor("value").real());
     if (node.op == "Pad") return std::max(operands[0].most, operands.size() > 2 ? operands[2].most : 0);

@@ -130,8 +130,10 @@ Value per_sample_normalization(Raiser& op) {
   Attributes arguments = {{"channel_axis", 1}, {"batch_axis", Ints{0}}, {"eps", op.real("epsilon")}};
   if (op.has("num_groups")) arguments.push_back(op.at("num_groups"));
   Shape groups = op.operand(0).shape();
-  if (op.has("num_groups")) groups = {groups[0], op.integer("num_groups"), floor_div(product(drop(groups, 1)), op.integer("num_groups"))};
-  return op.call(op.node().op, concat({centred(op, groups, iota(2, std::ssize(groups)))}, per_channel(op, {2, 1})), arguments);
+  if (op.has("num_groups"))
+    groups = {groups[0], op.integer("num_groups"), floor_div(product(drop(groups, 1)), op.integer("num_groups"))};
+  return op.call(op.node().op, concat({centred(op, groups, iota(2, std::ssize(groups)))}, per_channel(op, {2, 1})),
+                 arguments);
 }
 
 Value layer_normalization(Raiser& op) {

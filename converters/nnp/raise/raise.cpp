@@ -3,6 +3,7 @@
 #include "converters/declarations.h"
 #include "converters/lower.h"
 #include "converters/nnp/raise/functions.h"
+#include "converters/nnp/raise/integers.h"
 #include "formats/images/pixel_convention.h"
 #include "formats/nnp/nnp.h"
 #include "formats/nnp/remainder.h"
@@ -10,10 +11,9 @@
 #include "graph/walk.h"
 #include "passes/batch/batch_trace.h"
 #include "passes/decompose/decompose.h"
+#include "passes/empty_tensors.h"
 #include "passes/fold_constants.h"
 #include "passes/fuse/matcher.h"
-#include "converters/nnp/raise/integers.h"
-#include "passes/empty_tensors.h"
 
 namespace nncv::nnp {
 namespace {
@@ -118,8 +118,8 @@ Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
   const std::optional<Dim> batch = batch_symbol(core);
   require_fixed_axes(core, batch);
   // nnabla's shapes are arguments, and its coarse functions want their weights ready.
-  const Graph plain =
-      decompose_for(with_constants_folded(without_empty_work(core)), [&](const Node& node) { try_raising(node, batch); }, "NNP");
+  const Graph plain = decompose_for(
+      with_constants_folded(without_empty_work(core)), [&](const Node& node) { try_raising(node, batch); }, "NNP");
   require_exact_integers(plain);
 
   Model model{"nnp", as_functions(plain, batch)};

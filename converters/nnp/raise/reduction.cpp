@@ -30,8 +30,10 @@ Value extreme(Raiser& op, std::string_view function, const Attributes& axes, boo
   const Value x = op.operand(0);
   if (!is_float(op.input(0).dtype())) return search(x, gives_index);
   const Value plain = search(x, false), far = search(op.with_number("MulScalar", x, shrinking), gives_index);
-  const Value is_found = function == "Max" ? op.with_number("GreaterScalar", plain, -start) : op.with_number("LessScalar", plain, start);
-  return op.call("Where", {is_found, gives_index ? search(x, true) : plain, gives_index ? far : op.with_number("MulScalar", far, 1 / shrinking)});
+  const Value is_found =
+      function == "Max" ? op.with_number("GreaterScalar", plain, -start) : op.with_number("LessScalar", plain, start);
+  return op.call("Where", {is_found, gives_index ? search(x, true) : plain,
+                           gives_index ? far : op.with_number("MulScalar", far, 1 / shrinking)});
 }
 
 RaiserRule bounding(std::string_view op, std::string_view function) {

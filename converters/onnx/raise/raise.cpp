@@ -1,11 +1,11 @@
 #include "converters/onnx/raise/raise.h"
 
 #include "converters/onnx/raise/nodes.h"
+#include "converters/onnx/raise/runtime_types.h"
 #include "formats/images/pixel_convention.h"
 #include "formats/onnx/schema.h"
 #include "graph/walk.h"
 #include "passes/decompose/decompose.h"
-#include "converters/onnx/raise/runtime_types.h"
 
 namespace nncv::onnx {
 namespace {
@@ -62,7 +62,8 @@ Model raise_at(const Graph& core, const Model& source, int64_t opset) {
     raise_node(node, opset);
     types.require_kernel(node);
   };
-  const Graph plain = decompose_for(core, try_raising, fmt::format("opset {}", opset), std::bind_front(&RuntimeTypes::widen, &types));
+  const Graph plain =
+      decompose_for(core, try_raising, fmt::format("opset {}", opset), std::bind_front(&RuntimeTypes::widen, &types));
   GraphRaiser raiser(opset);
   Model model{"onnx", raiser.raise_graph(plain, true)};
   model.versions = raiser.versions;

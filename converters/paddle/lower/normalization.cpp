@@ -74,7 +74,8 @@ Value log_softmax(Lowering& op) {
   op.ignore({"data_format"});
   const Value x = op.input("X");
   const int64_t axis = op.integer("axis", -1);
-  return op.emit("LogSoftmax", {op.binary("Max", op.sub(x, op.reduce("ReduceMax", x, {axis}, true)), -64.0)}, {{"axis", axis}});
+  return op.emit("LogSoftmax", {op.binary("Max", op.sub(x, op.reduce("ReduceMax", x, {axis}, true)), -64.0)},
+                 {{"axis", axis}});
 }
 
 }  // namespace

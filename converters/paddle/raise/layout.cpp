@@ -1,5 +1,6 @@
 // Ops that reshape, repeat, join and cut tensors.
 #include "converters/paddle/raise/raiser.h"
+#include "passes/decompose/allowzero.h"
 
 namespace nncv::paddle::rules {
 namespace {
@@ -22,7 +23,11 @@ Value reshape(Raiser& op) {
   const bool keeps_count = x.has_shape() && y.has_shape() && product(x.shape()) == product(y.shape());
   if (const auto sizes = y.type().is_fixed() || keeps_count ? constant_target(x, y.shape()) : std::nullopt)
     return op.write("reshape2", {x}, {{"shape", *sizes}});
-  op.require(!op.flag("allowzero"), "to a size that may be 0");
+  if (op.flag("allowzero")) {
+    Value plain = reshaped_without_allowzero(op, x, op.input(1));
+    op.require(static_cast<bool>(plain), "to a size that may be 0");
+    return plain;
+  }
   const List sizes(op.input(1));
   return op.write("reshape2", {x, sizes.tensor}, {{"shape", sizes.tensor ? Ints{} : sizes.numbers}});
 }
@@ -163,7 +168,9 @@ Value range(Raiser& op) {
   const auto ends = op.input(1).elements();
   const bool counts_up = op.input(0).elements() == Shape{0} && op.input(2).elements() == Shape{1};
   if (!(counts_up && ends && (*ends)[0].bounds().low >= 0))
-    end = counts_up ? op.binary("Max", start, end) : op.where(op.binary("Xor", op.binary("Less", end, start), op.binary("Less", step, 0.0)), start, end);
+    end = counts_up
+              ? op.binary("Max", start, end)
+              : op.where(op.binary("Xor", op.binary("Less", end, start), op.binary("Less", step, 0.0)), start, end);
   return op.write("range", {start, end, step}, {{"dtype", op.output().dtype()}});
 }
 

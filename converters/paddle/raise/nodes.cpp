@@ -39,6 +39,10 @@ Values apply_rule(Raiser& op) {
   });
   if (inputs == node.inputs) return rule.apply(op);
   Values outputs = op.emit_many(std::ssize(node.outputs), node.op, inputs, node.attributes);
+  // The extreme of no elements is the end of the narrow type.
+  if (const DType dtype = op.output().dtype(); (node.op == "ReduceMax" || node.op == "ReduceMin") &&
+                                               is_integer(dtype) && product(op.input(0).shape()).may_be_zero())
+    outputs[0] = op.clip(outputs[0], lowest_of(dtype), highest_of(dtype));
   for (size_t k = 0; k < outputs.size(); ++k)
     if (node.outputs[k]) outputs[k] = op.cast(outputs[k], node.outputs[k].dtype());
   return outputs;

@@ -5,8 +5,8 @@
 #include "graph/names.h"
 #include "graph/walk.h"
 #include "passes/decompose/decompose.h"
-#include "passes/fold_constants.h"
 #include "passes/empty_tensors.h"
+#include "passes/fold_constants.h"
 
 namespace nncv::paddle {
 namespace {
@@ -36,14 +36,16 @@ Graph raise_graph(const Graph& core) {
 // Paddle 2 takes an empty tensor only in the ops that do no arithmetic on its shape.
 bool is_fragile_in_paddle_2(const Node& node) {
   constexpr std::array sturdy{"Cast", "ConstantOfShape", "NonZero", "Range", "Transpose"};
-  const bool cuts_once = node.op == "Slice" && (!node.input(4) || (node.input(4).known() != nullptr &&
-                                                                   all_equal(node.input(4).known()->integers(), 1)));
+  const bool cuts_once =
+      node.op == "Slice" &&
+      (!node.input(4) || (node.input(4).known() != nullptr && all_equal(node.input(4).known()->integers(), 1)));
   return !cuts_once && !has_trait(node, Trait::reshapes) && !has_trait(node, Trait::reads_shape_only) &&
          !std::ranges::contains(sturdy, node.op);
 }
 
 bool is_fragile_in_paddle_3(const Node& node) {
-  return node.op == "TopK" || node.op.starts_with("Scatter") || has_trait(node, Trait::reduces);
+  return node.op == "TopK" || node.op == "Expand" || node.op == "Concat" || node.op.starts_with("Scatter") ||
+         has_trait(node, Trait::reduces);
 }
 
 Graph raised(const Graph& core, bool (*is_fragile)(const Node&)) {

@@ -38,26 +38,18 @@ Values top_k(Raiser& op) {
   return found;
 }
 
-int64_t running_axis(const Raiser& op) { return normalize_axis(op.known(1).integer(), op.input(0).rank()); }
-
-Value cumulative_sum(Raiser& op) {
-  return op.write("cumsum", {op.input(0)},
-                  {{"axis", running_axis(op)},
-                   {"flatten", false},
-                   {"exclusive", op.flag("exclusive")},
-                   {"reverse", op.flag("reverse")}});
-}
-
-// Only Paddle 3 has these two flags.
-Value cumulative_product(Raiser& op) {
-  const int64_t axis = running_axis(op);
+// Paddle 2's cumprod lacks the flags, and Paddle 3's cumsum gets them wrong when it works in place.
+Value accumulate(Raiser& op) {
+  const bool adds = op.node().op == "CumSum";
+  const int64_t axis = normalize_axis(op.known(1).integer(), op.input(0).rank());
   const auto turned = [&](const Value& x) {
     return op.flag("reverse") ? op.write("flip", {x}, {{"axis", Ints{axis}}}) : x;
   };
   Value x = turned(op.input(0));
   if (op.flag("exclusive"))
-    x = op.slice(op.concat({op.full(replaced(x.shape(), axis, 1), x.dtype(), 1), x}, axis), axis, 0, -1);
-  return turned(op.write("cumprod", {x}, {{"dim", axis}, {"exclusive", false}, {"reverse", false}}));
+    x = op.slice(op.concat({op.full(replaced(x.shape(), axis, 1), x.dtype(), adds ? 0 : 1), x}, axis), axis, 0, -1);
+  const Settings along = adds ? Settings{{"axis", axis}, {"flatten", false}} : Settings{{"dim", axis}};
+  return turned(op.write(adds ? "cumsum" : "cumprod", {x}, concat(along, {{"exclusive", false}, {"reverse", false}})));
 }
 
 Values unique(Raiser& op) {
@@ -85,8 +77,8 @@ RaiserRules reduction() {
       reducing("ReduceSum", "reduce_sum"),
       {"ArgMax", arg_extremum},
       {"ArgMin", arg_extremum},
-      {"CumProd", cumulative_product},
-      {"CumSum", cumulative_sum},
+      {"CumProd", accumulate},
+      {"CumSum", accumulate},
       {"TopK", top_k},
       {"Unique", unique},
   };

@@ -1,21 +1,28 @@
-"""Loads and runs a model in each real framework. An environment has only one of them, so each is imported late."""
+"""Loads and runs a model in each real framework. An environment has only one of them, so each is imported late.
 
+nncv holds this file, and runs it for `convert --judge`: frameworks.py FRAMEWORK MODEL FOLDER
+Each `K.npz` in the folder gets a `K.out.npz`. The run stops at the first failure, and leaves its text in `failure`.
+"""
+
+import importlib
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Arrays = dict[str, NDArray[Any]]
 
 
 def run_onnxruntime(model: Path, inputs: Arrays) -> Arrays:
-    import onnx
     import onnxruntime
 
-    onnx.checker.check_model(model, full_check=True)
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     names = [output.name for output in session.get_outputs()]
-    return dict(zip(names, session.run(names, inputs), strict=True))
+    feeds = {name: array.astype(object) if array.dtype.kind == "U" else array for name, array in inputs.items()}
+    return dict(zip(names, session.run(names, feeds), strict=True))
 
 
 def run_nnabla(model: Path, inputs: Arrays) -> Arrays:
@@ -24,7 +31,7 @@ def run_nnabla(model: Path, inputs: Arrays) -> Arrays:
 
     nnabla.logger.disabled = True
     nnabla.clear_parameters()
-    batch = len(next(iter(inputs.values())))
+    batch = next((len(array) for array in inputs.values() if array.ndim > 0), 1)
     loaded = load([str(model)], prepare_data_iterator=False, batch_size=batch, context="cpu")
     (executor,) = loaded.executors.values()
     for variable in executor.dataset_assign:
@@ -54,3 +61,25 @@ def run_paddle(model: Path, inputs: Arrays) -> Arrays:
         predictor.get_input_handle(name).copy_from_cpu(inputs[name])
     predictor.run()
     return {name: predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()}
+
+
+def as_stored(output: Any) -> NDArray[Any]:
+    array = np.asarray(output)
+    return array.astype(str) if array.dtype.kind == "O" else array
+
+
+def main(framework: str, model: Path, folder: Path) -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    run = {"onnxruntime": run_onnxruntime, "nnabla": run_nnabla, "paddle": run_paddle}[framework]
+    try:
+        (folder / "version").write_text(importlib.import_module(framework).__version__)
+        for k in range(len(list(folder.glob("*.npz")))):
+            outputs = run(model, dict(np.load(folder / f"{k}.npz")))
+            np.savez(folder / f"{k}.out.npz", *map(as_stored, outputs.values()))
+    except Exception as error:  # The frameworks' errors have no other base.
+        (folder / "failure").write_text(" ".join(str(error).split()))
+        raise
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
