@@ -37,7 +37,7 @@ std::vector<Gap> gaps_of(const Tensor& got, const Tensor& expected, const Tolera
   const bool is_whole = of_got == 0 || of_expected == 0;
   const double rtol =
       tolerance.rtol.value_or(is_whole ? 0 : std::max({tolerance.usual_rtol, 2 * of_got, 2 * of_expected}));
-  const double atol = tolerance.atol.value_or(underflow);
+  const double atol = tolerance.atol.value_or(std::max(underflow, tolerance.least_atol));
   if (got.dtype() == DType::string) return gaps_between<std::string>(got, expected, rtol, atol);
   if (of_got == 0 && of_expected == 0) return gaps_between<int64_t>(got, expected, rtol, atol);
   if (kind_of(got.dtype()) == Kind::complex || kind_of(expected.dtype()) == Kind::complex)

@@ -12,7 +12,7 @@ struct Tolerance {
   std::optional<double> rtol = {}, atol = {};
   /// For floats, if `rtol` is not given. Narrow ones get at least two units in their last place, and integers none.
   double usual_rtol = 1e-4;
-  /// For floats, if `atol` is not given.
+  /// If `atol` is not given.
   double least_atol = 0;
 };
 

@@ -26,6 +26,21 @@ bool resolve_operands(Lowering& op) {
   return true;
 }
 
+using Outline = std::vector<std::tuple<std::string, Attributes, std::vector<Type>, int64_t>>;
+
+Outline outline_of(const Graph& graph) {
+  Outline outline;
+  for_each_node(graph, [&](const Node& node) {
+    const Values reads = node.reads();
+    outline.emplace_back(node.op, node.attributes, mapped(reads, [](const Value& read) { return Type{read.dtype()}; }),
+                         std::ranges::count_if(reads, &Value::is_weight));
+  });
+  return outline;
+}
+
+// Says whether that has changed it.
+bool renew(Outline& outline, const Outline& latest) { return std::exchange(outline, latest) != latest; }
+
 }  // namespace
 
 bool apply_decomposition(Lowering& op) {
@@ -44,6 +59,7 @@ bool apply_decomposition(Lowering& op) {
 
 Graph decompose_for(Graph graph, const std::function<void(const Node&)>& try_raising, std::string_view target,
                     const std::function<bool(Lowering&)>& own_spelling) {
+  Outline before;
   while (true) {
     bool changed = false;
     std::map<std::string, Origin> blockers;
@@ -57,7 +73,9 @@ Graph decompose_for(Graph graph, const std::function<void(const Node&)>& try_rai
       if (why) blockers.try_emplace(*why, op.node().origin);
       op.copy();
     });
-    if (changed) continue;
+    // A loop's body is first tried with narrower types, and what changes in such a trial does not last.
+    const bool has_loop = std::ranges::any_of(graph.nodes, [](const Node& node) { return !node.subgraphs.empty(); });
+    if (changed && (!has_loop || renew(before, outline_of(graph)))) continue;
     throw_errors(mapped(blockers, [&](const auto& blocker) {
       return Diagnostic{Severity::error, code::unsupported, fmt::format("{} cannot hold it: {}", target, blocker.first),
                         blocker.second};

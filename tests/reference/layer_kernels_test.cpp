@@ -54,7 +54,7 @@ TEST(NormalizationKernels, Standardize) {
 
 TEST(SamplingKernels, ReadBetweenElements) {
   expect_values(
-      {.refusals = 16},
+      {.refusals = 14},
       {
           {R"(y = Resize<mode="linear">(a, , b) z = Resize(a, , b))",
            {"float[2] 0 4", "const float[1] 2"},

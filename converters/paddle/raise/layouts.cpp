@@ -43,6 +43,7 @@ const std::vector<Row>& rows() {
       {"layer_norm", "X Scale Bias -> Y Mean Variance"},
       {"lookup_table_v2", "Ids W"},
       {"max_pool2d_with_index max_pool3d_with_index", "X -> Out Mask"},
+      {"multiclass_nms3", "BBoxes Scores RoisNum -> Out Index NmsRoisNum"},
       {"pad", "X =pad_value"},
       {"pad3d", "X =paddings"},
       {"pool2d", "X =ksize"},

@@ -12,7 +12,7 @@ const RaiserRule& rule_for(const std::string& op) {
     using namespace rules;
     std::map<std::string, RaiserRule> by_op;
     for (const auto family :
-         {control_flow, elementwise, indexing, layers, layout, recurrent, reduction, resampling, windows})
+         {control_flow, detection, elementwise, indexing, layers, layout, recurrent, reduction, resampling, windows})
       for (const RaiserRule& rule : family()) by_op.emplace(rule.op, rule);
     return by_op;
   }();

@@ -35,7 +35,7 @@ Graph raise_graph(const Graph& core) {
 
 // Paddle 2 takes an empty tensor only in the ops that do no arithmetic on its shape.
 bool is_fragile_in_paddle_2(const Node& node) {
-  constexpr std::array sturdy{"Cast", "ConstantOfShape", "NonZero", "Range", "Transpose"};
+  constexpr std::array sturdy{"Cast", "ConstantOfShape", "NonMaxSuppression", "NonZero", "Range", "Transpose"};
   const bool cuts_once =
       node.op == "Slice" &&
       (!node.input(4) || (node.input(4).known() != nullptr && all_equal(node.input(4).known()->integers(), 1)));
@@ -48,9 +48,27 @@ bool is_fragile_in_paddle_3(const Node& node) {
          has_trait(node, Trait::reduces);
 }
 
+// Paddle's softmax gives no less than e^-64, which a logarithm or a division would bring to light.
+Graph with_sensitive_softmaxes_spelled_out(const Graph& core) {
+  ValueSet magnified, softmaxes;
+  for_each_node(core, [&](const Node& node) {
+    if (node.op == "Softmax") softmaxes.insert(node.outputs[0]);
+    if (node.op == "Log" || node.op == "Reciprocal" || node.op == "Pow" || node.op == "Div") {
+      const Value operand = node.inputs[node.op == "Div" ? 1 : 0];
+      if (softmaxes.contains(operand)) magnified.insert(operand);
+    }
+  });
+  if (magnified.empty()) return core;
+  return rewrite(core, [&](Lowering& op) {
+    if (!magnified.contains(op.node().outputs[0])) return op.copy();
+    op.set_output(0, op.emit("Exp", {op.emit("LogSoftmax", op.inputs(), op.node().attributes)}));
+  });
+}
+
 Graph raised(const Graph& core, bool (*is_fragile)(const Node&)) {
   for (const Value& value : concat(core.inputs, core.outputs)) check_type(value);
-  const Graph plain = decompose_for(with_constants_folded(without_empty_work(core)), raise_node, "Paddle");
+  const Graph prepared = with_constants_folded(without_empty_work(with_sensitive_softmaxes_spelled_out(core)));
+  const Graph plain = decompose_for(prepared, raise_node, "Paddle");
   return raise_graph(with_empty_work_skipped(without_empty_work(plain), is_fragile));
 }
 

@@ -69,6 +69,7 @@ using RaiserRules = std::vector<RaiserRule>;
 
 namespace rules {
 RaiserRules control_flow();
+RaiserRules detection();
 RaiserRules elementwise();
 RaiserRules indexing();
 RaiserRules layers();

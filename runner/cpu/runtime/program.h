@@ -40,7 +40,7 @@ class Program {
   Data run(const Data& inputs, Profile* profile) const;
   [[nodiscard]] int64_t arena_bytes() const { return arena_bytes_; }
 
-  /// Set by a step whose shortcut holds for finite numbers only, when it meets another.
+  /// Set by a step whose shortcut holds only for finite numbers of like size, when it meets others.
   std::atomic<bool> is_spoiled = false;
 
  private:

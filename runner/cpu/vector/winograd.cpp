@@ -74,7 +74,8 @@ void spread_tile(const float* const* pixels, const WinogradTile tile) {
 template <int size>
 bool collect_tile(const WinogradTile tile, int64_t height, int64_t width, int64_t row_pitch, const Sink sink) {
   constexpr int side = size - 2;
-  Vector halfway[side][size], line[size], faults = all(0);
+  Vector halfway[side][size], line[size], faults = all(0), peaks[side][side];
+  for (auto& row : peaks) std::ranges::fill(row, all(0));
   for (int64_t channel = 0; channel < tile.channels; channel += lanes) {
     const float* from = tile.positions + channel;
     for (int column = 0; column < size; ++column) {
@@ -91,11 +92,21 @@ bool collect_tile(const WinogradTile tile, int64_t height, int64_t width, int64_
         faults = hn::Or(faults, line[k] * all(0));
         Tile<1, 1> pixel = bias;
         pixel.sums[0][0] += line[k];
+        peaks[row][k] = hn::Max(peaks[row][k], hn::Abs(pixel.sums[0][0]));
         pixel.put(sink, (row * row_pitch) + k);
       }
     }
   }
-  return hn::AllFalse(floats, hn::IsNaN(faults));
+  // Every pixel of the square bears the rounding error of the largest.
+  constexpr float widest_range = 1024;
+  float least = HUGE_VALF, most = 0;
+  for (int row = 0; row < height; ++row)
+    for (int k = 0; k < width; ++k) {
+      const float peak = hn::ReduceMax(floats, peaks[row][k]);
+      least = std::min(least, peak);
+      most = std::max(most, peak);
+    }
+  return hn::AllFalse(floats, hn::IsNaN(faults)) && most <= widest_range * least;
 }
 
 void transform_input(const float* const* pixels, const WinogradTile& tile) {

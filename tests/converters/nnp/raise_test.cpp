@@ -27,7 +27,7 @@ TEST(NnpRaising, OpsBecomeNnablasCoarseFunctions) {
       {images, weight("w", {2, 1, 3, 3}) + "y = ConvTranspose<strides = [2,2], pads = [1,0,1,1]>(x, w)",
        "Deconvolution Slice"},
       {images, weight("c", {2}) + "y = BatchNormalization(x, c, c, c, c)", "BatchNormalization"},
-      {images, weight("c", {4}) + "y = LayerNormalization(x, c)", "LayerNormalization"},
+      {images, weight("c", {4}) + "y = LayerNormalization(x, c)", "Mean Sub2 LayerNormalization"},
       {images, "y = MaxPool<kernel_shape = [3,3], strides = [2,2], ceil_mode = 1>(x)", "Pad MaxPooling"},
       {"float[N,2,6] x", "y = AveragePool<kernel_shape = [3], pads = [1,1]>(x)", "AveragePooling"},
       {images, "s = Constant<value_floats = [1.0, 1.0, 2.0, 3.0]>() y = Resize(x, , s)", "Unpooling"},
@@ -74,8 +74,9 @@ TEST(NnpRaising, WhatNnpCannotHoldIsRefusedWithTheReason) {
   const std::vector<std::tuple<std::string, std::string, std::string>> cases = {
       {"float[N,3,H] x", "y = Relu(x)", "fix H with --shape"},
       {"double[N] x", "y = Neg(x)", "float64"},
-      {"int64[N] x", "k = Constant<value_int = 16777217>() y = Add(x, k)", "not exact as float32"},
-      {"uint8[N] x", "y = Add(x, x)", "wrap around as uint8"},
+      {"int64[N] x", "k = Constant<value_int = 16777217>() y = Less(x, k)", "not exact as float32"},
+      {"int64[N] x", "y = Mul(x, x)", "can pass 2^24"},
+      {"int64[N] x", "p = Mul(x, x) m = Mod(p, x) y = Cast<to = 1>(m)", "can pass 2^24"},
       {"float[N,3,2] x", "y = Flatten<axis = 2>(x)", "fix the batch with --batch N"},
       {"float[N] x", "y = NonZero(x)", "NonZero"},
   };
