@@ -110,18 +110,10 @@ void branch_around(Lowering& op, const EmptyCase& empty) {
 
 }  // namespace
 
-Graph without_empty_work(const Graph& graph) {
-  const auto is_idle = [](const Node& node) {
-    return node.op != "ConstantOfShape" && touches(node, [](const Dim& size) { return size == 0; });
-  };
-  bool has_any = false;
-  for_each_node(graph, [&](const Node& node) { has_any |= is_idle(node); });
-  if (!has_any) return graph;
-  return rewrite(graph, [&](Lowering& op) {
-    if (!is_idle(op.node())) return op.copy();
-    const EmptyCase empty(op);
-    if (empty.work() != 0 || !if_sizes_allow([&] { op.set_outputs(empty.results(op)); })) op.copy();
-  });
+bool skip_empty_work(Lowering& op) {
+  if (op.node().op == "ConstantOfShape" || !touches(op.node(), [](const Dim& size) { return size == 0; })) return false;
+  const EmptyCase empty(op);
+  return empty.work() == 0 && if_sizes_allow([&] { op.set_outputs(empty.results(op)); });
 }
 
 Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const Node&)>& is_fragile) {
@@ -135,6 +127,7 @@ Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const
   if (!has_any) return graph;
   return rewrite(graph, [&](Lowering& op) {
     if (!is_at_risk(op.node())) return op.copy();
+    if (skip_empty_work(op)) return;
     const EmptyCase empty(op);
     if (!may_vanish(empty.work()) || !if_sizes_allow([&] { branch_around(op, empty); })) op.copy();
   });

@@ -1,12 +1,12 @@
 // Many kernels fail on tensors with no elements. What such a node gives is known without running it.
 #pragma once
 
-#include "graph/model.h"
+#include "graph/build/lowering.h"
 
 namespace nncv {
 
-/// Replaces each node that is empty at every size, or that reads only such tensors.
-Graph without_empty_work(const Graph& graph);
+/// Replaces a node whose results, or whose terms, are empty at every size. Says whether it did.
+bool skip_empty_work(Lowering& op);
 
 /// Puts each fragile node that may meet an empty tensor into a branch that is skipped then. Only tensors that can be
 /// empty although no input is count, such as the boxes that pass a threshold.

@@ -87,6 +87,11 @@ class Rebatcher {
     const auto split_with = [&](const Dim& samples) {
       return concat(concat(first(shape, axis), {outer, samples, place.run}), drop(shape, axis + 1));
     };
+    if (const Tensor* known = operand.known()) {
+      const Tensor split = known->reshaped(to_extents(split_with(old_size_)));
+      if (split.strided(split.extents(), replaced(strides_of(split.extents()), axis + 1, 0), 0) != split)
+        fail(code::mixed_samples, "the batch cannot be freed: a constant of shape {} differs from sample to sample", shape);
+    }
     const Value one = op.slice(op.reshape(operand, split_with(old_size_)), axis + 1, 0, 1);
     return op.reshape(op.expand(one, split_with(batch_)), replaced(shape, axis, size));
   }
@@ -110,6 +115,39 @@ class Rebatcher {
                : std::nullopt;
   }
 
+  // Constant indices by which each sample reads from itself, as masks and `as_strided` are exported. Those of the
+  // first sample are moved on for each further one. Absent if they are of another kind.
+  Value indices_for_each_sample(Lowering& op, const BatchPlace& place) const {
+    const Node& node = op.node();
+    const Tensor* known = node.inputs[1].known();
+    const Dim extent = node.inputs[0].dim(place.axis);
+    if (known == nullptr || known->rank() == 0 || known->extents()[0] != old_size_ || !place.run.is_constant() || extent != place.run * old_size_) return {};
+    const bool takes_tuples = node.op == "GatherND";
+    const AttributeReader attributes(node.attributes);
+    const int64_t depth = takes_tuples ? known->extents().back() : 1, coordinate = takes_tuples ? place.axis : 0;
+    if (takes_tuples ? attributes.integer("batch_dims") != 0 || known->rank() < 2 || coordinate >= depth : attributes.integer("axis") != place.axis) return {};
+
+    const Ints all = known->integers(), own = first(all, known->count() / old_size_);
+    const Ints step = replaced(Ints(depth, 0), coordinate, place.run.value());
+    for (int64_t k = 0; k < std::ssize(all); ++k) {
+      const int64_t index = own[k % std::ssize(own)];
+      if (all[k] != index + (k / std::ssize(own) * step[k % depth]) || (k % depth == coordinate && (index < 0 || index >= step[coordinate]))) return {};
+    }
+    const Value shifts = op.mul(op.aligned(op.range(batch_), 0, known->rank()), constant(step));
+    return op.add(constant(Tensor::of(DType::int64, replaced(known->extents(), 0, 1), own)), shifts);
+  }
+
+  void adapt_look_up(Lowering& op, Values& inputs, int64_t lead) const {
+    const BatchPlace place = trace_.place_of(inputs[lead]).value();
+    const Tensor* old_indices = op.node().inputs[1].known();
+    if (lead == 0 && !trace_.place_of(inputs[1])) {
+      if (const Value indices = indices_for_each_sample(op, place)) inputs[1] = indices;
+    } else if (lead == 1 && old_indices != nullptr && old_size_ == 1) {
+      // The table has stayed that of one sample, so all samples read it as the first did.
+      inputs[1] = spread(op, constant(*old_indices), place.axis, inputs[1].dim(place.axis), place);
+    }
+  }
+
   void adapt_operands(Lowering& op, Values& inputs, int64_t lead) const {
     const Node& node = op.node();
     const BatchPlace place = trace_.place_of(inputs[lead]).value();
@@ -124,6 +162,8 @@ class Rebatcher {
       const int64_t position = place.axis + product(inputs[1].extents()) - inputs[0].rank();
       if (position >= 0 && node.outputs[0].dim(place.axis - inputs[0].rank()) == old_size)
         inputs[1] = with_size(inputs[1], position);
+    } else if (node.op == "Gather" || node.op == "GatherND") {
+      adapt_look_up(op, inputs, lead);
     } else if (node.op == "Slice" && node.outputs[0].dim(place.axis) == old_size) {
       take_whole_axis(op, inputs, place.axis);
     } else {

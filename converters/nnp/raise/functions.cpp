@@ -26,8 +26,8 @@ void raise_node(Draft& draft, const Node& core) {
   const RaiserRule* found = find_raiser_rule(core.op);
   require(found != nullptr, "the op " + core.op);
   for (const Value& value : concat(core.reads(), core.outputs)) require_fitting_type(value);
-  for (const Value& output : core.outputs)
-    require(product(output.shape()) != 0 || core.op == "ConstantOfShape", "an empty tensor");
+  for (const Value& value : core.op == "Concat" ? core.outputs : concat(core.reads(), core.outputs))
+    require(product(value.shape()) != 0 || value.is_weight() || core.op == "ConstantOfShape", "an empty tensor");
 
   Raiser raiser(draft, core);
   const Values results = found->apply(raiser);

@@ -14,6 +14,7 @@
 #include "passes/empty_tensors.h"
 #include "passes/fold_constants.h"
 #include "passes/fuse/matcher.h"
+#include "passes/ties.h"
 
 namespace nncv::nnp {
 namespace {
@@ -117,15 +118,16 @@ Batch batch_in(const Graph& graph, const std::optional<Dim>& batch) {
 Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
   const std::optional<Dim> batch = batch_symbol(core);
   require_fixed_axes(core, batch);
+  const bool is_native = source.format == "nnp";
+  const Graph settled = is_native ? core : with_ties_settled(core, largest_exact_integer);
   // nnabla's shapes are arguments, and its coarse functions want their weights ready.
   const Graph plain = decompose_for(
-      with_constants_folded(without_empty_work(core)), [&](const Node& node) { try_raising(node, batch); }, "NNP");
+      with_constants_folded(settled), [&](const Node& node) { try_raising(node, batch); }, "NNP", skip_empty_work);
   require_exact_integers(plain);
 
   Model model{"nnp", as_functions(plain, batch)};
   prune(model.graph);
   model.graph = fused(std::move(model.graph), with_bias);
-  const bool is_native = source.format == "nnp";
   const std::set<std::string> untrained = settle_weights(model.graph, is_native);
   if (is_native) {
     model.remainder = source.remainder;

@@ -14,6 +14,13 @@ Value from_the_start(Raiser& op, const Value& indices, const Shape& sizes) {
   return op.binary("Max", counted, op.mul(counted, op.emit("Neg", {size})));
 }
 
+// For an empty list, Paddle 3 empties the first axis, whichever is meant.
+Value gather_listed(Raiser& op, const Value& x, const Value& list, int64_t axis) {
+  if (axis != 0 && list.dim(0).bounds(1).low < 1)
+    return op.move_axis(gather_listed(op, op.move_axis(x, axis, 0), list, 0), 0, axis);
+  return op.write("gather", {x, list}, {{"axis", axis}}, {x.dtype(), replaced(x.shape(), axis, list.dim(0))});
+}
+
 Value gather(Raiser& op) {
   const Value x = op.input(0), given = op.input(1);
   const int64_t axis = op.integer("axis");
@@ -25,10 +32,7 @@ Value gather(Raiser& op) {
   const Value indices = from_the_start(op, given, {x.dim(axis)});
   if (axis == 0 && x.is_weight() && x.rank() == 2 && is_float(x.dtype()) && given.rank() > 0)
     return op.write("lookup_table_v2", {indices, x}, {wide({"padding_idx", -1}), {"is_sparse", false}});
-  const Value list = op.flattened(indices);
-  const Value taken =
-      op.write("gather", {x, list}, {{"axis", axis}}, {x.dtype(), replaced(x.shape(), axis, list.dim(0))});
-  return op.reshape(taken, op.output().shape());
+  return op.reshape(gather_listed(op, x, op.flattened(indices), axis), op.output().shape());
 }
 
 Value index_tuples(Raiser& op) {
@@ -58,24 +62,17 @@ Value flat_positions(Raiser& op, int64_t axis) {
   return op.flattened(sum);
 }
 
-// Paddle's own ops for single elements need indices as large as the data on all other axes.
-bool covers_other_axes(const Raiser& op, int64_t axis) {
-  return erased(op.input(0).shape(), axis) == erased(op.input(1).shape(), axis);
-}
-
+// Paddle Lite has no `take_along_axis`.
 Value gather_elements(Raiser& op) {
-  const Value x = op.input(0);
-  const int64_t axis = op.integer("axis");
-  if (!covers_other_axes(op, axis))
-    return op.reshape(op.gather(op.flattened(x), flat_positions(op, axis), 0), op.input(1).shape());
-  return op.write("take_along_axis", {x, from_the_start(op, op.input(1), {x.dim(axis)})}, {{"Axis", axis}});
+  return op.reshape(op.gather(op.flattened(op.input(0)), flat_positions(op, op.integer("axis")), 0), op.input(1).shape());
 }
 
+// Paddle's own op needs indices as large as the data on all other axes.
 Value scatter_elements(Raiser& op) {
   const Value x = op.input(0);
   const int64_t axis = op.integer("axis");
   const std::string reduction = op.text("reduction");
-  if (!covers_other_axes(op, axis)) {
+  if (erased(x.shape(), axis) != erased(op.input(1).shape(), axis)) {
     const Values flat = {op.flattened(x), flat_positions(op, axis), op.flattened(op.input(2))};
     return op.reshape(op.emit("ScatterElements", flat, {op.at("reduction")}), x.shape());
   }
@@ -108,10 +105,10 @@ Value non_zero(Raiser& op) {
 }
 
 Value compress(Raiser& op) {
-  const Value positions =
-      op.squeeze(op.write("where_index", {op.input(1)}, {}, {DType::int64, Shape{Dim::unknown(), 1}}), {1});
+  const Shape column = {op.output().dim(op.integer("axis", 0)), 1};
+  const Value positions = op.squeeze(op.write("where_index", {op.input(1)}, {}, {DType::int64, column}), {1});
   const Value x = op.has("axis") ? op.input(0) : op.flattened(op.input(0));
-  return op.write("gather", {x, positions}, {{"axis", op.integer("axis", 0)}});
+  return gather_listed(op, x, positions, op.integer("axis", 0));
 }
 
 Value one_hot(Raiser& op) {
@@ -152,10 +149,10 @@ Value pad(Raiser& op) {
   const int64_t rank = x.rank();
   const Value pads = op.input(1), value = filling(op);
   const Shape amounts = pads.elements().value_or(unknown_shape(2 * rank));
+  op.require(!is_fixed(amounts) || std::ranges::all_of(amounts, [](const Dim& amount) { return amount.value() >= 0; }), "that crops");
   const bool is_float32 =
       value.known() != nullptr && value.known()->cast(DType::float32).cast(x.dtype()) == *value.known();
-  if (op.text("mode") == "constant" && is_float32 && is_fixed(amounts) && rank > 0 && rank <= 6 &&
-      std::ranges::min(to_extents(amounts)) >= 0) {
+  if (op.text("mode") == "constant" && is_float32 && is_fixed(amounts) && rank > 0 && rank <= 6) {
     const Ints pairs = Tensor::list(to_extents(amounts)).reshaped({2, rank}).transposed({1, 0}).integers();
     return op.write("pad", {x}, {{"paddings", pairs}, {"pad_value", value.known()->real()}});
   }

@@ -65,7 +65,6 @@ const std::vector<Row>& rows() {
       {"split", "X =sections =axis -> Out*", "-num"},
       {"squeeze2 unsqueeze2", "X =axes -> Out XShape"},
       {"strided_slice", "Input StartsTensor=starts EndsTensor=ends =strides", "-infer_flags -decrease_axis"},
-      {"take_along_axis", "Input Index -> Result"},
       {"tile", "X RepeatTimes=repeat_times"},
       {"top_k_v2", "X K=k -> Out Indices"},
       {"unique", "X -> Out Indices Index Counts"},

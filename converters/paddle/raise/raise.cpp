@@ -7,6 +7,7 @@
 #include "passes/decompose/decompose.h"
 #include "passes/empty_tensors.h"
 #include "passes/fold_constants.h"
+#include "passes/ties.h"
 
 namespace nncv::paddle {
 namespace {
@@ -33,20 +34,21 @@ Graph raise_graph(const Graph& core) {
   return graph;
 }
 
-// Paddle 2 takes an empty tensor only in the ops that do no arithmetic on its shape.
+bool holds_only(const Value& list, int64_t least, int64_t most) {
+  return list.known() != nullptr && std::ranges::all_of(list.known()->integers(), [&](int64_t k) { return k >= least && k <= most; });
+}
+
+// Paddle 2 takes an empty tensor only in the ops that do no arithmetic on its shape. A slice's ends must not cross.
 bool is_fragile_in_paddle_2(const Node& node) {
   constexpr std::array sturdy{"Cast", "ConstantOfShape", "NonMaxSuppression", "NonZero", "Range", "Transpose"};
-  const bool cuts_once =
-      node.op == "Slice" &&
-      (!node.input(4) || (node.input(4).known() != nullptr && all_equal(node.input(4).known()->integers(), 1)));
+  const bool cuts_once = node.op == "Slice" && (!node.input(4) || holds_only(node.input(4), 1, 1)) &&
+                         (holds_only(node.input(1), 0, 0) || holds_only(node.input(2), INT32_MAX, INT64_MAX));
   return !cuts_once && !has_trait(node, Trait::reshapes) && !has_trait(node, Trait::reads_shape_only) &&
          !std::ranges::contains(sturdy, node.op);
 }
 
-bool is_fragile_in_paddle_3(const Node& node) {
-  return node.op == "TopK" || node.op == "Expand" || node.op == "Concat" || node.op.starts_with("Scatter") ||
-         has_trait(node, Trait::reduces);
-}
+// Paddle 3 takes more of them. It loses the shape of one that comes out of a branch, and the name of a constant one.
+bool is_fragile_in_paddle_3(const Node& node) { return node.op.starts_with("Scatter"); }
 
 // Paddle's softmax gives no less than e^-64, which a logarithm or a division would bring to light.
 Graph with_sensitive_softmaxes_spelled_out(const Graph& core) {
@@ -65,11 +67,12 @@ Graph with_sensitive_softmaxes_spelled_out(const Graph& core) {
   });
 }
 
-Graph raised(const Graph& core, bool (*is_fragile)(const Node&)) {
+Graph raised(const Graph& core, const Model& source, bool (*is_fragile)(const Node&)) {
   for (const Value& value : concat(core.inputs, core.outputs)) check_type(value);
-  const Graph prepared = with_constants_folded(without_empty_work(with_sensitive_softmaxes_spelled_out(core)));
-  const Graph plain = decompose_for(prepared, raise_node, "Paddle");
-  return raise_graph(with_empty_work_skipped(without_empty_work(plain), is_fragile));
+  // A program that comes from Paddle has always had its softmax, and its order among equals.
+  const bool is_native = source.format == "pdmodel" || source.format == "pir";
+  const Graph prepared = with_constants_folded(is_native ? core : with_ties_settled(with_sensitive_softmaxes_spelled_out(core)));
+  return raise_graph(with_empty_work_skipped(decompose_for(prepared, raise_node, "Paddle", skip_empty_work), is_fragile));
 }
 
 Model named_model(std::string format, Graph graph) {
@@ -88,12 +91,12 @@ Model named_model(std::string format, Graph graph) {
 
 }  // namespace
 
-Model raise(const Graph& core, const Model&, const RaiseOptions&) {
-  return named_model("pdmodel", with_blocks(raised(core, is_fragile_in_paddle_2)));
+Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
+  return named_model("pdmodel", with_blocks(raised(core, source, is_fragile_in_paddle_2)));
 }
 
-Model raise_pir(const Graph& core, const Model&, const RaiseOptions&) {
-  Model model = named_model("pir", as_pir(raised(core, is_fragile_in_paddle_3)));
+Model raise_pir(const Graph& core, const Model& source, const RaiseOptions&) {
+  Model model = named_model("pir", as_pir(raised(core, source, is_fragile_in_paddle_3)));
   for (Node& node : model.graph.nodes)
     if (node.op == "fetch") set_attribute(node.attributes, Setting("name", node.outputs[0].name()));
   return model;

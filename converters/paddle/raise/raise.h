@@ -11,6 +11,8 @@ Model raise_pir(const Graph& core, const Model& source, const RaiseOptions& opti
 
 /// Turns `if` and `while` into blocks that write their ancestors' variables.
 Graph with_blocks(const Graph& raised);
+/// With the empty slots and the attributes that a ProgramDesc has where nothing is asked for.
+Node in_usual_form(Node node);
 /// The same ops in PIR's names, with operands for the attributes that PIR takes as tensors.
 Graph as_pir(const Graph& raised);
 

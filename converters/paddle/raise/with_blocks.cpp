@@ -66,7 +66,7 @@ Graph with_blocks(const Graph& raised) {
     else if (node.op == "while")
       append_while(node, graph.nodes);
     else
-      graph.nodes.push_back(node);
+      graph.nodes.push_back(in_usual_form(node));
   }
   return graph;
 }
