@@ -2,6 +2,7 @@
 
 #include "formats/paddle/write.h"
 #include "graph/base/tables.h"
+#include "formats/paddle/training.h"
 
 namespace nncv::pir {
 namespace {
@@ -25,8 +26,8 @@ Json array(const std::string& tag, const auto& items) {
   return tagged("0.a_array", mapped(items, [&](const auto& item) { return tagged(tag, item); }));
 }
 
-Json flags(const std::string& name, size_t count) {
-  return named(name, tagged("0.a_array", std::vector(count, tagged("0.a_bool", true))));
+Json flags(const std::string& name, const Ints& truths) {
+  return named(name, tagged("0.a_array", mapped(truths, [](int64_t truth) { return tagged("0.a_bool", truth != 0); })));
 }
 
 Json stored_form(const Attribute& attribute) {
@@ -138,11 +139,13 @@ class RegionWriter {
     return {{"#", fmt::format("block_{}", number)}, {"args", arguments}, {"ops", ops}};
   }
 
+  [[nodiscard]] int64_t stops_gradient(const Value& value) const { return trained_.contains(value) ? 0 : 1; }
+
   Json parameter(const Value& weight) {
     return {{"#", "p"},
             {"A", Json::array({0, 1, 1, weight.name()})},
             {"O", result(weight)},
-            {"OA", Json::array({1, 1, 0})},
+            {"OA", Json::array({1, stops_gradient(weight), 1 - stops_gradient(weight)})},
             {"DA", Json::array()},
             {"QA", Json::array()}};
   }
@@ -153,8 +156,8 @@ class RegionWriter {
     op["I"] = mapped(node.inputs, [&](const Value& input) { return Json{{"%", input ? ids_.at(input) : 0}}; });
     op["O"] = mapped(node.outputs, [&](const Value& output) { return result(output); });
     op["A"] = mapped(node.attributes, [](const Attribute& given) { return named(given.name, stored_form(given)); });
-    if (node.op == "fetch") op["OA"].push_back(flags("persistable", 1));
-    if (!node.outputs.empty()) op["OA"].push_back(flags("stop_gradient", node.outputs.size()));
+    if (node.op == "fetch") op["OA"].push_back(flags("persistable", {1}));
+    if (!node.outputs.empty()) op["OA"].push_back(flags("stop_gradient", mapped(node.outputs, [&](const Value& output) { return stops_gradient(output); })));
     return op;
   }
 
@@ -165,6 +168,7 @@ class RegionWriter {
   }
 
   const Model& model_;
+  ValueSet trained_ = model_.graph.remainder.empty() ? paddle::trained_values(model_.graph) : ValueSet();
   ValueMap<int64_t> ids_;
   /// The tensors that each list is combined from, or split into.
   ValueMap<Values> lists_;

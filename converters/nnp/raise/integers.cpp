@@ -11,8 +11,10 @@ namespace {
 struct Reach {
   /// No element is larger in magnitude.
   double most = 0;
-  /// The first node on the way here whose result may have been rounded.
-  const Node* rounded_by = nullptr;
+  /// The first place on the way here at which an element may have been rounded.
+  std::optional<Origin> rounded_at = {};
+  /// Whether nothing has been computed since, so that only elements above 2^24 can be off.
+  bool keeps_order = true;
 };
 
 double most_of(DType dtype) { return dtype == DType::boolean ? 1 : std::max(highest_of(dtype), -lowest_of(dtype)); }
@@ -24,36 +26,48 @@ double most_of(const Dim& size) {
 
 class ReachTracer {
  public:
-  void follow(const Node& node) {
-    const std::vector<Reach> operands = mapped(node.inputs, [&](const Value& input) { return reach_of(input); });
-    const auto rounded = std::ranges::find_if(operands, &Reach::rounded_by);
-    const Node* culprit = rounded == operands.end() ? nullptr : rounded->rounded_by;
-    // A remainder turns the least rounding into a wholly different number.
-    if (node.op == "Mod" && culprit != nullptr) refuse(*culprit);
-    // An index that large would be outside its table, and a comparison with a small number is decided either way.
-    if (has_trait(node, Trait::looks_up)) culprit = operands[0].rounded_by;
-    const bool compares = node.outputs[0].dtype() == DType::boolean && node.inputs[0].dtype() != DType::boolean;
-    if (compares && std::ranges::count(operands, nullptr, &Reach::rounded_by) > 0 &&
-        !has_trait(node, Trait::moves_data))
-      culprit = nullptr;
+  void take_input(const Value& input) {
+    if (is_float(input.dtype()) || most_of(input.dtype()) <= largest_exact_integer) return;
+    reaches_[input] = {most_of(input.dtype()), Origin{"input", input.name()}};
+  }
 
+  void follow(const Node& node) {
+    if (node.inputs.empty()) return;
+    const std::vector<Reach> operands = mapped(node.inputs, [&](const Value& input) { return reach_of(input); });
+    const Reach inherited = inherited_by(node, operands);
     for (const Value& output : node.outputs) {
       if (!output || is_float(output.dtype()) || output.elements()) continue;
       const auto computed = result_of(node, mapped(operands, &Reach::most));
-      const double most = computed.value_or(largest_operand(node, output, operands));
-      const bool rounds = computed && most > largest_exact_integer;
-      reaches_[output] = {std::min(most, most_of(output.dtype())), culprit == nullptr && rounds ? &node : culprit};
+      Reach reach{std::min(computed ? *computed : largest_operand(node, output, operands), most_of(output.dtype())),
+                  inherited.rounded_at, inherited.keeps_order && !(computed && inherited.rounded_at)};
+      const bool is_small = reach.most < largest_exact_integer;
+      if (computed && !is_small && !reach.rounded_at) reach.rounded_at = node.origin;
+      // What has been clipped or compared is exact again, unless the rounding has already spread to small numbers.
+      const bool caps = node.op == "Clip" || output.dtype() == DType::boolean;
+      if (reach.rounded_at && is_small && !(caps && reach.keeps_order)) refuse(*reach.rounded_at);
+      if (is_small) reach = {reach.most};
+      reaches_[output] = reach;
     }
   }
 
   void check(const Value& output) const {
-    if (const Node* culprit = reach_of(output).rounded_by) refuse(*culprit);
+    if (const auto place = reach_of(output).rounded_at) refuse(*place);
   }
 
  private:
-  [[noreturn]] static void refuse(const Node& node) {
+  [[noreturn]] static void refuse(const Origin& place) {
     throw Error({{Severity::error, code::unsupported,
-                  "NNP cannot hold it: integers that can pass 2^24, where nnabla would round them", node.origin}});
+                  "NNP cannot hold it: integers that can pass 2^24, where nnabla would round them", place}});
+  }
+
+  static Reach inherited_by(const Node& node, std::vector<Reach> operands) {
+    // An index that large would be outside its table, and a shape is not made of the elements.
+    if (has_trait(node, Trait::looks_up)) operands.resize(1);
+    if (has_trait(node, Trait::reads_shape_only)) return {};
+    std::erase_if(operands, [](const Reach& operand) { return !operand.rounded_at; });
+    if (operands.empty()) return {};
+    const bool meets_another = operands.size() > 1 && !has_trait(node, Trait::moves_data);
+    return {0, operands[0].rounded_at, !meets_another && std::ranges::all_of(operands, &Reach::keeps_order)};
   }
 
   [[nodiscard]] Reach reach_of(const Value& value) const {
@@ -74,7 +88,8 @@ class ReachTracer {
     if (has_trait(node, Trait::weighs))
       return std::ranges::fold_left(most, most_of(product(node.inputs[0].shape())),
                                     [](double all, double one) { return all * std::max(one, 1.0); });
-    const bool adds = node.op == "ReduceSum" || node.op == "ReduceL1" || node.op == "CumSum";
+    if (node.op == "ReduceSumSquare") return most[0] * most[0] * most_of(product(node.inputs[0].shape()));
+    const bool adds = node.op == "ReduceSum" || node.op == "ReduceL1" || node.op == "ReduceMean" || node.op == "CumSum";
     if (!adds && node.op != "ReduceProd" && node.op != "CumProd") return std::nullopt;
     const double terms = most_of(product(picked(node.inputs[0].shape(), mixed_axes(node))));
     return adds ? most[0] * terms : std::pow(most[0], terms);
@@ -83,7 +98,7 @@ class ReachTracer {
   // For the ops that pick among numbers that float32 already holds.
   static double largest_operand(const Node& node, const Value& output, const std::vector<Reach>& operands) {
     if (node.op == "Mod") return operands[1].most;
-    if (node.op == "Cast") return is_float(node.inputs[0].dtype()) ? largest_exact_integer : operands[0].most;
+    if (node.op == "Cast") return is_float(node.inputs[0].dtype()) ? HUGE_VAL : operands[0].most;
     if (node.op.starts_with("Arg") || output != node.outputs[0])
       return most_of(product(picked(node.inputs[0].shape(), mixed_axes(node))));
     if (node.op == "Clip" && node.input(1) && node.input(2)) return std::max(operands[1].most, operands[2].most);
@@ -100,6 +115,7 @@ class ReachTracer {
 
 void require_exact_integers(const Graph& core) {
   ReachTracer tracer;
+  for (const Value& input : core.inputs) tracer.take_input(input);
   for (const Node& node : core.nodes) tracer.follow(node);
   for (const Value& output : core.outputs) tracer.check(output);
 }

@@ -5,7 +5,7 @@
 namespace nncv::nnp {
 
 /// nnabla holds integers as float32, and so rounds those above 2^24. This refuses a graph in which such a rounding can
-/// reach an output. The inputs are taken to be exact, since they are float32 too.
+/// reach an output.
 void require_exact_integers(const Graph& core);
 
 }  // namespace nncv::nnp

@@ -123,7 +123,8 @@ Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
   // nnabla's shapes are arguments, and its coarse functions want their weights ready.
   const Graph plain = decompose_for(
       with_constants_folded(settled), [&](const Node& node) { try_raising(node, batch); }, "NNP", skip_empty_work);
-  require_exact_integers(plain);
+
+  if (!is_native) require_exact_integers(with_constants_folded(core));
 
   Model model{"nnp", as_functions(plain, batch)};
   prune(model.graph);

@@ -67,17 +67,21 @@ Value gather_elements(Raiser& op) {
   return op.reshape(op.gather(op.flattened(op.input(0)), flat_positions(op, op.integer("axis")), 0), op.input(1).shape());
 }
 
-// Paddle's own op needs indices as large as the data on all other axes.
+// Paddle Lite lacks `put_along_axis`, which also needs indices as large as the data on all other axes.
 Value scatter_elements(Raiser& op) {
   const Value x = op.input(0);
   const int64_t axis = op.integer("axis");
   const std::string reduction = op.text("reduction");
+  if (reduction == "none") {
+    const Value written = op.emit("ScatterND", {op.flattened(x), op.unsqueeze(flat_positions(op, axis), {1}), op.flattened(op.input(2))});
+    return op.reshape(written, x.shape());
+  }
   if (erased(x.shape(), axis) != erased(op.input(1).shape(), axis)) {
     const Values flat = {op.flattened(x), flat_positions(op, axis), op.flattened(op.input(2))};
     return op.reshape(op.emit("ScatterElements", flat, {op.at("reduction")}), x.shape());
   }
   static const std::map<std::string, std::string> names = {
-      {"none", "assign"}, {"add", "add"}, {"mul", "mul"}, {"max", "amax"}, {"min", "amin"}};
+      {"add", "add"}, {"mul", "mul"}, {"max", "amax"}, {"min", "amin"}};
   return op.write("put_along_axis", {x, from_the_start(op, op.input(1), {x.dim(axis)}), op.input(2)},
                   {{"Axis", axis}, {"Reduce", names.at(reduction)}, {"Include_self", true}});
 }

@@ -18,6 +18,9 @@ struct List {
   Ints numbers;
 };
 
+// Paddle Lite reads sizes as int32, whatever they are.
+Value as_int32(Raiser& op, const Value& sizes) { return sizes ? op.cast(sizes, DType::int32) : sizes; }
+
 Value reshape(Raiser& op) {
   const Value x = op.input(0), y = op.output();
   const bool keeps_count = x.has_shape() && y.has_shape() && product(x.shape()) == product(y.shape());
@@ -29,7 +32,7 @@ Value reshape(Raiser& op) {
     return plain;
   }
   const List sizes(op.input(1));
-  return op.write("reshape2", {x, sizes.tensor}, {{"shape", sizes.tensor ? Ints{} : sizes.numbers}});
+  return op.write("reshape2", {x, as_int32(op, sizes.tensor)}, {{"shape", sizes.tensor ? Ints{} : sizes.numbers}});
 }
 
 // Of the ops that change a shape, only `reshape2` takes every type.
@@ -52,7 +55,8 @@ Value with_axes(Raiser& op, const std::string& name, const Ints& axes) {
 
 Value squeeze(Raiser& op) {
   const Value x = op.input(0);
-  if (!op.input(1)) return op.reshape(x, op.output().shape());
+  // Paddle Lite's optimizer crashes on a `squeeze2` that leaves few axes and is then reshaped.
+  if (!op.input(1) || constant_target(x, op.output().shape())) return op.reshape(x, op.output().shape());
   return with_axes(op, "squeeze2", normalize_axes(op.known(1).integers(), x.rank()));
 }
 
@@ -91,7 +95,7 @@ Value expand(Raiser& op) {
   }
   const bool is_whole = sizes.elements() == op.output().shape() || product(x.shape()) == 1;
   const Value target = is_whole ? sizes : op.where(op.binary("Equal", sizes, 1.0), op.sizes(x.shape()), sizes);
-  return op.write("expand_v2", {x, target}, {{"shape", Ints{}}});
+  return op.write("expand_v2", {x, as_int32(op, target)}, {{"shape", Ints{}}});
 }
 
 Value constant_of_shape(Raiser& op) {
@@ -114,7 +118,7 @@ Value tile(Raiser& op) {
   const List counts(op.input(1));
   op.require(!std::ranges::contains(counts.numbers, 0), "with a count of 0");
   if (counts.numbers.empty()) return op.input(0);
-  return op.write("tile", {op.input(0), counts.tensor}, {{"repeat_times", counts.numbers}});
+  return op.write("tile", {op.input(0), as_int32(op, counts.tensor)}, {{"repeat_times", counts.numbers}});
 }
 
 Value transpose(Raiser& op) { return op.write("transpose2", {op.input(0)}, {{"axis", op.integers("perm")}}); }

@@ -64,7 +64,7 @@ TEST(NnpRaising, OpsBecomeNnablasCoarseFunctions) {
 
 TEST(NnpRaising, IntegersTravelAsFloatsWithAWarning) {
   const Scratch scratch;
-  const Outcome outcome = convert(scratch, "int64[N,2] x", "k = Constant<value_int = 2>() y = Div(x, k)");
+  const Outcome outcome = convert(scratch, "int16[N,2] x", "k = Constant<value_int = 2>() w = Cast<to = 7>(x) y = Div(w, k)");
   EXPECT_THAT(outcome.err, HasSubstr("travel as float32"));
   EXPECT_TRUE(
       is_close(run(read_model(scratch.path("out.nnp")), {floats({1, 2}, {-7, 7})})[0], floats({1, 2}, {-3, 3})));
@@ -75,8 +75,8 @@ TEST(NnpRaising, WhatNnpCannotHoldIsRefusedWithTheReason) {
       {"float[N,3,H] x", "y = Relu(x)", "fix H with --shape"},
       {"double[N] x", "y = Neg(x)", "float64"},
       {"int64[N] x", "k = Constant<value_int = 16777217>() y = Less(x, k)", "not exact as float32"},
-      {"int64[N] x", "y = Mul(x, x)", "can pass 2^24"},
-      {"int64[N] x", "p = Mul(x, x) m = Mod(p, x) y = Cast<to = 1>(m)", "can pass 2^24"},
+      {"int64[N] x", "y = Abs(x)", "can pass 2^24"},
+      {"int16[N] x", "w = Cast<to = 7>(x) p = Mul(w, w) m = Mod(p, w) y = Cast<to = 1>(m)", "can pass 2^24"},
       {"float[N,3,2] x", "y = Flatten<axis = 2>(x)", "fix the batch with --batch N"},
       {"float[N] x", "y = NonZero(x)", "NonZero"},
   };
