@@ -11,6 +11,7 @@
 #include "graph/ops/properties.h"
 #include "graph/walk.h"
 #include "inputs/inputs.h"
+#include "inputs/runnable.h"
 #include "inputs/settings.h"
 #include "jobs/freed_axes.h"
 #include "passes/batch/batch_trace.h"
@@ -120,6 +121,9 @@ class Converter {
   }
 
   void write_raised(const Path& path) {
+    // The model is sound, and runs at these shapes as long as it does not take that branch.
+    if (status_of(lowered_.diagnostics) == Status::invalid && waits_for_inputs(source_, lowered_))
+      for (Diagnostic& fault : lowered_.diagnostics) fault.code.status = Status::unsupported;
     throw_errors(lowered_.diagnostics);
     prune(lowered_.graph, has_effect);
     if (options_.batch) rebatched_ = rebatch(lowered_.graph);

@@ -17,7 +17,8 @@ void settle_ties(Lowering& op) {
   const auto running = [&](const Value& mask) { return op.emit("CumSum", {count(mask), op.number(axis)}); };
   const bool largest = op.flag("largest");
   const char* beats = largest ? "Greater" : "Less";
-  const Value values = best(x, largest)[0], worst = op.slice(values, axis, -1, INT64_MAX), size = op.number(x.dim(axis));
+  const Value values = best(x, largest)[0], worst = op.slice(values, axis, -1, INT64_MAX),
+              size = op.number(x.dim(axis));
 
   // All that beat the worst value are in, and then the first of its equals. Their keys say so, and differ.
   const Value positions = op.aligned(op.range(x.dim(axis)), axis, x.rank());
@@ -37,10 +38,13 @@ Graph with_ties_settled(const Graph& graph, double largest_integer) {
   ValueSet used(graph.outputs.begin(), graph.outputs.end());
   for_each_node(graph, [&](const Node& node) {
     used.insert(node.inputs.begin(), node.inputs.end());
-    for (const Subgraph& subgraph : node.subgraphs) used.insert(subgraph.graph->outputs.begin(), subgraph.graph->outputs.end());
+    for (const Subgraph& subgraph : node.subgraphs)
+      used.insert(subgraph.graph->outputs.begin(), subgraph.graph->outputs.end());
   });
   const auto is_unsettled = [&](const Node& node) {
-    if (node.op != "TopK" || node.outputs.size() < 2 || !node.outputs[1] || !used.contains(node.outputs[1]) || !node.inputs[0].has_shape()) return false;
+    if (node.op != "TopK" || node.outputs.size() < 2 || !node.outputs[1] || !used.contains(node.outputs[1]) ||
+        !node.inputs[0].has_shape())
+      return false;
     const int64_t axis = AttributeReader(node.attributes).integer("axis");
     const Dim& kept = node.outputs[1].dim(axis);
     return kept != 0 && ((kept + 2) * node.inputs[0].dim(axis)).bounds().high <= largest_integer;

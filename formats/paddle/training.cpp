@@ -11,10 +11,13 @@ ValueSet trained_values(const Graph& graph) {
   for_each_node(graph, [&](const Node& node) {
     if (node.op.starts_with("batch_norm"))
       for (const int64_t statistic : {1, 2}) trained.erase(node.inputs[statistic]);
-    if (std::ranges::none_of(concat(node.reads(), captures_of(node.subgraphs)), [&](const Value& read) { return trained.contains(read); })) return;
+    if (std::ranges::none_of(concat(node.reads(), captures_of(node.subgraphs)),
+                             [&](const Value& read) { return trained.contains(read); }))
+      return;
     // A list of tensors has no type of its own.
     for (const Value& output : node.outputs)
-      if (output && !output.is_weight() && (is_float(output.dtype()) || output.dtype() == DType::undefined)) trained.insert(output);
+      if (output && !output.is_weight() && (is_float(output.dtype()) || output.dtype() == DType::undefined))
+        trained.insert(output);
   });
   return trained;
 }

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
+#include "formats/paddle/training.h"
 #include "formats/paddle/write.h"
 #include "graph/base/tables.h"
-#include "formats/paddle/training.h"
 
 namespace nncv::pir {
 namespace {
@@ -157,7 +157,9 @@ class RegionWriter {
     op["O"] = mapped(node.outputs, [&](const Value& output) { return result(output); });
     op["A"] = mapped(node.attributes, [](const Attribute& given) { return named(given.name, stored_form(given)); });
     if (node.op == "fetch") op["OA"].push_back(flags("persistable", {1}));
-    if (!node.outputs.empty()) op["OA"].push_back(flags("stop_gradient", mapped(node.outputs, [&](const Value& output) { return stops_gradient(output); })));
+    if (!node.outputs.empty())
+      op["OA"].push_back(
+          flags("stop_gradient", mapped(node.outputs, [&](const Value& output) { return stops_gradient(output); })));
     return op;
   }
 

@@ -90,7 +90,8 @@ class Rebatcher {
     if (const Tensor* known = operand.known()) {
       const Tensor split = known->reshaped(to_extents(split_with(old_size_)));
       if (split.strided(split.extents(), replaced(strides_of(split.extents()), axis + 1, 0), 0) != split)
-        fail(code::mixed_samples, "the batch cannot be freed: a constant of shape {} differs from sample to sample", shape);
+        fail(code::mixed_samples, "the batch cannot be freed: a constant of shape {} differs from sample to sample",
+             shape);
     }
     const Value one = op.slice(op.reshape(operand, split_with(old_size_)), axis + 1, 0, 1);
     return op.reshape(op.expand(one, split_with(batch_)), replaced(shape, axis, size));
@@ -121,17 +122,23 @@ class Rebatcher {
     const Node& node = op.node();
     const Tensor* known = node.inputs[1].known();
     const Dim extent = node.inputs[0].dim(place.axis);
-    if (known == nullptr || known->rank() == 0 || known->extents()[0] != old_size_ || !place.run.is_constant() || extent != place.run * old_size_) return {};
+    if (known == nullptr || known->rank() == 0 || known->extents()[0] != old_size_ || !place.run.is_constant() ||
+        extent != place.run * old_size_)
+      return {};
     const bool takes_tuples = node.op == "GatherND";
     const AttributeReader attributes(node.attributes);
     const int64_t depth = takes_tuples ? known->extents().back() : 1, coordinate = takes_tuples ? place.axis : 0;
-    if (takes_tuples ? attributes.integer("batch_dims") != 0 || known->rank() < 2 || coordinate >= depth : attributes.integer("axis") != place.axis) return {};
+    if (takes_tuples ? attributes.integer("batch_dims") != 0 || known->rank() < 2 || coordinate >= depth
+                     : attributes.integer("axis") != place.axis)
+      return {};
 
     const Ints all = known->integers(), own = first(all, known->count() / old_size_);
     const Ints step = replaced(Ints(depth, 0), coordinate, place.run.value());
     for (int64_t k = 0; k < std::ssize(all); ++k) {
       const int64_t index = own[k % std::ssize(own)];
-      if (all[k] != index + (k / std::ssize(own) * step[k % depth]) || (k % depth == coordinate && (index < 0 || index >= step[coordinate]))) return {};
+      if (all[k] != index + (k / std::ssize(own) * step[k % depth]) ||
+          (k % depth == coordinate && (index < 0 || index >= step[coordinate])))
+        return {};
     }
     const Value shifts = op.mul(op.aligned(op.range(batch_), 0, known->rank()), constant(step));
     return op.add(constant(Tensor::of(DType::int64, replaced(known->extents(), 0, 1), own)), shifts);

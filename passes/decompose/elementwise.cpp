@@ -25,7 +25,10 @@ Value sloped(Lowering& op, const Operand& slope) {
 Value leaky_relu(Lowering& op) { return sloped(op, op.real("alpha")); }
 Value parametric_relu(Lowering& op) { return sloped(op, op.input(1)); }
 Value softsign(Lowering& op) { return op.div(op.input(0), op.add(op.emit("Abs", {op.input(0)}), 1.0)); }
-Value tangent(Lowering& op) { return op.div(op.emit("Sin", op.inputs()), op.emit("Cos", op.inputs())); }
+Value tangent(Lowering& op) {
+  const Value sine = op.emit("Sin", op.inputs());
+  return op.div(sine, op.emit("Cos", op.inputs()));
+}
 Value elu(Lowering& op) {
   const Value x = op.input(0);
   return op.where(op.binary("Less", x, 0.0), op.mul(op.sub(op.emit("Exp", {x}), 1.0), op.real("alpha")), x);

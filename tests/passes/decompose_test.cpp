@@ -38,22 +38,28 @@ TEST(Decomposition, ReachesOpset7) {
 }
 
 TEST(Decomposition, ReachesOpset11) {
-  expect_decomposed(11, {
-                            {"y = Gelu(a)", {"float[3] -1 0 2"}, {}},
-                            {"y = Pow(a, b)", {"float[3]", "int64 3"}, {}},
-                            {R"(y = Pad<mode="wrap">(a, b))", {"float[2,3]", "const int64[4] 0 4 1 2"}, {}},
-                            {"y = GridSample(a, b)", {"float[1,2,3,4]", "float[1,1,3,2] -0.3 0.4 0.9 -1.1 3 0"}, {}},
-                            {R"(y = GridSample<mode="nearest", padding_mode="border", align_corners=1>(a, b))",
-                             {"float[1,2,4]", "float[1,3,1] -0.3 0.9 -3"},
-                             {}},
-                            {"y = Trilu(a, b)", {"float[2,3,3]", "int64 1"}, {}},
-                            {"y = Clip(a, b, c)", {"int32[5]", "int32 1", "int32 3"}, {}},
-                            {"y = ArgMax<select_last_index=1>(a)", {"float[4] 1 5 5 2"}, {}},
-                            {"y = Pad(a, b, , c)", {"float[2,2]", "const int64[2] 1 2", "const int64[1] -1"}, {}},
-                            {"y = MaxUnpool<kernel_shape=[2], strides=[2]>(a, b, c)",
-                             {"float[1,2,1] 5 6", "int64[1,2,1] 1 2", "const int64[3] 1 2 3"},
-                             {}},
-                        });
+  expect_decomposed(
+      11, {
+              {"y = Gelu(a)", {"float[3] -1 0 2"}, {}},
+              {"y = Pow(a, b)", {"float[3]", "int64 3"}, {}},
+              {R"(y = Pad<mode="wrap">(a, b))", {"float[2,3]", "const int64[4] 0 4 1 2"}, {}},
+              {"y = GridSample(a, b)", {"float[1,2,3,4]", "float[1,1,3,2] -0.3 0.4 0.9 -1.1 3 0"}, {}},
+              {R"(y = GridSample<mode="nearest", padding_mode="border", align_corners=1>(a, b))",
+               {"float[1,2,4]", "float[1,3,1] -0.3 0.9 -3"},
+               {}},
+              {"y = Trilu(a, b)", {"float[2,3,3]", "int64 1"}, {}},
+              {R"(y = ScatterND<reduction="add">(a, b, c))", {"float[3,2]", "int64[4,1] 1 -2 0 1", "float[4,2]"}, {}},
+              {R"(y = ScatterElements<reduction="max", axis=1>(a, b, c))",
+               {"float[2,3]", "int64[2,2] 1 1 0 2", "float[2,2] 9 7 -9 8"},
+               {}},
+              {"y = LpPool<kernel_shape=[2], dilations=[2], p=3>(a)", {"float[1,2,5]"}, {}},
+              {"y = Clip(a, b, c)", {"int32[5]", "int32 1", "int32 3"}, {}},
+              {"y = ArgMax<select_last_index=1>(a)", {"float[4] 1 5 5 2"}, {}},
+              {"y = Pad(a, b, , c)", {"float[2,2]", "const int64[2] 1 2", "const int64[1] -1"}, {}},
+              {"y = MaxUnpool<kernel_shape=[2], strides=[2]>(a, b, c)",
+               {"float[1,2,1] 5 6", "int64[1,2,1] 1 2", "const int64[3] 1 2 3"},
+               {}},
+          });
 }
 
 }  // namespace

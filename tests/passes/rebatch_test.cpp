@@ -31,11 +31,18 @@ TEST(Rebatch, MendsWhatPinsTheBatch) {
       {"(x: float32[2, 1]) { y = Expand(x, [2, 3]) return y }", "float32[N, 3]"},
       {"(x: float32[1, 2]) { y = Concat(float32[1, 1]{7}, x, axis=1) return y }", "float32[N, 3]"},
       {"(x: float32[2, 2]) { y = Mul(x, float32[2, 2]{1, 2, 1, 2}) return y }", "float32[N, 2]"},
+      {"(x: float32[1, 3]) { y = GatherND(x, int64[1, 2, 2]{0, 2, 0, 1}) return y }", "float32[N, 2]"},
+      {"(x: float32[2, 2]) { f = Reshape(x, [4]) y = Gather(f, int64[2, 2]{1, 0, 3, 2}) return y }", "float32[N, 2]"},
       {"(x: float32[1, 4]) { y = Slice(x, [0, 1], [1, 3]) return y }", "float32[N, 2]"},
       {"(x: float32[1, 3, 2], z: float32[1, 2]) { r = Reshape(z, [1, 1, 2]) y = Add(x, r) return y }",
        "float32[N, 3, 2]"},
   };
   for (const auto& [text, type] : cases) EXPECT_EQ(freed(text), type) << text;
+}
+
+TEST(Rebatch, NeedsNoRunToSeeThatAConstantDiffersBySample) {
+  const Graph graph = text_graph("(x: float32[2, 2]) { y = Max(x, float32[2, 2]{-1, -2, -3, -4}) return y }");
+  EXPECT_THAT(error_of([&] { free_batch(graph); }), HasSubstr("differs from sample to sample"));
 }
 
 TEST(Rebatch, FollowsABatchThatIsFoldedIntoAProduct) {
@@ -91,7 +98,7 @@ TEST(Rebatch, NamesTheNodeWhereSamplesMix) {
 }
 
 TEST(Rebatch, VerificationCatchesWhatTheTraceCannotSee) {
-  EXPECT_THAT(freed("(x: float32[2, 2]) { y = Mul(x, float32[2, 2]{1, 2, 3, 4}) return y }"),
+  EXPECT_THAT(freed("(x: float32[2, 2], w: float32[4]) { r = Reshape(w, [2, 2]) y = Mul(x, r) return y }"),
               HasSubstr("in a single run"));
   EXPECT_THAT(freed("(x: float32[1, 2]) { n = Size(x) f = Cast(n, to=float32) y = Div(x, f) return y }"),
               HasSubstr("in a single run"));

@@ -51,7 +51,7 @@ def cases() -> list[Case]:
 
 def check(nncv: Path, peer: Peer, case: Case, conversion: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        command = [nncv, "convert", TESTDATA / case.source, *conversion]
+        command = [nncv, "convert", TESTDATA / case.source, *conversion, "--judge", sys.executable]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
         outputs = peer.run(Path(folder, conversion[0]), case.inputs)

@@ -94,7 +94,7 @@ TEST(LayoutKernels, Rearrange) {
 
 TEST(IndexingKernels, ReadAndWriteAtIndices) {
   expect_values(
-      {.refusals = 13},
+      {.refusals = 11},
       {
           {"y = Gather<axis=1>(a, b)", {"float[2,3]", "const int64[2] -1 0"}, {"float[2,2] 2 0 5 3"}},
           {"y = GatherElements<axis=1>(a, b) z = GatherND<batch_dims=1>(a, b)",

@@ -59,6 +59,8 @@ std::map<std::string, std::set<int64_t>> sizes_past_bounds(const Graph& graph, c
     for (const Kink& kink : kinks_of(node)) {
       const auto levels = kink.level.elements(), elements = kink.subject.elements();
       if (!levels || levels->size() != 1 || !kink.subject.has_shape()) continue;
+      if (const Interval level = levels->front().bounds(); level.low > largest_size || level.high < -largest_size)
+        continue;
       // Numbers that follow from a dynamic shape alone are positions along it, or distances between those.
       for (const Dim& size : elements ? *elements : kink.subject.shape())
         add_switch(size - max(levels->front(), -levels->front()) - (elements ? 0 : 1), switches);

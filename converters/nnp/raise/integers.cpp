@@ -1,5 +1,7 @@
 #include "converters/nnp/raise/integers.h"
 
+#include <ranges>
+
 #include "converters/nnp/raise/functions.h"
 #include "graph/base/tables.h"
 #include "graph/ops/properties.h"
@@ -22,6 +24,16 @@ double most_of(DType dtype) { return dtype == DType::boolean ? 1 : std::max(high
 // A free batch counts as large as float32 can count.
 double most_of(const Dim& size) {
   return std::min(std::max(size.bounds().high, -size.bounds().low), largest_exact_integer);
+}
+
+// The source fails if one of these is outside its table.
+ValueSet indices_in(const Graph& core) {
+  ValueSet indices;
+  for (const Node& node : core.nodes | std::views::reverse) {
+    if (has_trait(node, Trait::looks_up)) indices.insert(node.inputs[1]);
+    if (has_trait(node, Trait::keeps_elements) && indices.contains(node.outputs[0])) indices.insert(node.inputs[0]);
+  }
+  return indices;
 }
 
 class ReachTracer {
@@ -77,7 +89,7 @@ class ReachTracer {
     if (value.known() != nullptr) return {std::ranges::fold_left(value.known()->reals(), 0.0, larger)};
     if (const auto sizes = value.elements())
       return {std::ranges::fold_left(mapped(*sizes, [](const Dim& size) { return most_of(size); }), 0.0, larger)};
-    return {std::min(most_of(value.dtype()), largest_exact_integer)};
+    return {std::min(most_of(value.dtype()), largest_exact_integer - 1)};
   }
 
   // For the ops that compute new numbers.
@@ -115,7 +127,9 @@ class ReachTracer {
 
 void require_exact_integers(const Graph& core) {
   ReachTracer tracer;
-  for (const Value& input : core.inputs) tracer.take_input(input);
+  const ValueSet indices = indices_in(core);
+  for (const Value& input : core.inputs)
+    if (!indices.contains(input)) tracer.take_input(input);
   for (const Node& node : core.nodes) tracer.follow(node);
   for (const Value& output : core.outputs) tracer.check(output);
 }

@@ -93,14 +93,17 @@ Value gather_elements(Raiser& op) {
   const int64_t batch = std::ranges::find_if_not(x.shape(), &Dim::is_constant) - x.shape().begin();
   const bool has_batch = batch < x.rank();
   require(!has_batch || (batch == 0 && axis > 0 && x.dim(0) == indices.dim(0)), "GatherElements across the batch");
-  const auto of_one_sample = [&](const Value& value) { return to_extents(has_batch ? replaced(value.shape(), 0, 1) : value.shape()); };
+  const auto of_one_sample = [&](const Value& value) {
+    return to_extents(has_batch ? replaced(value.shape(), 0, 1) : value.shape());
+  };
   const int64_t count = product(of_one_sample(x));
   require(static_cast<double>(count) <= largest_exact_integer, "GatherElements from more than 2^24 elements");
   const Ints strides = strides_of(of_one_sample(x));
   const Ints starts = strided_positions(of_one_sample(indices), replaced(strides, axis, 0));
   const Value offsets =
       op.with_number("MulScalar", from_the_start(op, indices, x.dim(axis)), static_cast<double>(strides[axis]));
-  const Value positions = op.call("Add2", {offsets, Value::weight("", Tensor::of(DType::int64, of_one_sample(indices), starts))});
+  const Value positions =
+      op.call("Add2", {offsets, Value::weight("", Tensor::of(DType::int64, of_one_sample(indices), starts))});
   if (!has_batch) return op.call("Gather", {op.reshape(x, {count}), positions}, {{"axis", 0}});
   return op.call("Gather", {op.reshape(x, {x.dim(0), count}), positions}, {{"axis", 1}, {"batch_dims", 1}});
 }

@@ -75,10 +75,11 @@ Model raise_at(const Graph& core, const Model& source, int64_t opset) {
     model.graph.remainder = notes_on_values(source.graph);
   }
 
-  // Whoever reads the file infers these again. ONNX's checker rejects a Resize unless it knows how many sizes there are,
-  // which it cannot work out from the constants around a subgraph.
+  // Whoever reads the file infers these again. ONNX's checker rejects a Resize unless it knows how many sizes there
+  // are, which it cannot work out from the constants around a subgraph.
   for_each_node(model.graph, [&](const Node& node) {
-    if (node.op == "Resize" && node.input(3) && node.input(3).type().is_fixed()) raiser.inner_results.erase(node.input(3));
+    if (node.op == "Resize" && node.input(3) && node.input(3).type().is_fixed())
+      raiser.inner_results.erase(node.input(3));
   });
   for (const Value& result : raiser.inner_results) result.set_type({});
   // ONNX's checker wants a shape for each output, though no runtime holds a model to it.

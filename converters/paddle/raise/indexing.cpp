@@ -64,7 +64,8 @@ Value flat_positions(Raiser& op, int64_t axis) {
 
 // Paddle Lite has no `take_along_axis`.
 Value gather_elements(Raiser& op) {
-  return op.reshape(op.gather(op.flattened(op.input(0)), flat_positions(op, op.integer("axis")), 0), op.input(1).shape());
+  return op.reshape(op.gather(op.flattened(op.input(0)), flat_positions(op, op.integer("axis")), 0),
+                    op.input(1).shape());
 }
 
 // Paddle Lite lacks `put_along_axis`, which also needs indices as large as the data on all other axes.
@@ -73,7 +74,8 @@ Value scatter_elements(Raiser& op) {
   const int64_t axis = op.integer("axis");
   const std::string reduction = op.text("reduction");
   if (reduction == "none") {
-    const Value written = op.emit("ScatterND", {op.flattened(x), op.unsqueeze(flat_positions(op, axis), {1}), op.flattened(op.input(2))});
+    const Value written =
+        op.emit("ScatterND", {op.flattened(x), op.unsqueeze(flat_positions(op, axis), {1}), op.flattened(op.input(2))});
     return op.reshape(written, x.shape());
   }
   if (erased(x.shape(), axis) != erased(op.input(1).shape(), axis)) {
@@ -153,7 +155,8 @@ Value pad(Raiser& op) {
   const int64_t rank = x.rank();
   const Value pads = op.input(1), value = filling(op);
   const Shape amounts = pads.elements().value_or(unknown_shape(2 * rank));
-  op.require(!is_fixed(amounts) || std::ranges::all_of(amounts, [](const Dim& amount) { return amount.value() >= 0; }), "that crops");
+  op.require(!is_fixed(amounts) || std::ranges::all_of(amounts, [](const Dim& amount) { return amount.value() >= 0; }),
+             "that crops");
   const bool is_float32 =
       value.known() != nullptr && value.known()->cast(DType::float32).cast(x.dtype()) == *value.known();
   if (op.text("mode") == "constant" && is_float32 && is_fixed(amounts) && rank > 0 && rank <= 6) {

@@ -82,7 +82,8 @@ Value expand(Raiser& op) {
   if (rank == 0) return op.input(0);
   // Paddle 3 mistakes the sizes of an empty input.
   if (const DType dtype = op.output().dtype(); product(op.input(0).shape()).bounds(1).low < 1)
-    return op.mul(op.input(0), op.emit("ConstantOfShape", {op.input(1)}, {{"value", Tensor::scalar(dtype, 1).reshaped({1})}}));
+    return op.mul(op.input(0),
+                  op.emit("ConstantOfShape", {op.input(1)}, {{"value", Tensor::scalar(dtype, 1).reshaped({1})}}));
   const Value x = op.unsqueeze(op.input(0), iota(0, rank - op.input(0).rank()));
   const Value sizes = given == rank ? op.input(1) : op.concat({constant(Ints(rank - given, 1)), op.input(1)}, 0);
   const auto keeps = [&](int64_t axis) { return x.dim(axis) == op.output().dim(axis); };

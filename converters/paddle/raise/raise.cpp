@@ -35,7 +35,8 @@ Graph raise_graph(const Graph& core) {
 }
 
 bool holds_only(const Value& list, int64_t least, int64_t most) {
-  return list.known() != nullptr && std::ranges::all_of(list.known()->integers(), [&](int64_t k) { return k >= least && k <= most; });
+  return list.known() != nullptr &&
+         std::ranges::all_of(list.known()->integers(), [&](int64_t k) { return k >= least && k <= most; });
 }
 
 // Paddle 2 takes an empty tensor only in the ops that do no arithmetic on its shape. A slice's ends must not cross.
@@ -71,8 +72,10 @@ Graph raised(const Graph& core, const Model& source, bool (*is_fragile)(const No
   for (const Value& value : concat(core.inputs, core.outputs)) check_type(value);
   // A program that comes from Paddle has always had its softmax, and its order among equals.
   const bool is_native = source.format == "pdmodel" || source.format == "pir";
-  const Graph prepared = with_constants_folded(is_native ? core : with_ties_settled(with_sensitive_softmaxes_spelled_out(core)));
-  return raise_graph(with_empty_work_skipped(decompose_for(prepared, raise_node, "Paddle", skip_empty_work), is_fragile));
+  const Graph prepared =
+      with_constants_folded(is_native ? core : with_ties_settled(with_sensitive_softmaxes_spelled_out(core)));
+  return raise_graph(
+      with_empty_work_skipped(decompose_for(prepared, raise_node, "Paddle", skip_empty_work), is_fragile));
 }
 
 Model named_model(std::string format, Graph graph) {

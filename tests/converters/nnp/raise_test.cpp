@@ -64,7 +64,8 @@ TEST(NnpRaising, OpsBecomeNnablasCoarseFunctions) {
 
 TEST(NnpRaising, IntegersTravelAsFloatsWithAWarning) {
   const Scratch scratch;
-  const Outcome outcome = convert(scratch, "int16[N,2] x", "k = Constant<value_int = 2>() w = Cast<to = 7>(x) y = Div(w, k)");
+  const Outcome outcome =
+      convert(scratch, "int16[N,2] x", "k = Constant<value_int = 2>() w = Cast<to = 7>(x) y = Div(w, k)");
   EXPECT_THAT(outcome.err, HasSubstr("travel as float32"));
   EXPECT_TRUE(
       is_close(run(read_model(scratch.path("out.nnp")), {floats({1, 2}, {-7, 7})})[0], floats({1, 2}, {-3, 3})));

@@ -30,6 +30,17 @@ const std::vector<Raised> raised = {
     {"(float[N,4] x) => (y) <int64[4] p = {0, 2, 0, 3}> { y = Pad<mode=\"reflect\">(x, p) }"},
     {"(float[N,1] a, float[3] b) => (y) { c = Less(a, b)  y = Where(c, a, b) }"},
     {"(float[4] x) => (y) <float[4] h = {0.5, 1.5, 2.5, -0.5}> { z = Sub(x, x)  t = Add(z, h)  y = Round(t) }"},
+    // Paddle's kernels would get these wrong.
+    {"(float[N,4] x) => (y) { y = LogSoftmax(x) }", "reduce_max elementwise_sub exp reduce_sum log elementwise_sub"},
+    {"(int64[N,4] a, int64[4] b) => (y) { y = MatMul(a, b) }", "elementwise_mul reduce_sum"},
+    {"(float16[N,4] x) => (y) <int64[1] a = {0}> { y = Unsqueeze(x, a) }", "cast unsqueeze2 cast"},
+    {"(float[2,0] x) => (y) { y = Concat<axis=0>(x, x) }", "fill_constant assign"},
+    {"(float[N,6] x) => (v, i) <int64[1] k = {4}> { r = Round(x)  v, i = TopK(r, k) }"},
+    {"(float[N,2,H,W] x) => (y) { y = MaxPool<kernel_shape=[2,3], dilations=[2,1], pads=[1,0,0,1]>(x) }"},
+    {"(float[N,2,H,W] x) => (y) { y = LpPool<kernel_shape=[2,2], strides=[2,2], auto_pad=\"SAME_LOWER\">(x) }"},
+    {"(float[N,L] x) => (y) <float[2] s = {1, 1.5}> { y = Resize<mode=\"cubic\", exclude_outside=1>(x, , s) }"},
+    {"(float[N,9,4] b, float[N,2,9] s) => (y) <int64 m = {3}, float o = {0.2}, float t = {0.1}> {"
+     "  y = NonMaxSuppression(b, s, m, o, t) }"},
     {"(uint8[N,3] a, uint8[3] b) => (y) { y = Max(a, b) }", "cast cast elementwise_max cast"},
     {"(float[T,N,3] x, float[2,8,3] w, float[2,8,2] r) => (y, h, c) {"
      "  y, h, c = LSTM<hidden_size=2, direction=\"bidirectional\">(x, w, r) }"},
@@ -57,6 +68,23 @@ TEST(PaddleRaise, WritesCoarseOpsThatComputeTheSame) {
       EXPECT_EQ(ops_of(read_model(scratch.path(name)).graph), ops);
     }
   }
+}
+
+TEST(PaddleRaise, SkipsArithmeticOnWhatTheDataMayLeaveEmpty) {
+  const Scratch scratch;
+  const std::string model =
+      scratch.write("in.onnx", onnx_bytes("(float[N] x, bool[N] m) => (y) { c = Compress(x, m)  y = ReduceSum(c) }"));
+  ASSERT_EQ(nncv({"convert", model, scratch.path("out.pdmodel")}).status, 0);
+  EXPECT_THAT(ops_of(read_model(scratch.path("out.pdmodel")).graph), HasSubstr("conditional_block"));
+}
+
+TEST(PaddleRaise, AnIndexOutsideTheTableStaysAnError) {
+  const Scratch scratch;
+  const std::string model =
+      scratch.write("in.onnx", onnx_bytes("(int64[1] i) => (y) <float[3] t = {1, 2, 3}> { y = Gather(t, i) }"));
+  ASSERT_EQ(nncv({"convert", model, scratch.path("out.json")}).status, 0);
+  for (const auto& [index, status] : {std::pair("[-3]", 0), {"[-4]", 1}, {"[3]", 1}})
+    EXPECT_EQ(nncv({"run", scratch.path("out.json"), "-i", index}).status, status) << index;
 }
 
 TEST(PaddleRaise, ListsEveryBlockerAndWritesNothing) {

@@ -80,7 +80,7 @@ TEST(Cpu, ReusesTheArena) {
   EXPECT_EQ(cpu::Compiler::compile(graph, cpu::Use::once)->arena_bytes(), 2 * 4096);
 }
 
-TEST(Cpu, KeepsAnInfinityToTheWindowsThatMeetIt) {
+TEST(Cpu, KeepsAHugeValueToTheWindowsThatMeetIt) {
   constexpr int64_t channels = 32, side = 16;
   Builder builder(reference::evaluate);
   const Value x = builder.add_input("x", {DType::float32, Shape{1, channels, side, side}});
@@ -93,9 +93,11 @@ TEST(Cpu, KeepsAnInfinityToTheWindowsThatMeetIt) {
                        Tensor::scalar(DType::float32, 9 * channels).broadcast({1, channels, side - 2, side - 2})));
   EXPECT_THAT(profile.entries()[1].engine, HasSubstr("winograd"));
 
-  const Reals y = session.run({floats(x.extents(), replaced(image, (5 * side) + 5, HUGE_VAL))})[0].tensor().reals();
-  EXPECT_EQ(std::ranges::count(y, HUGE_VAL), 9 * channels);
-  EXPECT_EQ(std::ranges::count(y, 9 * channels), std::ssize(y) - (9 * channels));
+  for (const double huge : {HUGE_VAL, 0x1p40}) {
+    const Reals y = session.run({floats(x.extents(), replaced(image, (5 * side) + 5, huge))})[0].tensor().reals();
+    EXPECT_EQ(std::ranges::count(y, huge), 9 * channels);
+    EXPECT_EQ(std::ranges::count(y, 9 * channels), std::ssize(y) - (9 * channels));
+  }
 }
 
 TEST(Cpu, HasFunctionsThatAreRightToAFewUnitsInTheLastPlace) {
