@@ -13,7 +13,10 @@ import numpy as np
 from drafts import Draft, by_formula, inputs_named_in
 from nnabla.utils.save import save as save_nnp
 
-GIVEN = {"repeats": np.array([[3, 1, 3, 2, 1, 7]], np.float32)}
+GIVEN = {
+    "repeats": np.array([[3, 1, 3, 2, 1, 7]], np.float32),
+    "halves": np.array([[[-99, -0.75, -0.25, 0.25, 0.75, 1.25], [-30, -1.33, 0, 0.26, 2, 99]]], np.float32),
+}
 # So many draws that their rounded moments are the same for every generator.
 MANY = (40000,)
 
@@ -37,12 +40,35 @@ def normalized(x: Any, beta: Any, gamma: Any, mean: Any, variance: Any) -> Any:
     return (x - mean) / np.sqrt(variance + 0.01) * gamma + beta
 
 
+def constant(*values: float) -> Any:
+    """A parameter with a value for each channel of a [batch, channels, length] input."""
+    array = np.array(values, np.float32).reshape(1, -1, 1)
+    return nnabla.parameter.get_parameter_or_create(f"p{len(nnabla.get_parameters())}", array.shape, array)
+
+
+def quantized_and_back(dtype: Any, scales: list[float], zero_points: list[float], x: Any) -> Any:
+    scale, zero_point = constant(*scales), constant(*zero_points)
+    levels = F.quantize_linear(x, scale, zero_point, "HALF_TO_EVEN", False, dtype)
+    return F.dequantize_linear(levels, scale, zero_point), levels + 0.5
+
+
+def augmented(shape: tuple[int, ...], pad: tuple[int, int], scale: float, x: Any) -> Any:
+    return F.image_augmentation(x, shape, pad, scale, scale, contrast_center=0.5)
+
+
 # The case, its inputs, its network, and a formula where nnabla has the function only for CUDA.
 ROWS: list[tuple[str, str, Callable[..., Any], Callable[..., Any] | None]] = [
     ("Rand", "f2", with_moments(lambda: F.rand(1, 9, MANY)), None),
     ("Randint", "f2", with_moments(lambda: F.randint(2, 9, MANY)), None),
     ("Randn", "f2", with_moments(lambda: F.randn(-4, 3, MANY)), None),
     ("RandBinomial", "f2", with_moments(lambda: F.rand_binomial(20, 0.25, MANY)), None),
+    ("RandomCrop", "f2x3x4", lambda x: F.random_crop(x, (3, 4)), None),
+    ("ImageAugmentation", "f2x3x4x5", partial(augmented, (3, 4, 5), (0, 0), 1), None),
+    ("ImageAugmentation-padded", "f2x1x4x5", partial(augmented, (6, 9), (1, 2), 1), None),
+    ("ImageAugmentation-larger", "f1x2x7x12", partial(augmented, (2, 8, 16), (0, 1), 8 / 7), None),
+    ("ImageAugmentation-smaller", "f8x12", partial(augmented, (6, 9), (0, 0), 0.75), None),
+    ("QuantizeLinear-pair", "halves", partial(quantized_and_back, np.int8, [0.5], [3]), None),
+    ("QuantizeLinear-pair-per-axis", "halves", partial(quantized_and_back, np.uint8, [0.5, 0.1], [1, 200]), None),
     # Its result is one element of no defined value.
     ("Sink", "f1x2x2", lambda x: x + F.reshape(F.shape(F.reshape(F.batch_det(x), (1, 1))), (1, 1, 2)), None),
     ("Unique", "repeats", lambda x: F.unique(x, True, 0, True, True, True, True), None),

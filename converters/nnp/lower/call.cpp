@@ -14,6 +14,16 @@ Values Call::inputs() {
   return mapped(iota(0, std::max<int64_t>(input_count(), 1)), [&](int64_t k) { return input(k); });
 }
 
+Values Call::inputs_of(const Node& function) {
+  return mapped(function.inputs, [&](const Value& x) { return cast(op_.translated(x), DType::float32); });
+}
+
+const Node* Call::writer(int64_t k) const {
+  const auto writes_it = [&](const Node& other) { return std::ranges::contains(other.outputs, node().input(k)); };
+  const auto found = std::ranges::find_if(op_.graph().nodes, writes_it);
+  return found == op_.graph().nodes.end() ? nullptr : &*found;
+}
+
 Ints Call::integers(std::string_view name, int64_t count) const {
   Ints list = integers(name);
   if (std::ssize(list) != count)

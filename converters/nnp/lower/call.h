@@ -20,6 +20,10 @@ class Call : public Emitter {
   Value optional_input(int64_t k) { return k < input_count() ? input(k) : Value(); }
   /// At least one.
   Values inputs();
+  /// Those of an earlier function.
+  Values inputs_of(const Node& function);
+  /// The function that writes an input, if one does.
+  [[nodiscard]] const Node* writer(int64_t k) const;
   /// An input that counts or points, as int64.
   Value indices(int64_t k) { return cast(op_.input(k), DType::int64); }
   /// An input as booleans.

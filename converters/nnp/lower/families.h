@@ -6,10 +6,12 @@ namespace nncv::nnp {
 
 Rules activations();
 Rules arithmetic();
+Rules augmentation();
 Rules detection();
 Rules indexing();
 Rules layers();
 Rules layout();
+Rules linear_quantization();
 Rules losses();
 Rules matrices();
 Rules normalization();

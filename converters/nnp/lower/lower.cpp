@@ -6,9 +6,10 @@ namespace nncv::nnp {
 namespace {
 
 const RuleTable& table() {
-  static const RuleTable rules = {activations, arithmetic, detection,     indexing, layers,       layout,
-                                  losses,      matrices,   normalization, pooling,  quantization, random,
-                                  recurrent,   reduction,  resampling,    shapes,   signal};
+  static const RuleTable rules = {
+      activations,         arithmetic, augmentation, detection,     indexing, layers,       layout,
+      linear_quantization, losses,     matrices,     normalization, pooling,  quantization, random,
+      recurrent,           reduction,  resampling,   shapes,        signal};
   return rules;
 }
 

@@ -69,16 +69,6 @@ Value min_max_quantize(Call& op) {
                 start);
 }
 
-Value quantize_linear(Call& op) {
-  constexpr int64_t int8 = 1, uint8 = 2;
-  const int64_t dtype = op.integer("dtype");
-  if (dtype != int8 && dtype != uint8) fail(code::bad_attribute, "dtype is {}, but must be 1 or 2, for bytes", dtype);
-  const double high = dtype == int8 ? 127 : 255, low = high - (op.flag("narrow_range") ? 254 : 255);
-  const bool to_even = op.one_of("round_mode", {"HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"}) == "HALF_TO_EVEN";
-  const auto round = [&](const Value& x) { return to_even ? op.emit("Round", {x}) : op.round_halves_away(x); };
-  return op.clip(op.add(round(op.div(op.input(0), op.input(1))), op.clip(round(op.input(2)), low, high)), low, high);
-}
-
 Value prune(Call& op) {
   const Value x = op.input(0), sizes = op.emit("Abs", {x});
   const auto rate = static_cast<float>(op.real("rate"));
@@ -130,12 +120,10 @@ void add_layers(Rules& rules, const std::string& prefix, Value (*weight)(Call&, 
 
 Rules quantization() {
   Rules rules = {
-      rule("DequantizeLinear", [](Call& op) { return op.mul(op.sub(op.input(0), op.input(2)), op.input(1)); }),
       rule("FixedPointQuantize", fixed_point_quantize),
       rule("MinMaxQuantize", min_max_quantize),
       rule("Pow2Quantize", pow2_quantize),
       rule("Prune", prune),
-      rule("QuantizeLinear", quantize_linear),
   };
   add_layers(rules, "BinaryConnect", binary_weight, 3);
   add_layers(rules, "BinaryWeight", scaled_binary_weight, 4);

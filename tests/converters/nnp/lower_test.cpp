@@ -154,7 +154,7 @@ TEST(NnpLowering, FaultsNameTheFunctionAndTheCause) {
       {"Affine", "base_axis: 1", {images, ramp({3, 2})}, "gives 4 features"},
       {"Add2", "", {images, ramp({2})}, "must have rank 4"},
       {"Softmax", "axis: 1 novel: 1", {images}, "\"novel\" is not supported"},
-      {"RandomCrop", "", {images}, "[unsupported-op]"},
+      {"RandomShift", "", {images}, "[unsupported-op]"},
   };
   for (const auto& [function, arguments, inputs, message] : cases)
     EXPECT_THAT(findings(model_of(function, arguments, inputs)),
