@@ -23,6 +23,11 @@ bool is_default(const Node& node, const Attribute& attribute) {
   return op != nullptr && std::ranges::contains(op->attributes, attribute);
 }
 
+// Paddle notes in each op where in the exporter's Python it was made, which takes pages.
+bool is_call_stack(const Attribute& attribute) {
+  return attribute.name == "op_callstack" || attribute.name == "op_namescope";
+}
+
 std::string content_text(const Node& node, const Attribute& attribute) {
   static const Texts element_types = {"dtype", "output_datatype", "output_dtype", "to"};
   const bool is_core = node.dialect == core_dialect;
@@ -124,7 +129,7 @@ class Listing {
   void node(const Node& node, int depth) {
     Texts arguments = operands(node);
     for (const Attribute& attribute : node.attributes)
-      if (!is_default(node, attribute))
+      if (!is_default(node, attribute) && !is_call_stack(attribute))
         arguments.push_back(spelled(attribute.name) + "=" + content_text(node, attribute));
     line(depth, fmt::format("{}{}{}({})", declarations(node.outputs), node.outputs.empty() ? "" : " = ",
                             spelled(node.op), with_commas(arguments)));
