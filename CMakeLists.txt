@@ -34,7 +34,9 @@ find_package(re2 CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(WebP CONFIG REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
 find_library(Leptonica_LIBRARY leptonica REQUIRED)
+find_library(SndFile_LIBRARY sndfile REQUIRED)
 find_path(Boost_INCLUDE_DIR boost/version.hpp REQUIRED)
 include_directories(SYSTEM ${Boost_INCLUDE_DIR})
 
@@ -101,7 +103,7 @@ target_link_libraries(nncv_schemas PUBLIC protobuf::libprotobuf)
 nncv_folder(graph USES fmt::fmt)
 nncv_folder(formats USES nncv_graph PRIVATE nncv_schemas ONNX::onnx ONNX::onnx_proto HDF5::HDF5 libzip::zip
             nlohmann_json::nlohmann_json simdjson::simdjson JPEG::JPEG PNG::PNG TIFF::TIFF WebP::webp
-            WebP::webpdemux ${Leptonica_LIBRARY})
+            WebP::webpdemux yaml-cpp::yaml-cpp ${Leptonica_LIBRARY} ${SndFile_LIBRARY})
 nncv_folder(reference USES nncv_graph PRIVATE re2::re2)
 nncv_folder(passes COMPILED_LIKE graph USES nncv_reference)
 nncv_folder(runner COMPILED_LIKE reference USES nncv_passes
@@ -122,7 +124,7 @@ foreach(kernels nncv_reference nncv_runner)
                          $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 endforeach()
 
-# For --version. These libraries tell theirs only in a header.
+# For --version. These libraries tell theirs only in a header, or to pkg-config.
 function(nncv_read_version variable header macro)
   find_file(${variable}_FILE ${header} REQUIRED)
   file(STRINGS ${${variable}_FILE} line REGEX "^#define ${macro} ")
@@ -133,6 +135,9 @@ endfunction()
 nncv_read_version(Boost_VERSION boost/version.hpp BOOST_LIB_VERSION)
 nncv_read_version(JPEG_TURBO_VERSION jconfig.h LIBJPEG_TURBO_VERSION)
 nncv_read_version(Leptonica_VERSION leptonica/allheaders.h "LIBLEPT_[A-Z]+_VERSION")
+cmake_path(REPLACE_FILENAME SndFile_LIBRARY pkgconfig/sndfile.pc OUTPUT_VARIABLE SndFile_FACTS)
+file(STRINGS ${SndFile_FACTS} SndFile_VERSION REGEX "^Version: ")
+string(REPLACE "Version: " "" SndFile_VERSION ${SndFile_VERSION})
 configure_file(cli/built_with.h.in generated/cli/built_with.h)
 target_include_directories(nncv_cli PRIVATE ${PROJECT_BINARY_DIR}/generated)
 

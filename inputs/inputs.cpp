@@ -1,47 +1,18 @@
 #include "inputs/inputs.h"
 
-#include <cmath>
-
 #include "converters/interface.h"
 #include "converters/optional_inputs.h"
 #include "formats/io/words.h"
 #include "formats/tensors/tensor_files.h"
 #include "inputs/arrangement.h"
 #include "inputs/arrays.h"
+#include "inputs/element_type.h"
 #include "inputs/image.h"
 #include "inputs/records/samples.h"
 #include "inputs/settings.h"
 
 namespace nncv {
 namespace {
-
-// A type with no infinity saturates, so the values themselves are held against its largest.
-void expect_no_overflow(const Tensor& given, const Value& input) {
-  const double most = highest_of(input.dtype());
-  if (highest_of(given.dtype()) <= most) return;
-  for (const double value : given.reals())
-    if (std::isfinite(value) && std::abs(value) > most)
-      fail(code::bad_input, "the input \"{}\" is {}, which cannot hold {}", input.name(), input.dtype(), value);
-}
-
-// Doubles tell a sign that has wrapped, and the way back tells a large integer that was rounded.
-bool have_same_values(const Tensor& converted, const Tensor& given) {
-  return converted.reals() == given.reals() && converted.cast(given.dtype()).integers() == given.integers();
-}
-
-// NumPy makes float64 and int64 unasked, so floats are rounded to the input's type, and others converted if no value
-// changes.
-Tensor with_dtype(const Tensor& given, const Value& input) {
-  if (given.dtype() == input.dtype() || input.dtype() == DType::undefined) return given;
-  if (given.dtype() != DType::string && input.dtype() != DType::string) {
-    const Tensor converted = given.cast(input.dtype());
-    const bool rounds = is_float(given.dtype()) && is_float(input.dtype());
-    if (rounds) expect_no_overflow(given, input);
-    if (rounds || have_same_values(converted, given)) return converted;
-  }
-  fail(code::bad_input, "the input \"{}\" is {}, which cannot hold the {} values given", input.name(), input.dtype(),
-       given.dtype());
-}
 
 Datum fitted(const Datum& given, const Value& input) {
   if (!input.type().is_tensor()) {

@@ -17,6 +17,13 @@ from typing import Any
 COMPILED_IN = {"cli11", "fmt", "indicators", "libboost-headers", "libhwy", "nlohmann_json", "simdjson"}
 
 GCC_RUNTIME = "GPL-3.0-only WITH GCC-exception-3.1"
+# These allow it for a shared library that the user can replace, if its source can be had.
+LGPL = {"LGPL-2.0-only", "LGPL-2.1-only", "LGPL-2.1-or-later"}
+LGPL_SOURCES = {
+    "lame": "https://lame.sourceforge.io/",
+    "libsndfile": "https://libsndfile.github.io/libsndfile/",
+    "mpg123": "https://www.mpg123.de/",
+}
 # Each has been read, and lets a binary be passed on beside a program under any licence. Packaging stops at any other.
 ALLOWED = {
     "0BSD",
@@ -62,6 +69,10 @@ def licence_files(package: Package) -> dict[str, str]:
         return texts_in(Path(folder, "info/licenses"))
 
 
+def source_note(package: Package, address: str) -> str:
+    return f"The source is at {address}, and its patches and build scripts are in {package['fn']}."
+
+
 class Environment:
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix.resolve()
@@ -78,7 +89,7 @@ class Environment:
             return [
                 (self.prefix / "share/licenses/gcc-libs/RUNTIME.LIBRARY.EXCEPTION").read_text(),
                 licence_files(self.packages["binutils_impl_linux-64"])["COPYING3"],
-                f"The source is at https://gcc.gnu.org/, and its patches and build scripts are in {package['fn']}.",
+                source_note(package, "https://gcc.gnu.org/"),
             ]
         if package["name"] == "pugixml":  # Its package has only a README. The licence is the header's last comment.
             return ["/**" + (self.prefix / "include/pugixml.hpp").read_text().rpartition("/**")[2]]
@@ -87,11 +98,12 @@ class Environment:
 
     def notice(self, name: str) -> Notice:
         package = self.packages[name]
-        if not ALLOWED.issuperset(re.split(" AND | OR ", package["license"])):
+        texts = self.licence_texts(package)
+        if package["license"] in LGPL and name in LGPL_SOURCES:
+            texts.append(source_note(package, LGPL_SOURCES[name]))
+        elif not ALLOWED.issuperset(re.split(" AND | OR ", package["license"])):
             sys.exit(f"{name} is under {package['license']}. Read that, and if it allows bundling, add it to ALLOWED.")
-        return Notice(
-            f"{name} {package['version']} from conda-forge: {package['license']}", self.licence_texts(package)
-        )
+        return Notice(f"{name} {package['version']} from conda-forge: {package['license']}", texts)
 
     def notices(self, bundled: Iterable[Path] = ()) -> list[Notice]:
         return [self.notice(name) for name in sorted(COMPILED_IN | self.owners(bundled))]

@@ -1,9 +1,13 @@
 #include "inputs/records/feed.h"
 
 #include "formats/images/image.h"
+#include "formats/io/words.h"
 #include "formats/records/json_lines.h"
+#include "formats/records/number_table.h"
+#include "formats/tensors/sound.h"
 #include "graph/base/numbers.h"
 #include "inputs/arrangement.h"
+#include "inputs/element_type.h"
 #include "inputs/image.h"
 
 namespace nncv {
@@ -28,6 +32,8 @@ Tensor Feed::read(const Record& record) {
     if (columns_.size() == 1) {
       const Field& field = record.fields[column.emplace(columns_[0])];
       if (names_image(field)) return image_for(input_, schema_.folder / field.text, options_.images, metadata_);
+      if (names_file(field, ".csv")) return from_file(field, read_number_table, true);
+      if (names_file(field, ".wav")) return from_file(field, read_sound, false);
       return parser_.take(extents_for(add(field)));
     }
     // A column too many explains more than the text that stands in it.
@@ -45,6 +51,15 @@ Tensor Feed::read(const Record& record) {
     locate(error, column ? place_of(record, *column) : schema_.place(record.line));
     throw;
   }
+}
+
+Tensor Feed::from_file(const Field& field, Tensor (*read_array)(const Path&), bool may_reshape) try {
+  const Tensor array = with_dtype(read_array(schema_.folder / field.text), input_);
+  const bool fills_sample = may_reshape && sample_shape_ && product(*sample_shape_) == array.count();
+  return array.reshaped(extents_for(fills_sample ? Ints{array.count()} : array.extents()));
+} catch (Error& error) {
+  locate(error, field.text);
+  throw;
 }
 
 Ints Feed::add(const Field& field) {
@@ -80,6 +95,12 @@ const Ints& Feed::extents_for(const Ints& given) {
          input_.name(), product(*sample_shape_), product(given));
   given_ = given;
   return extents_ = *extents;
+}
+
+bool Feed::names_file(const Field& field, std::string_view extension) const {
+  const std::string_view text = field.text;
+  return input_.dtype() != DType::string && text.size() > extension.size() &&
+         lower_case(text.substr(text.size() - extension.size())) == extension;
 }
 
 bool Feed::names_image(const Field& field) const {

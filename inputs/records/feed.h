@@ -7,7 +7,7 @@
 
 namespace nncv {
 
-/// Makes one input from some of a record's fields: values, JSON arrays of them, or the path of an image.
+/// Makes one input from some of a record's fields: values, JSON arrays of them, or the path of a file with them.
 class Feed {
  public:
   /// Feeds the value at this position. The model, the schema and the options must outlive this.
@@ -18,10 +18,13 @@ class Feed {
   Tensor read(const Record& record);
 
  private:
+  /// Console reshapes a table to the input. Sound keeps its axes, since reshaping would mix its channels.
+  Tensor from_file(const Field& field, Tensor (*read_array)(const Path&), bool may_reshape);
   /// Returns the extents of what the field holds.
   Ints add(const Field& field);
   [[nodiscard]] const std::string& text_in(const Field& field) const;
   const Ints& extents_for(const Ints& given);
+  [[nodiscard]] bool names_file(const Field& field, std::string_view extension) const;
   [[nodiscard]] bool names_image(const Field& field) const;
   [[nodiscard]] std::string place_of(const Record& record, int64_t column) const;
 
