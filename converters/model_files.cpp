@@ -1,6 +1,7 @@
 #include "converters/model_files.h"
 
 #include "converters/format.h"
+#include "formats/paddle/deployment.h"
 
 namespace nncv {
 namespace {
@@ -46,6 +47,8 @@ Model read_model(const Path& path, const ReadOptions& options) {
     fail(code::unknown_format, "the file is source code that nncv wrote; give the model that it was made from");
   Model model = format.read(bytes, file, options);
   model.files = opened;
+  // That file is the toolkit's and not the model's, so it is no companion: writing over the model leaves it alone.
+  if (format.writing.framework == "paddle") model.metadata = concat(model.metadata, paddle::deployment_metadata(file));
   return model;
 }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "formats/images/image.h"
+#include "formats/images/pixel_convention.h"
 #include "inputs/pixel_values.h"
 
 namespace nncv {
@@ -36,16 +36,47 @@ Layout layout_of(const Value& input) {
        input.name(), shape);
 }
 
-Tensor fitted_to(const Layout& layout, const Tensor& image, Resampling resampling) {
+Resampling resampling_for(const ImageOptions& options, const PixelConvention& stored) {
+  if (options.resampling.empty()) return stored.resampling.value_or(Resampling::bicubic);
+  return options.resampling == "bilinear" ? Resampling::bilinear : Resampling::bicubic;
+}
+
+Tensor middle_of(const Tensor& image, int64_t height, int64_t width) {
+  const Ints &extents = image.extents(), strides = strides_of(extents);
+  if (extents[0] < height || extents[1] < width)
+    fail(code::bad_input, "the model crops {} by {} pixels out of an image of only {} by {}", width, height, extents[1],
+         extents[0]);
+  const int64_t top = (extents[0] - height) / 2, left = (extents[1] - width) / 2;
+  return image.strided({height, width, extents[2]}, strides, (top * strides[0]) + (left * strides[1]));
+}
+
+// Resized and cropped as the model says. Halves round to even, as in Python.
+Tensor framed(Tensor image, const PixelConvention& stored, Resampling resampling) {
+  Reals size = stored.size;
+  if (size.size() == 1) {
+    const Ints own = first(image.extents(), 2);
+    const double scale = size[0] / static_cast<double>(std::ranges::min(own));
+    size = mapped(own, [&](int64_t side) { return std::nearbyint(static_cast<double>(side) * scale); });
+  }
+  if (!size.empty()) image = resized(image, std::llround(size[0]), std::llround(size[1]), resampling);
+  return stored.crop.empty() ? image : middle_of(image, std::llround(stored.crop[0]), std::llround(stored.crop[1]));
+}
+
+Tensor fitted_to(const Layout& layout, Tensor image, const PixelConvention& stored, Resampling resampling) {
+  const int64_t own_channels = image.extents()[2] >= 3 ? 3 : 1;
+  // A mean for each channel says how many the model wants.
+  const int64_t usual_channels = stored.mean.size() > 1 ? std::ssize(stored.mean) : own_channels;
+  image = with_channels(image, layout.channels.is_constant() ? layout.channels.value() : usual_channels);
+  // The input's own size goes before a stored one, and resizing twice would blur.
+  if (!stored.crop.empty() || !is_fixed({layout.height, layout.width})) image = framed(image, stored, resampling);
+
   const int64_t old_height = image.extents()[0], old_width = image.extents()[1];
   const auto size = [](const Dim& wanted, int64_t own, const Dim& other_wanted, int64_t other_own) -> int64_t {
     if (wanted.is_constant()) return wanted.value();
     if (!other_wanted.is_constant()) return own;
     return std::max(1LL, std::llround(static_cast<double>(own) * other_wanted.value() / other_own));
   };
-  const int64_t own_channels = image.extents()[2] >= 3 ? 3 : 1;
-  const int64_t channels = layout.channels.is_constant() ? layout.channels.value() : own_channels;
-  return resized(with_channels(image, channels), size(layout.height, old_height, layout.width, old_width),
+  return resized(image, size(layout.height, old_height, layout.width, old_width),
                  size(layout.width, old_width, layout.height, old_height), resampling);
 }
 
@@ -71,9 +102,9 @@ Tensor image_for(const Value& input, const Path& file, const ImageOptions& optio
   }
 
   const Layout layout = layout_of(input);
-  const Resampling resampling = options.resampling == "bilinear" ? Resampling::bilinear : Resampling::bicubic;
-  const Tensor values =
-      pixel_values(fitted_to(layout, image, resampling), input, layout.is_channels_last, options, metadata);
+  const PixelConvention stored = stored_pixels(metadata);
+  const Tensor fitted = fitted_to(layout, image, stored, resampling_for(options, stored));
+  const Tensor values = pixel_values(fitted, input, layout.is_channels_last, options, metadata);
   return values.reshaped(last(values.extents(), input.rank()));
 }
 

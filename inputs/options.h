@@ -13,7 +13,7 @@ struct ImageOptions {
   /// One number, or one for each channel in the input's order.
   Reals mean = {}, deviation = {};
   bool bgr = false, rgb = false;
-  /// "bicubic", which is the default, or "bilinear".
+  /// "bicubic" or "bilinear". By default it is the model's, or else bicubic.
   std::string resampling = {};
   bool operator==(const ImageOptions&) const = default;
 };

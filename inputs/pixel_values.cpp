@@ -16,6 +16,14 @@ Reals per_channel(Reals numbers, double absent, int64_t channels, std::string_vi
   return numbers;
 }
 
+// The model's mean and deviation belong together and to its range, so a flag for any of the three replaces both.
+ImageOptions with_stored_statistics(ImageOptions options, const PixelConvention& stored) {
+  if (options.range || !options.mean.empty() || !options.deviation.empty()) return options;
+  options.mean = stored.mean;
+  options.deviation = stored.deviation;
+  return options;
+}
+
 // Floats are between 0 and 1, and integers what a file of their width would hold.
 Range range_for(const Value& input, DType dtype, const ImageOptions& options, const PixelConvention& stored) {
   const bool normalizes = !options.mean.empty() || !options.deviation.empty();
@@ -55,11 +63,13 @@ Tensor pixel_values(const Tensor& image, const Value& input, bool is_channels_la
   const PixelConvention stored = stored_pixels(metadata);
   const DType dtype = input.dtype() == DType::undefined ? DType::float32 : input.dtype();
   const int64_t channels = image.extents()[2], pixels = image.count() / channels;
-  const auto [black, white] = range_for(input, dtype, options, stored);
-  const Reals mean = per_channel(options.mean, 0, channels, "--mean");
-  const Reals deviation = per_channel(options.deviation, 1, channels, "--std");
+  const ImageOptions used = with_stored_statistics(options, stored);
+  const bool is_stored = used != options;
+  const auto [black, white] = range_for(input, dtype, used, stored);
+  const Reals mean = per_channel(used.mean, 0, channels, is_stored ? "the model's mean" : "--mean");
+  const Reals deviation = per_channel(used.deviation, 1, channels, is_stored ? "the model's deviation" : "--std");
   if (std::ranges::contains(deviation, 0.0)) fail(code::usage, "--std cannot be 0");
-  expect_same_range(mean, deviation, white, options);
+  if (!is_stored) expect_same_range(mean, deviation, white, options);
 
   const bool rounds = !is_float(dtype), swaps = channels >= 3 && (options.bgr || (stored.is_bgr && !options.rgb));
   const double largest = highest_of(image.dtype());

@@ -40,7 +40,8 @@ class Job {
       write(table, {by_sample(graph, inputs, outputs)});
       table.commit();
     } else if (request_.ranks.is_wanted()) {
-      report_.rankings = Ranker(request_.ranks, top_on_screen).rank(by_sample(graph, inputs, outputs).fields);
+      report_.rankings =
+          Ranker(request_.ranks, top_on_screen, model_.metadata).rank(by_sample(graph, inputs, outputs).fields);
     } else if (request_.out.empty() && request_.expected.empty()) {
       for (size_t k = 0; k < outputs.size(); ++k) report_.outputs.emplace_back(graph.outputs[k].name(), outputs[k]);
     }
@@ -167,7 +168,7 @@ class Job {
   const RunRequest& request_;
   const RunListener& listener_;
   std::optional<RecordFormat> format_;
-  Ranker ranker_{request_.ranks, top_in_tables};
+  Ranker ranker_{request_.ranks, top_in_tables, model_.metadata};
   bool writes_tensors_ = false;
   std::optional<Data> expected_;
   /// For each output, its values for all records so far.

@@ -30,6 +30,8 @@ Tensor rgb_from_cmyk(const Tensor& inks, bool are_inverted);
 Tensor premultiplied(const Tensor& image);
 Tensor unpremultiplied(const Tensor& image);
 
+Tensor interpolated(const Tensor& image, int64_t height, int64_t width, bool is_cubic);
+
 /// Zeros. A few bytes of header can claim any size, so an absurd one is refused.
 Tensor blank_image(DType dtype, int64_t height, int64_t width, int64_t channels);
 

@@ -22,9 +22,9 @@ Tensor read_image(std::string_view bytes);
 /// Colour becomes grey by its luma. Alpha is dropped where it is not wanted, and opaque where it is missing.
 Tensor with_channels(const Tensor& image, int64_t count);
 
-enum class Resampling { bilinear, bicubic };
+enum class Resampling { bilinear, bicubic, opencv_linear, opencv_cubic };
 
-/// Shrinking widens the filter, so that every pixel counts.
+/// Shrinking widens Pillow's filters, so that every pixel counts. OpenCV's give its values to within one level.
 Tensor resized(const Tensor& image, int64_t height, int64_t width, Resampling resampling);
 
 }  // namespace nncv

@@ -84,6 +84,8 @@ Tensor resized_along_both(const Tensor& image, int64_t height, int64_t width, Re
 // The colour of a pixel counts as much as it shows.
 Tensor resized(const Tensor& image, int64_t height, int64_t width, Resampling resampling) {
   if (first(image.extents(), 2) == Ints{height, width}) return image;
+  if (resampling == Resampling::opencv_linear || resampling == Resampling::opencv_cubic)
+    return interpolated(image, height, width, resampling == Resampling::opencv_cubic);
   return unpremultiplied(resized_along_both(premultiplied(image), height, width, resampling));
 }
 

@@ -8,6 +8,8 @@
 namespace nncv {
 namespace {
 
+constexpr const char* labels_key = "Class.Labels";
+
 Texts lines_in(const Path& path) {
   Texts texts;
   for (Lines lines(path); const auto line = lines.next();) {
@@ -35,6 +37,15 @@ Texts read_labels(const Path& path, const Ints& class_counts) try {
 } catch (Error& error) {
   error.blame({"labels", path.string()});
   throw;
+}
+
+Texts stored_labels(const Metadata& metadata) {
+  const auto entry = std::ranges::find(metadata, labels_key, &Metadata::value_type::first);
+  return entry == metadata.end() ? Texts() : parse_json_array(entry->second).items;
+}
+
+Metadata labels_as_metadata(const Texts& labels) {
+  return {{labels_key, fmt::format("[{}]", fmt::join(mapped(labels, json_string), ", "))}};
 }
 
 }  // namespace nncv

@@ -41,7 +41,8 @@ Ranking ranking_of(const ResultField& field, int64_t most, std::optional<Tensor>
 
 }  // namespace
 
-Ranker::Ranker(RankOptions options, int usual_top) : options_(std::move(options)) {
+Ranker::Ranker(RankOptions options, int usual_top, const Metadata& metadata) : options_(std::move(options)) {
+  if (options_.top > 0 && options_.labels.empty()) own_labels_ = text_list(stored_labels(metadata));
   if (options_.top == 0) options_.top = usual_top;
 }
 
@@ -58,7 +59,8 @@ std::vector<Ranking> Ranker::rank(const std::vector<ResultField>& fields) {
   std::vector<Ranking> rankings;
   for (const ResultField& field : fields)
     if (const int64_t count = class_count(field); count > 0 && (!labels_ || labels_->count() == count))
-      rankings.push_back(ranking_of(field, options_.top, labels_));
+      rankings.push_back(
+          ranking_of(field, options_.top, own_labels_ && own_labels_->count() == count ? own_labels_ : labels_));
   return rankings;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/records/results.h"
+#include "graph/model.h"
 
 namespace nncv {
 
@@ -24,7 +25,8 @@ struct Ranking {
 /// Scores stay as the model gives them. A tie goes to the lower index, and NaN comes first, so that it is seen.
 class Ranker {
  public:
-  Ranker(RankOptions options, int usual_top);
+  /// Unless the options name labels, those in the metadata go to each output that has as many classes.
+  Ranker(RankOptions options, int usual_top, const Metadata& metadata);
 
   std::vector<Ranking> rank(const std::vector<ResultField>& fields);
   /// With `top_index`, `top_label` and `top_score` in place of each output that is ranked.
@@ -32,7 +34,7 @@ class Ranker {
 
  private:
   RankOptions options_;
-  std::optional<Tensor> labels_;
+  std::optional<Tensor> labels_, own_labels_;
 };
 
 }  // namespace nncv
