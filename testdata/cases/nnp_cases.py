@@ -114,7 +114,9 @@ def save(build: Callable[..., Any], is_eager: bool, inputs: dict[str, Any], path
     network = {"name": "net", "batch_size": batch, "outputs": outputs, "names": variables}
     executor = {"name": "runtime", "network": "net", "data": list(variables), "output": list(outputs)}
     with nnabla.auto_forward(is_eager):
-        save_nnp(str(path), {"networks": [network], "executors": [executor]}, variable_batch_size=False)
+        save_nnp(
+            str(path), {"networks": [network], "executors": [executor]}, include_params=True, variable_batch_size=False
+        )
     text = path.read_text()
     for old, new in RESPELLED.items():
         text = text.replace(old, new)
