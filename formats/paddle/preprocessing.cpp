@@ -10,7 +10,7 @@ namespace {
 
 std::optional<YAML::Node> take_argument(PreprocessingStep& step, const std::string& name) {
   const auto entry = step.arguments.extract(name);
-  return entry && !entry.mapped().IsNull() ? std::optional(entry.mapped()) : std::nullopt;
+  return entry ? std::optional(entry.mapped()) : std::nullopt;
 }
 
 /// One of these words, in any case. The first is the default.
@@ -142,6 +142,7 @@ PixelConvention convention_after(std::vector<PreprocessingStep> steps) {
     if (rule->stage != ImageStage::any && rule->stage <= std::exchange(reached, rule->stage))
       fail(code::unsupported, "the step {} is out of the order of decoding, resizing, cropping and normalizing",
            step.name);
+    std::erase_if(step.arguments, [](const auto& argument) { return argument.second.IsNull(); });
     rule->follow(step, pixels);
     if (!step.arguments.empty())
       fail(code::unsupported, "the step {} with {} is not supported", step.name, step.arguments.begin()->first);

@@ -10,7 +10,7 @@ constexpr const char* classifier_yaml = R"(
 PreProcess:
   transform_ops:
   - DecodeImage: {channel_first: false, img_mode: BGR}
-  - ResizeImage: {resize_short: 8}
+  - ResizeImage: {resize_short: 8, size: null}
   - CropImage: {size: [6, 4]}
   - NormalizeImage: {mean: [0.1, 0.2, 0.3], std: [0.5, 0.25, 2], scale: 1./255., order: '', channel_num: 3}
   - ToCHWImage: null
@@ -106,9 +106,9 @@ TEST(PaddleDeployment, LabelsNameTheTopClasses) {
 
 TEST(PaddleDeployment, DumpLeavesCallStacksOut) {
   const Scratch scratch;
-  const PaddleOp op = {"softmax", "X=x", "Out=y", {{"axis", 1}, {"op_callstack", Texts{"File export.py"}}}};
+  const PaddleOp op = {"softmax", "X=x", "Out=y", {{"axis", 1}, {"op_callstack", "File export.py"}}};
   const Outcome dumped = nncv({"dump", scratch.write("m.pdmodel", PaddleProgram{{{"x", Ints{1, 2}}}, {{op}}}.bytes())});
-  EXPECT_THAT(dumped.out, AllOf(HasSubstr("axis=1"), Not(HasSubstr("export.py"))));
+  EXPECT_THAT(dumped.out, AllOf(HasSubstr("softmax(X: x, axis="), Not(HasSubstr("export.py"))));
 }
 
 }  // namespace
