@@ -21,6 +21,7 @@ dependencies:
   - libonnx=1.22
   - libpng
   - libprotobuf
+  - libsndfile
   - libtiff
   - libwebp-base
   - libzip
@@ -29,6 +30,7 @@ dependencies:
   - pugixml
   - re2
   - simdjson
+  - yaml-cpp
   - zlib
   # Tests and linters
   - gtest

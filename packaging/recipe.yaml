@@ -37,6 +37,7 @@ requirements:
     - libonnx 1.22.*
     - libpng
     - libprotobuf
+    - libsndfile
     - libtiff
     - libwebp-base
     - libzip
@@ -45,6 +46,7 @@ requirements:
     - pugixml
     - re2
     - simdjson
+    - yaml-cpp
     - zlib
   run:
     # nncv keeps oneDNN on the calling thread through this OpenMP.
