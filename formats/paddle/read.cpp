@@ -64,6 +64,21 @@ std::map<std::string, Type> parameters_of(const proto::Program& program) {
   return parameters;
 }
 
+// Assigning to a variable overwrites its declared shape. So an input that a decoder lengthens has lost its own length.
+void free_grown_axes(const Graph& graph) {
+  ValueMap<int64_t> joined_along;
+  for_each_node(graph, [&](const Node& node) {
+    if (node.outputs.size() != 1) return;
+    const Value &source = node.input(0), &target = node.outputs[0];
+    if (node.op == "concat") joined_along[target] = AttributeReader(node.attributes).integer("axis", 0);
+    if (node.op != "assign" || !joined_along.contains(source) || !std::ranges::contains(graph.inputs, target)) return;
+    const int64_t axis = joined_along.at(source);
+    if (!target.has_shape() || axis < -target.rank() || axis >= target.rank()) return;
+    const Shape shape = replaced(target.shape(), normalize_axis(axis, target.rank()), Dim::unknown());
+    target.set_type(target.type().with_shape(shape));
+  });
+}
+
 class BlockReader {
  public:
   BlockReader(const proto::Program& program, const std::map<std::string, Value>& weights) : program_(program) {
@@ -194,6 +209,7 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   Graph main = reader.read(0);
   main.weights = std::move(model.graph.weights);
   model.graph = std::move(main);
+  free_grown_axes(model.graph);
   name_free_axes(model.graph.inputs);
   for (int block = 1; block < program.blocks_size(); ++block)
     if (!reader.is_read(block)) model.other_graphs.push_back(reader.read(block));

@@ -185,8 +185,8 @@ bool works_in_place(const Node& node) {
   const auto holds_one = [](const Subgraph& region) {
     return std::ranges::any_of(region.graph->nodes, works_in_place);
   };
-  return node.dialect == "pd_op" &&
-         ((node.op.ends_with('_') && node.op != "batch_norm_") || std::ranges::any_of(node.subgraphs, holds_one));
+  const bool changes_operand = (node.op.ends_with('_') && node.op != "batch_norm_") || node.op == "array_pop";
+  return node.dialect == "pd_op" && (changes_operand || std::ranges::any_of(node.subgraphs, holds_one));
 }
 
 bool recognizes(std::string_view bytes) {

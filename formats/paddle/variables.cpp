@@ -10,14 +10,17 @@ namespace fs = std::filesystem;
 using Parameters = std::map<std::string, Type>;
 
 // Some writers store a number as a list of one, and an RNN's random state, declared as bytes, as no floats at all.
+// PaddleSlim stores quantized weights as int8, but leaves their variables floats, and stores their scales as a row.
 bool fits(const Type& declared, const Tensor& stored) {
   if (declared.dtype == DType::uint8 && stored.count() == 0) return true;
-  if (!declared.shape) return declared.dtype == stored.dtype();
+  const bool has_type = declared.dtype == stored.dtype() || (is_float(declared.dtype) && stored.dtype() == DType::int8);
+  if (!declared.shape) return has_type;
   const Dim count = product(*declared.shape);
 
   const auto may_be = [](const Dim& dim, int64_t extent) { return !dim.is_constant() || dim == extent; };
-  return declared.dtype == stored.dtype() &&
-         (std::ranges::equal(*declared.shape, stored.extents(), may_be) || (count == 1 && stored.count() == 1));
+  const bool is_row = declared.shape->size() == 1 && to_shape(stored.extents()) == Shape{1, count};
+  return has_type && (std::ranges::equal(*declared.shape, stored.extents(), may_be) || is_row ||
+                      (count == 1 && stored.count() == 1));
 }
 
 /// Tensors that lie back to back. They have no names, so only their types can show that they are the wrong ones.

@@ -1,4 +1,4 @@
-"""PIR programs of one op each, saved by Paddle 3."""
+"""PIR programs of one op or a few, saved by Paddle 3."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ import numpy as np
 import paddle
 from drafts import Draft, by_formula, inputs_named_in
 from paddle import _C_ops as ops
+from paddle.nn import functional
+from paddle_calls import COMMON_CALLS, Call, medians, parts
 from paddle_programs import COMMON_ROWS, GIVEN, Row, batch_normalized, filled
 
 CPU = paddle.CPUPlace()
@@ -37,8 +39,34 @@ TRANSLATED = [
     Row("select_input", "X=f2x3,f2x3_b Mask=second", "Out", {}),
 ]
 
-# The op, its inputs, and a call that appends it.
-CALLED: list[tuple[str, str, Callable[..., Any]]] = [
+
+def popped(*items: Any) -> list[Any]:
+    array = paddle.tensor.create_array("float32", list(items))
+    taken = ops.array_pop(array, 0)
+    return [taken, ops.slice_array_dense(array, [-1]), ops.array_to_tensor(array, 0, True)[0]]
+
+
+def shifted(x: Any, places: Any) -> list[Any]:
+    both_ways = (paddle.bitwise_left_shift, paddle.bitwise_right_shift)
+    return [shift(x, places, is_arithmetic) for shift in both_ways for is_arithmetic in (True, False)]
+
+
+def smoothed(x: Any) -> list[Any]:
+    resized = partial(functional.interpolate, x, antialias=True)
+    return [resized([3, 9], mode="bilinear"), resized(scale_factor=0.4, mode="bicubic")]
+
+
+# A call may give one result in the place of a list.
+CALLED: list[Call] = [
+    *COMMON_CALLS,
+    ("array_pop", "f2 f2_b f2_c", popped),
+    ("baddbmm", "f2x3x1 f2x3x2 f2x2x4", lambda bias, x, y: paddle.baddbmm(bias, x, y, 0.5, 3.0)),
+    ("bitwise_shift", "w5x6 w5x6_b", shifted),
+    ("interp_antialias", "f1x2x8x7", smoothed),
+    ("lp_pool2d", "p1x2x5x4", lambda x: functional.lp_pool2d(x, 3, [2, 3], 2, 1, ceil_mode=True)),
+    ("median", "f2x4x5", lambda x: [*medians(paddle.median, x), paddle.median(x, 1, mode="min")[0]]),
+    ("stft", "f2x11 p4", lambda x, window: parts(ops.stft(x, window, 4, 3, False, True))),
+    ("swiglu", "f2x4 f2x4_b", lambda x, y: [ops.swiglu(x, y), ops.swiglu(x, None)]),
     ("assign_out", "f2x3 f2x3_b", lambda x, y: ops.assign_out_(x, paddle.tanh(y))),
     ("broadcast_tensors", "f2x1 f1x3", lambda *both: paddle.concat(paddle.broadcast_tensors(both))),
     ("full_batch_size_like", "f2x3", lambda x: ops.full_batch_size_like(x, [4, 1], x.dtype, 2.5, 0, 1, CPU)),
@@ -73,7 +101,9 @@ def save_called(call: Callable[..., Any], inputs: dict[str, Any], path: Path) ->
     program = paddle.static.Program()
     with paddle.static.program_guard(program, paddle.static.Program()):
         data = [paddle.static.data(name, array.shape, array.dtype) for name, array in inputs.items()]
-        ops.fetch(call(*data), "y", 0).persistable = True
+        results = call(*data)
+        for k, result in enumerate(results if isinstance(results, list) else [results]):
+            ops.fetch(result, f"y{k or ''}", k).persistable = True
     paddle.core.serialize_pir_program(program, str(path))
 
 
@@ -84,7 +114,7 @@ def draft_of(op: str, operands: str, save: Callable[[Path], None], inputs: dict[
 
 def drafts() -> Iterator[Draft]:
     for row in TRANSLATED:
-        draft = draft_of(row.op, row.operands, partial(save_translated, row), row.inputs())
+        draft = draft_of(row.name(), row.operands, partial(save_translated, row), row.inputs())
         if row.sequences():
             draft.more["sequences"] = row.sequences()
         yield draft

@@ -124,6 +124,19 @@ Value prelu(Lowering& op) {
   return op.emit("PRelu", {x, op.text("mode") == "all" ? list : op.aligned(list, axis, x.rank())});
 }
 
+// Only training draws the slopes.
+Value random_relu(Lowering& op, const Value& x) {
+  if (!op.flag("is_test", true)) fail(code::unsupported, "training mode is not supported");
+  return op.emit("LeakyRelu", {x}, {{"alpha", (op.real("lower", 1.0 / 8) + op.real("upper", 1.0 / 3)) / 2}});
+}
+
+// One input holds both halves.
+Value swiglu(Lowering& op) {
+  const Value x = op.input("X"), y = op.optional_input("Y");
+  const Values halves = y ? Values{x, y} : op.emit_many(2, "Split", {x}, {{"axis", -1}, {"num_outputs", 2}});
+  return op.mul(op.emit("Swish", {halves[0]}), halves[1]);
+}
+
 }  // namespace
 
 Definitions activations() {
@@ -154,6 +167,7 @@ Definitions activations() {
       unary("mish", mish),
       unary("relu6", [](Op op, X x) { return op.clip(x, 0, op.real("threshold", 6)); }),
       unary("round", round_to_nearest),
+      unary("rrelu", random_relu),
       unary("rsqrt", [](Op op, X x) { return op.emit("Reciprocal", {op.emit("Sqrt", {x})}); }),
       unary("selu", selu),
       unary("silu", core_activation("Swish")),
@@ -167,6 +181,7 @@ Definitions activations() {
       unary("thresholded_relu", thresholded_relu),
       unary("trunc", &Lowering::round_toward_zero),
       {"prelu", "X Alpha", result<prelu>},
+      {"swiglu", "X Y", result<swiglu>},
   };
   for (const auto* name :
        {"Abs", "Acos",       "Acosh", "Asin",    "Asinh", "Atan", "Atanh", "Cos",      "Cosh", "Erf", "Exp",

@@ -1,6 +1,4 @@
 // Ops that combine tensors element by element.
-#include <numbers>
-
 #include "converters/paddle/lower/families.h"
 
 namespace nncv::paddle {
@@ -76,15 +74,7 @@ Value heaviside(Lowering& op, const Value& x, const Value& y) {
 
 Value not_equal(Lowering& op, const Value& x, const Value& y) { return op.emit("Not", {op.emit("Equal", {x, y})}); }
 
-// A reciprocal shows the sign of a zero too.
-Value atan2(Lowering& op) {
-  const Value y = op.input("X1"), x = op.input("X2");
-  const auto is_negative = [&](const Value& z) { return op.binary("Less", op.add(z, op.div(1.0, z)), 0.0); };
-  const Value is_origin = op.emit("And", {op.binary("Equal", x, 0.0), op.binary("Equal", y, 0.0)});
-  const Value angle = op.emit("Atan", {op.where(is_origin, y, op.div(y, x))});
-  const Value turn = op.where(is_negative(y), scalar(x.dtype(), -std::numbers::pi), std::numbers::pi);
-  return op.where(is_negative(x), op.add(angle, turn), angle);
-}
+Value atan2(Lowering& op) { return angle_of(op, op.input("X1"), op.input("X2")); }
 
 Value scale(Lowering& op) {
   const Value x = op.input("X");

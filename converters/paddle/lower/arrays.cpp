@@ -27,16 +27,23 @@ Value index_of(Lowering& op) { return Argument{op, "I"}.scalar(DType::int64, 0);
 Value write(Lowering& op) {
   const Value array = op.input("Array"), index = index_of(op);
   const Value longer = op.emit("SequenceInsert", {array, op.input("X"), index});
+  const Value count = op.emit("SequenceLength", {array});
+  // The position is in range even where the branch is not taken, so that no check need know which is.
   const Body replaces = op.body("then_branch", [&](Emitter& inner, const Values&) {
-    return Values{inner.emit("SequenceErase", {longer, inner.add(index, 1.0)})};
+    return Values{inner.emit("SequenceErase", {longer, inner.binary("Min", inner.add(index, 1.0), count)})};
   });
   const Body appends = op.body("else_branch", [&](Emitter&, const Values&) { return Values{longer}; });
-  return op.emit_many(1, "If", {op.binary("Less", index, op.emit("SequenceLength", {array}))}, {},
-                      {replaces, appends})[0];
+  return op.emit_many(1, "If", {op.binary("Less", index, count)}, {}, {replaces, appends})[0];
 }
 
 Value read(Lowering& op) { return op.emit("SequenceAt", {op.input("X"), index_of(op)}); }
 Value length(Lowering& op) { return op.reshape(op.emit("SequenceLength", {op.input("X")}), {1}); }
+
+void pop(Lowering& op) {
+  const Values operands = {op.input("X"), scalar(DType::int64, op.real("index", -1))};
+  op.set_output("Array", op.emit("SequenceErase", operands));
+  op.set_output("Out", op.emit("SequenceAt", operands));
+}
 
 Value joined(Lowering& op) {
   return op.emit("ConcatFromSequence", {op.input("X")},
@@ -47,8 +54,11 @@ Value joined(Lowering& op) {
 
 Definitions arrays() {
   return {
-      {"create_array", "", result<create_array>},     {"lod_array_length", "X", result<length>},
-      {"read_from_array", "X I", result<read>},       {"tensor_array_to_tensor", "X", result<joined>},
+      {"array_pop", "X -> Array Out", pop},
+      {"create_array", "", result<create_array>},
+      {"lod_array_length", "X", result<length>},
+      {"read_from_array", "X I", result<read>},
+      {"tensor_array_to_tensor", "X", result<joined>},
       {"write_to_array", "Array X I", result<write>},
   };
 }

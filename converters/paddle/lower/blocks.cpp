@@ -147,4 +147,12 @@ void add_output(Node& node, std::string slot, const Values& values) {
   node.outputs = concat(node.outputs, values);
 }
 
+Node assignment(const Value& from, const Value& to, const Origin& origin) {
+  Node node{std::string(dialect), "assign"};
+  node.origin = origin;
+  add_input(node, "X", {from});
+  add_output(node, "Out", {to});
+  return node;
+}
+
 }  // namespace nncv::paddle

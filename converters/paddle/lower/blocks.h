@@ -26,5 +26,6 @@ Values written_by(const Graph& graph);
 Values in_slot(const Values& values, const std::vector<Slot>& slots, std::string_view name);
 void add_input(Node& node, std::string slot, const Values& values);
 void add_output(Node& node, std::string slot, const Values& values);
+Node assignment(const Value& from, const Value& to, const Origin& origin);
 
 }  // namespace nncv::paddle

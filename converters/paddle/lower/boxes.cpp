@@ -1,89 +1,27 @@
-// Ops that make boxes for detection. A box is its two corners, each as (x, y).
+// Ops that turn a network's numbers into boxes.
+#include "converters/paddle/lower/boxes.h"
+
 #include "converters/paddle/lower/families.h"
 
 namespace nncv::paddle {
 namespace {
 
-Value pair_at(Lowering& op, const Value& x, int64_t start) { return op.slice(x, -1, start, start + 2); }
-Value size_pair(Lowering& op, const Value& image) {
-  return op.cast(op.sizes({image.dim(-1), image.dim(-2)}), DType::float32);
-}
-
-Value corners(Lowering& op, const Value& centres, const Value& sizes) {
-  const Value half = op.mul(sizes, 0.5);
-  return op.concat({op.sub(centres, half), op.add(centres, half)}, -1);
-}
-
-// The column and row of each cell of a feature map, as [height, width, 2].
-Value cells_of(Lowering& op, const Value& map) {
-  const Shape shape = last(map.shape(), 2);
-  const Value columns = op.expand(op.range(shape[1]), shape),
-              rows = op.expand(op.unsqueeze(op.range(shape[0]), {1}), shape);
-  return op.cast(op.stack({columns, rows}, 2), DType::float32);
-}
-
-Reals aspect_ratios(const Lowering& op) {
-  const bool flips = op.flag("flip", true);
-  Reals ratios = {1};
-  for (const double ratio : op.reals("aspect_ratios", {})) {
-    if (std::ranges::any_of(ratios, [&](double known) { return std::abs(known - ratio) < 1e-6; })) continue;
-    ratios.push_back(ratio);
-    if (flips) ratios.push_back(1 / ratio);
-  }
-  return ratios;
-}
-
-// Each least size gives a box for every ratio, and a square between it and its greatest size.
-Value prior_sizes(const Lowering& op) {
-  const Reals least = op.reals("min_sizes"), greatest = op.reals("max_sizes", {}), ratios = aspect_ratios(op);
-  if (!greatest.empty() && greatest.size() != least.size())
-    fail(code::bad_attribute, "min_sizes and max_sizes differ in length");
-  const bool square_is_second = op.flag("min_max_aspect_ratios_order", false);
-  Reals sizes;
-  for (size_t k = 0; k < least.size(); ++k) {
-    const int64_t second = std::ssize(sizes) + 2;
-    for (const double ratio : ratios) sizes = concat(sizes, {least[k] * std::sqrt(ratio), least[k] / std::sqrt(ratio)});
-    if (!greatest.empty())
-      sizes.insert(square_is_second ? sizes.begin() + second : sizes.end(), 2, std::sqrt(least[k] * greatest[k]));
-  }
-  return floats({std::ssize(sizes) / 2, 2}, sizes);
-}
-
-void prior_box(Lowering& op) {
-  const Value map = op.input("Input"), image_size = size_pair(op, op.input("Image"));
-  const Reals given = {op.real("step_w", 0), op.real("step_h", 0)};
-  const Value steps = std::ranges::contains(given, 0) ? op.div(image_size, size_pair(op, map)) : floats({2}, given);
-  const Value centres = op.unsqueeze(op.mul(op.add(cells_of(op, map), op.real("offset", 0.5)), steps), {2});
-  const Value boxes = op.div(corners(op, centres, prior_sizes(op)), op.concat({image_size, image_size}, 0));
-  op.set_output("Boxes", op.flag("clip", true) ? op.clip(boxes, 0, 1) : boxes);
-  op.set_output("Variances", op.expand(Argument{op, "variances"}.list(DType::float32), boxes.shape()));
-}
-
-// Boxes in pixels include their last row and column.
 Value box_coder(Lowering& op) {
   const bool encodes = op.one_of("code_type", {"encode_center_size", "decode_center_size"}) == "encode_center_size";
   const bool priors_are_rows = op.integer("axis", 0) == 1 && !encodes;
   const double extra = op.flag("box_normalized", true) ? 0 : 1;
   const auto lined_up = [&](const Value& x) { return priors_are_rows ? op.unsqueeze(x, {1}) : x; };
-  const auto sizes_of = [&](const Value& boxes) {
-    return op.add(op.sub(pair_at(op, boxes, 2), pair_at(op, boxes, 0)), extra);
-  };
-  const Value priors = lined_up(op.input("PriorBox")), sizes = sizes_of(priors);
-  const Value centres = op.add(pair_at(op, priors, 0), op.mul(sizes, 0.5));
+  const Value priors = lined_up(op.input("PriorBox"));
   Value variances = Argument{op, "variance"}.list(priors.dtype());
   if (!variances || variances.dim(0) == 0) variances = scalar(priors.dtype(), 1);
   if (const Value each = op.optional_input("PriorBoxVar")) variances = lined_up(each);
 
-  if (encodes) {
-    const Value targets = op.unsqueeze(op.input("TargetBox"), {1});
-    const Value shifts = op.sub(op.mul(op.add(pair_at(op, targets, 0), pair_at(op, targets, 2)), 0.5), centres);
-    const Value growth = op.emit("Log", {op.emit("Abs", {op.div(sizes_of(targets), sizes)})});
-    return op.div(op.concat({op.div(shifts, sizes), growth}, -1), variances);
-  }
-  const Value codes = op.mul(op.input("TargetBox"), variances);
-  const Value boxes = corners(op, op.add(op.mul(pair_at(op, codes, 0), sizes), centres),
-                              op.mul(op.emit("Exp", {pair_at(op, codes, 2)}), sizes));
-  return op.sub(boxes, op.cast(floats({4}, {0, 0, extra, extra}), boxes.dtype()));
+  if (!encodes) return decoded_boxes(op, priors, op.mul(op.input("TargetBox"), variances), extra);
+  const Value targets = op.unsqueeze(op.input("TargetBox"), {1}), sizes = sides_of(op, priors, extra);
+  const Value centres = op.add(low_pair(op, priors), op.mul(sizes, 0.5));
+  const Value moves = op.sub(op.mul(op.add(low_pair(op, targets), high_pair(op, targets)), 0.5), centres);
+  const Value growth = op.emit("Log", {op.emit("Abs", {op.div(sides_of(op, targets, extra), sizes)})});
+  return op.div(op.concat({op.div(moves, sizes), growth}, -1), variances);
 }
 
 // `cells` is [batch, anchors, height, width, 5 + classes].
@@ -92,13 +30,13 @@ Value yolo_corners(Lowering& op, const Value& cells, const Value& anchors) {
   const Value image = op.cast(op.gather(op.input("ImgSize"), constant(Ints{1, 0}), 1), DType::float32);
   const Value extent = op.unsqueeze(image, {1, 2, 3});
   const double stretch = op.real("scale_x_y", 1);
-  const Value offsets = op.add(op.mul(op.emit("Sigmoid", {pair_at(op, cells, 0)}), stretch), (1 - stretch) / 2);
+  const Value offsets = op.add(op.mul(op.emit("Sigmoid", {low_pair(op, cells)}), stretch), (1 - stretch) / 2);
   const Value centres = op.div(op.mul(op.add(cells_of(op, map), offsets), extent), grid);
-  const Value sizes = op.mul(op.mul(op.emit("Exp", {pair_at(op, cells, 2)}), anchors), extent);
+  const Value sizes = op.mul(op.mul(op.emit("Exp", {high_pair(op, cells)}), anchors), extent);
   Value boxes = corners(op, centres, op.div(sizes, op.mul(grid, op.real("downsample_ratio", 32))));
   if (!op.flag("clip_bbox", true)) return boxes;
   return op.concat(
-      {op.emit("Relu", {pair_at(op, boxes, 0)}), op.binary("Min", pair_at(op, boxes, 2), op.sub(extent, 1.0))}, -1);
+      {op.emit("Relu", {low_pair(op, boxes)}), op.binary("Min", high_pair(op, boxes), op.sub(extent, 1.0))}, -1);
 }
 
 // Cells of too little confidence give zeros. With `iou_aware`, a channel for each anchor comes first.
@@ -128,10 +66,32 @@ void yolo_box(Lowering& op) {
 
 }  // namespace
 
+Value size_pair(Emitter& op, const Value& image) {
+  return op.cast(op.sizes({image.dim(-1), image.dim(-2)}), DType::float32);
+}
+
+Value corners(Emitter& op, const Value& centres, const Value& sizes) {
+  const Value half = op.mul(sizes, 0.5);
+  return op.concat({op.sub(centres, half), op.add(centres, half)}, -1);
+}
+
+Value cells_of(Emitter& op, const Value& map) {
+  const Shape shape = last(map.shape(), 2);
+  const Value columns = op.expand(op.range(shape[1]), shape),
+              rows = op.expand(op.unsqueeze(op.range(shape[0]), {1}), shape);
+  return op.cast(op.stack({columns, rows}, 2), DType::float32);
+}
+
+Value decoded_boxes(Emitter& op, const Value& priors, const Value& codes, double extra) {
+  const Value sizes = sides_of(op, priors, extra), centres = op.add(low_pair(op, priors), op.mul(sizes, 0.5));
+  const Value boxes = corners(op, op.add(op.mul(low_pair(op, codes), sizes), centres),
+                              op.mul(op.emit("Exp", {high_pair(op, codes)}), sizes));
+  return op.sub(boxes, op.cast(floats({4}, {0, 0, extra, extra}), boxes.dtype()));
+}
+
 Definitions boxes() {
   return {
       {"box_coder", "PriorBox PriorBoxVar TargetBox -> OutputBox", result<box_coder>},
-      {"prior_box", "Input Image -> Boxes Variances", prior_box},
       {"yolo_box", "X ImgSize -> Boxes Scores", yolo_box},
   };
 }

@@ -88,6 +88,14 @@ Value sequence_mask(Lowering& op) {
                  dtype_of(op, "out_dtype", DType::int64));
 }
 
+// The rows and the columns of a triangle's elements. ProgramDesc's two ops name their sizes differently.
+Value triangle_indices(Lowering& op) {
+  const Shape shape = {op.integer("rows", op.integer("row", 0)), op.integer("cols", op.integer("col", 0))};
+  const Value mask = op.emit("Trilu", {op.full(shape, DType::float32, 1), scalar(DType::int64, op.real("offset", 0))},
+                             {{"upper", op.node().op == "triu_indices"}});
+  return op.cast(op.emit("NonZero", {mask}), dtype_of(op, "dtype", DType::int64));
+}
+
 }  // namespace
 
 Definitions creation() {
@@ -104,6 +112,8 @@ Definitions creation() {
       {"one_hot_v2", "X depth_tensor", result<one_hot>},
       {"range", "Start End Step", result<range>},
       {"sequence_mask", "X MaxLenTensor -> Y", result<sequence_mask>},
+      {"tril_indices", "-> out", result<triangle_indices>},
+      {"triu_indices", "-> out", result<triangle_indices>},
   };
 }
 

@@ -1,4 +1,4 @@
-// Viterbi decoding: the best path of tags through a sequence.
+// Ops that find the best path through a sequence.
 #include "converters/paddle/lower/families.h"
 
 namespace nncv::paddle {
@@ -71,11 +71,24 @@ Value crf_decoding(Lowering& op) {
       decode(op, op.unsqueeze(emissions, {0}), op.unsqueeze(op.sizes({emissions.dim(0)}), {0}), chain).paths, {1, 0});
 }
 
+// Each beam is followed back from the last step, by way of its parents.
+Value gather_tree(Lowering& op) {
+  const Value ids = input_of_rank(op, "Ids", 3), parents = op.cast(op.input("Parents"), DType::int64);
+  const Body backward = op.body("body", [&](Emitter& step, const Values& in) {
+    return Values{step.gather_elements(in[2], in[0], 1), step.gather_elements(in[1], in[0], 1)};
+  });
+  const Attributes reversed = {
+      {"num_scan_inputs", 2}, {"scan_input_directions", Ints{1, 1}}, {"scan_output_directions", Ints{1}}};
+  const Value beams = op.expand(op.range(ids.dim(2)), drop(ids.shape(), 1));
+  return op.emit_many(2, "Scan", {beams, ids, parents}, reversed, {backward})[1];
+}
+
 }  // namespace
 
 Definitions decoding() {
   return {
       {"crf_decoding", "Emission Transition Label Length -> ViterbiPath", result<crf_decoding>},
+      {"gather_tree", "Ids Parents", result<gather_tree>},
       {"viterbi_decode", "Input Transition Length -> Scores Path", viterbi_decode},
   };
 }

@@ -21,6 +21,8 @@ using Definitions = std::vector<Definition>;
 
 /// Null for an op that is not supported.
 const Definition* find_definition(const std::string& op);
+/// The same for an op that takes or gives complex numbers.
+const Definition* find_complex_definition(const std::string& op);
 
 /// The rule for an op whose first output a function computes.
 template <Value (*compute)(Lowering&)>
@@ -32,6 +34,8 @@ Definitions activations();
 Definitions arithmetic();
 Definitions arrays();
 Definitions boxes();
+Definitions comparisons();
+Definitions complex_parts();
 Definitions control_flow();
 Definitions convolution();
 Definitions creation();
@@ -42,14 +46,24 @@ Definitions layout();
 Definitions matrix();
 Definitions normalization();
 Definitions pooling();
+Definitions priors();
+Definitions proposals();
 Definitions quantization();
+Definitions random_numbers();
 Definitions ranking();
 Definitions recurrent();
 Definitions reduction();
+Definitions regions();
 Definitions resampling();
 Definitions reshaping();
 Definitions sequences();
+Definitions shifts();
+Definitions signals();
 Definitions slicing();
+Definitions statistics();
 Definitions suppression();
+
+/// Rules that stand in for those above where an operand is complex.
+Definitions complex_arithmetic();
 
 }  // namespace nncv::paddle

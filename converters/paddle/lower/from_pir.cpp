@@ -35,10 +35,13 @@ constexpr auto renamed_ops = std::to_array<PirName>({
     {"array_write", "write_to_array"},
     {"batch_norm", "batch_norm", "data_format data_layout"},
     {"bicubic_interp", "bicubic_interp_v2", "data_format data_layout"},
+    {"bilinear", "bilinear_tensor_product"},
     {"bilinear_interp", "bilinear_interp_v2", "data_format data_layout"},
     {"cast", "cast", "dtype out_dtype"},
+    {"collect_fpn_proposals", "collect_fpn_proposals", "post_nms_topn post_nms_topN"},
     {"crop", "crop_tensor"},
     {"cross", "cross", "axis dim"},
+    {"cross_entropy_with_softmax", "softmax_with_cross_entropy"},
     {"diag", "diag_v2"},
     {"divide", "elementwise_div"},
     {"dropout", "dropout", "mode dropout_implementation"},
@@ -53,6 +56,8 @@ constexpr auto renamed_ops = std::to_array<PirName>({
     {"full_batch_size_like", "fill_constant_batch_size_like"},
     {"full_like", "fill_any_like"},
     {"full_with_tensor", "fill_constant"},
+    {"gaussian", "gaussian_random"},
+    {"generate_proposals", "generate_proposals_v2", "pre_nms_top_n pre_nms_topN post_nms_top_n post_nms_topN"},
     {"grid_sample", "grid_sampler"},
     {"group_norm", "group_norm", "data_format data_layout"},
     {"hardshrink", "hard_shrink"},
@@ -66,6 +71,7 @@ constexpr auto renamed_ops = std::to_array<PirName>({
     {"isnan", "isnan_v2"},
     {"leaky_relu", "leaky_relu", "negative_slope alpha"},
     {"linear_interp", "linear_interp_v2", "data_format data_layout"},
+    {"lp_pool2d", "lp_pool2d", "kernel_size ksize"},
     {"matmul", "matmul_v2", "transpose_x trans_x transpose_y trans_y"},
     {"max", "reduce_max", "keepdim keep_dim"},
     {"max_pool2d_with_index", "max_pool2d_with_index", "kernel_size ksize"},
@@ -97,6 +103,7 @@ constexpr auto renamed_ops = std::to_array<PirName>({
      "context_length contextLength context_start contextStart context_stride contextStride "
      "padding_trainable paddingTrainable"},
     {"share_data", "assign"},
+    {"slice_array_dense", "read_from_array"},
     {"softshrink", "softshrink", "threshold lambda"},
     {"squeeze", "squeeze2"},
     {"subtract", "elementwise_sub"},
@@ -105,6 +112,7 @@ constexpr auto renamed_ops = std::to_array<PirName>({
     {"topk", "top_k_v2"},
     {"transpose", "transpose2", "perm axis"},
     {"trilinear_interp", "trilinear_interp_v2", "data_format data_layout"},
+    {"uniform", "uniform_random"},
     {"unpool", "unpool", "padding paddings"},
     {"unsqueeze", "unsqueeze2"},
 });
@@ -112,14 +120,6 @@ constexpr auto renamed_ops = std::to_array<PirName>({
 PirName name_of_pir_op(std::string_view pir) {
   const auto* const found = std::ranges::find(renamed_ops, pir, &PirName::pir);
   return found == renamed_ops.end() ? PirName{pir, pir} : *found;
-}
-
-Node assignment(const Value& from, const Value& to, const Origin& origin) {
-  Node node{std::string(dialect), "assign"};
-  node.origin = origin;
-  add_input(node, "X", {from});
-  add_output(node, "Out", {to});
-  return node;
 }
 
 class Respeller {
@@ -151,7 +151,8 @@ class Respeller {
     nodes.push_back(definition == nullptr ? with_lists_dissolved(stored) : with_slots(stored, *definition, naming));
 
     const Value changed = stored.input(name == "assign_out" ? 1 : 0);
-    if (definition != nullptr && is_in_place && pir::works_in_place(stored) && changed && !stored.outputs.empty())
+    if (definition != nullptr && stored.subgraphs.empty() && pir::works_in_place(stored) && changed &&
+        !stored.outputs.empty())
       nodes.push_back(assignment(stored.outputs[0], changed, stored.origin));
   }
 

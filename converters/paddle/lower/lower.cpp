@@ -3,6 +3,7 @@
 #include "converters/paddle/lower/blocks.h"
 #include "converters/paddle/lower/families.h"
 #include "converters/paddle/lower/from_pir.h"
+#include "converters/paddle/lower/rewrites.h"
 #include "formats/paddle/paddle.h"
 
 namespace nncv::paddle {
@@ -12,9 +13,11 @@ const std::map<std::string, Definition>& definitions() {
   static const auto table = [] {
     std::map<std::string, Definition> by_op;
     for (const auto family :
-         {activations, arithmetic, arrays,     boxes,     control_flow,  convolution, creation,     decoding,
-          exchange,    indexing,   layout,     matrix,    normalization, pooling,     quantization, ranking,
-          recurrent,   reduction,  resampling, reshaping, sequences,     slicing,     suppression})
+         {activations,   arithmetic, arrays,     boxes,      comparisons,  complex_parts,  control_flow,
+          convolution,   creation,   decoding,   exchange,   indexing,     layout,         matrix,
+          normalization, pooling,    priors,     proposals,  quantization, random_numbers, ranking,
+          recurrent,     reduction,  regions,    resampling, reshaping,    sequences,      shifts,
+          signals,       slicing,    statistics, suppression})
       for (const Definition& definition : family()) by_op[definition.op] = definition;
     return by_op;
   }();
@@ -43,11 +46,13 @@ void ignore_bookkeeping(const Lowering& op) {
   }
 }
 
+bool is_imaginary(const Slot& slot) { return slot.name.ends_with(".imag"); }
+
 void apply(const Definition& definition, Lowering& op) {
   const Texts known = definition.input_slots();
   for (const Slot& slot : op.node().input_slots)
     if (slot.count > 0 && !std::ranges::contains(known, slot.name))
-      fail(code::unsupported, "the input {} is not supported", slot.name);
+      fail(code::unsupported, "the input {} is not supported", is_imaginary(slot) ? "of complex numbers" : slot.name);
   definition.lower(op);
   ignore_bookkeeping(op);
 }
@@ -65,12 +70,21 @@ const Definition* find_definition(const std::string& op) {
   return found == definitions().end() ? nullptr : &found->second;
 }
 
+const Definition* find_complex_definition(const std::string& op) {
+  static const Definitions table = concat(concat(complex_arithmetic(), complex_parts()), signals());
+  const auto found = std::ranges::find(table, op, &Definition::op);
+  return found == table.end() ? nullptr : &*found;
+}
+
 Graph prepare(const Model& model) {
-  return with_explicit_state(model.format == "pir" ? respell_pir(model.graph) : restructure_blocks(model.graph));
+  const Graph graph = model.format == "pir" ? respell_pir(model.graph) : restructure_blocks(model.graph);
+  return with_explicit_state(with_quantizers_paired(with_complex_values_split(graph)));
 }
 
 Rule find_rule(const Model&, const Node& node) {
   const Definition* definition = node.dialect == dialect ? find_definition(node.op) : nullptr;
+  if (definition != nullptr && std::ranges::any_of(concat(node.input_slots, node.output_slots), is_imaginary))
+    if (const Definition* on_parts = find_complex_definition(node.op)) definition = on_parts;
   return definition == nullptr ? Rule() : [definition](Lowering& op) { apply(*definition, op); };
 }
 
@@ -78,8 +92,10 @@ Rule find_rule(const Model&, const Node& node) {
 Texts lowered_ops() {
   std::set<std::string> names = {"conditional_block"};
   for (const auto& [op, definition] : definitions()) names.insert(op);
-  for (const auto* op : {"assign_out", "create_array", "full_int_array", "if", "masked_fill", "set_value_with_tensor",
-                         "shape64", "split_with_num", "tril", "triu", "undefined"})
+  for (const auto* op :
+       {"array_pop", "assign_out", "baddbmm", "bitwise_left_shift", "bitwise_right_shift", "create_array",
+        "full_int_array", "if", "interp_antialias", "lp_pool2d", "masked_fill", "median", "set_value_with_tensor",
+        "shape64", "split_with_num", "swiglu", "tril", "triu", "undefined"})
     names.erase(op);
   return {names.begin(), names.end()};
 }

@@ -31,6 +31,18 @@ Value addmm(Lowering& op) {
                  {{"alpha", op.real("Alpha", 1)}, {"beta", op.real("Beta", 1)}});
 }
 
+Value batched_addmm(Lowering& op) {
+  return op.add(op.mul(op.matmul(op.input("X"), op.input("Y")), op.real("alpha", 1)),
+                op.mul(op.input("Input"), op.real("beta", 1)));
+}
+
+// Each output has a matrix between the two inputs.
+Value bilinear_form(Lowering& op) {
+  const Value terms = op.mul(op.matmul(op.input("X"), input_of_rank(op, "Weight", 3)), op.input("Y"));
+  const Value y = op.transpose(op.reduce("ReduceSum", terms, {2}, false), {1, 0}), bias = op.optional_input("Bias");
+  return bias ? op.add(y, bias) : y;
+}
+
 // Before Paddle had scalars, the summed axis stayed.
 Value dot(Lowering& op) {
   const Value products = op.mul(op.input("X"), op.input("Y"));
@@ -83,6 +95,8 @@ Value inverse(Lowering& op) {
 Definitions matrix() {
   return {
       {"addmm", "Input X Y", result<addmm>},
+      {"baddbmm", "Input X Y", result<batched_addmm>},
+      {"bilinear_tensor_product", "X Y Weight Bias", result<bilinear_form>},
       {"bmm", "X Y", result<matmul>},
       {"cross", "X Y", result<cross>},
       {"dot", "X Y", result<dot>},

@@ -78,6 +78,39 @@ Value log_softmax(Lowering& op) {
                  {{"axis", axis}});
 }
 
+// The greatest singular value is estimated by power iteration, from the stored vectors.
+Value spectral_norm(Lowering& op) {
+  const Value weights = op.input("Weight"), matrix = op.flatten(op.move_axis(weights, op.integer("dim", 0), 0), 1);
+  const double margin = op.real("eps", 1e-12);
+  const auto unit = [&](const Value& z) { return op.div(z, op.add(op.reduce("ReduceL2", z, {0}, true), margin)); };
+  Value u = op.flattened(op.input("U")), v = op.flattened(op.input("V"));
+  for (int64_t k = 0; k < op.integer("power_iters", 1); ++k) {
+    v = unit(op.matmul(u, matrix));
+    u = unit(op.matmul(matrix, v));
+  }
+  return op.div(weights, op.reduce("ReduceSum", op.mul(u, op.matmul(matrix, v)), {0}, false));
+}
+
+// Paddle lifts logits that lie far below the greatest, and gives a large loss in the place of an infinite one.
+void cross_entropy(Lowering& op) {
+  constexpr double lowest_logit = -64, lowest_logarithm = -1e20;
+  op.ignore({"numeric_stable_mode", "ignore_index"});
+  const Value x = op.input("Logits"), labels = op.input("Label");
+  const int64_t axis = op.axis("axis", x, -1);
+  const bool takes_logits = op.flag("use_softmax", true);
+  const Value logits = op.binary("Max", op.sub(x, op.reduce("ReduceMax", x, {axis}, true)), lowest_logit);
+  const Value logarithms = takes_logits ? op.emit("LogSoftmax", {logits}, {{"axis", axis}})
+                                        : op.binary("Max", op.emit("Log", {x}), lowest_logarithm);
+  const Value losses = op.emit("Neg", {logarithms});
+  op.set_output("Softmax", takes_logits ? op.emit("Exp", {logarithms}) : x);
+  if (op.flag("soft_label", false))
+    return op.set_output("Loss", op.reduce("ReduceSum", op.mul(labels, losses), {axis}, true));
+  const Value classes = op.cast(labels.rank() < x.rank() ? op.unsqueeze(labels, {axis}) : labels, DType::int64);
+  const Value is_ignored = op.binary("Equal", classes, op.real("ignore_index", -100));
+  op.set_output("Loss",
+                op.where(is_ignored, 0.0, op.gather_elements(losses, op.where(is_ignored, 0.0, classes), axis)));
+}
+
 }  // namespace
 
 Definitions normalization() {
@@ -91,6 +124,8 @@ Definitions normalization() {
       {"lrn", "X", result<local_response>},
       {"norm", "X", result<unit_length>},
       {"softmax", "X", result<softmax>},
+      {"softmax_with_cross_entropy", "Logits Label -> Softmax Loss", cross_entropy},
+      {"spectral_norm", "Weight U V", result<spectral_norm>},
       {"sync_batch_norm", "X Mean Variance Scale Bias -> Y", result<batch_norm>},
   };
 }

@@ -1,3 +1,4 @@
+#include <numbers>
 #include <ranges>
 
 #include "converters/paddle/lower/families.h"
@@ -42,6 +43,13 @@ Value Argument::list(DType dtype) const {
 Value Argument::scalar(DType dtype, double absent) const {
   const Value given = list(dtype);
   return given ? only_element(op, given) : nncv::scalar(dtype, absent);
+}
+
+// Sizes that are computed become those of a tensor, which is where a later rule can find them.
+Shape Argument::shape() const {
+  const Value given = list();
+  if (!given) return {};
+  return given.known() != nullptr ? to_shape(given.known()->integers()) : op.emit("ConstantOfShape", {given}).shape();
 }
 
 Ints Argument::integers(const Ints& absent) const {
@@ -93,6 +101,27 @@ Value input_of_rank(const Lowering& op, std::string_view slot, int64_t rank) {
   Value x = op.input(slot);
   if (x.rank() != rank) fail(code::shape_mismatch, "the input {} is {}, but must have rank {}", slot, x.shape(), rank);
   return x;
+}
+
+Value count_of(Emitter& op, const Value& truths, const Ints& axes, DType dtype) {
+  return op.reduce("ReduceSum", op.cast(truths, dtype), axes, false);
+}
+
+Value is_any(Emitter& op, const Value& truths, const Ints& axes) {
+  return op.binary("Greater", count_of(op, truths, axes), 0.0);
+}
+
+Values sorted(Emitter& op, const Value& x) {
+  return op.emit_many(2, "TopK", {x, op.sizes({x.dim(-1)})}, {{"largest", false}});
+}
+
+// A reciprocal shows the sign of a zero too.
+Value angle_of(Emitter& op, const Value& y, const Value& x) {
+  const auto is_negative = [&](const Value& z) { return op.binary("Less", op.add(z, op.div(1.0, z)), 0.0); };
+  const Value is_origin = op.emit("And", {op.binary("Equal", x, 0.0), op.binary("Equal", y, 0.0)});
+  const Value angle = op.emit("Atan", {op.where(is_origin, y, op.div(y, x))});
+  const Value turn = op.where(is_negative(y), scalar(x.dtype(), -std::numbers::pi), std::numbers::pi);
+  return op.where(is_negative(x), op.add(angle, turn), angle);
 }
 
 bool has_channels_last(const Lowering& op) { return op.text("data_format", op.text("data_layout", "")).ends_with('C'); }

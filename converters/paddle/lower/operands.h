@@ -20,6 +20,8 @@ struct Argument {
   [[nodiscard]] Value list(DType dtype = DType::int64) const;
   /// As a tensor of no axes.
   [[nodiscard]] Value scalar(DType dtype, double absent) const;
+  /// As sizes, which may be free.
+  [[nodiscard]] Shape shape() const;
   /// These refuse a tensor that is not constant.
   [[nodiscard]] Ints integers(const Ints& absent = {}) const;
   [[nodiscard]] int64_t integer(int64_t absent) const;
@@ -42,6 +44,16 @@ Value floats(const Ints& extents, const Reals& values);
 Shape common_shape(Emitter& op, const Values& values);
 /// An input that must have this rank.
 Value input_of_rank(const Lowering& op, std::string_view slot, int64_t rank);
+
+/// How many elements are true along these axes, and whether any is.
+Value count_of(Emitter& op, const Value& truths, const Ints& axes, DType dtype = DType::int64);
+Value is_any(Emitter& op, const Value& truths, const Ints& axes);
+/// The last axis in rising order, and the places that its elements came from.
+Values sorted(Emitter& op, const Value& x);
+/// The angle of the point (x, y), between -pi and pi.
+Value angle_of(Emitter& op, const Value& y, const Value& x);
+/// The type of each part of a complex number.
+inline DType part_type(DType complex) { return complex == DType::complex64 ? DType::float32 : DType::float64; }
 
 /// Whether `data_format` or `data_layout` puts the channels last.
 bool has_channels_last(const Lowering& op);

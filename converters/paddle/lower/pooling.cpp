@@ -4,10 +4,6 @@
 namespace nncv::paddle {
 namespace {
 
-Value padded_with(Lowering& op, const Value& x, const Shape& before, const Shape& after, double value) {
-  return op.emit("Pad", {x, op.sizes(concat(concat({0, 0}, before), concat({0, 0}, after))), scalar(x.dtype(), value)});
-}
-
 // How far the last window may reach past the padding. Paddle's division truncates, so it gives a window to an input
 // that is a little too small, as if it rounded up.
 Shape overhangs(const Lowering& op, const Value& x, const Window& window) {
@@ -18,6 +14,15 @@ Shape overhangs(const Lowering& op, const Value& x, const Window& window) {
     const bool is_cramped = x.dim(axis + 2) != 0 && room.value() < 0 && -room.value() < window.strides[axis];
     return rounds_up || is_cramped ? (ceil_div(room, window.strides[axis]) * window.strides[axis]) - room : 0;
   });
+}
+
+// Pads first, so that every window is whole.
+Value padded_pool(Lowering& op, const char* name, const Value& x, const Window& window, double filling) {
+  const Shape overhang = overhangs(op, x, window);
+  const Shape after = mapped(iota(0, window.rank()), [&](int64_t axis) { return window.after[axis] + overhang[axis]; });
+  const Value pads = op.sizes(concat(concat({0, 0}, window.before), concat({0, 0}, after)));
+  return op.emit(name, {op.emit("Pad", {x, pads, scalar(x.dtype(), filling)})},
+                 {{"kernel_shape", window.kernel}, {"strides", window.strides}});
 }
 
 // Core drops a window that holds only padding, and ends the divisor at the trailing pad where Paddle uses the leading.
@@ -48,21 +53,18 @@ Value sliding_pool(Lowering& op, const Value& x, const Window& window, bool take
     if (takes_max) return op.emit("MaxPool", {x}, attributes);
     return op.emit("AveragePool", {x}, concat(attributes, {{"count_include_pad", counts_padding}}));
   }
-  const Shape after = mapped(iota(0, window.rank()), [&](int64_t axis) { return window.after[axis] + overhang[axis]; });
-  const Attributes attributes = {{"kernel_shape", window.kernel}, {"strides", window.strides}};
-  if (takes_max)
-    return op.emit("MaxPool", {padded_with(op, x, window.before, after, lowest_of(x.dtype()))}, attributes);
-  const Value means = op.emit("AveragePool", {padded_with(op, x, window.before, after, 0)}, attributes);
+  if (takes_max) return padded_pool(op, "MaxPool", x, window, lowest_of(x.dtype()));
+  const Value means = padded_pool(op, "AveragePool", x, window, 0);
   Value y = means;
   for (int64_t axis = 0; axis < window.rank(); ++axis) y = op.div(y, covered_share(op, x, means, window, axis));
   return y;
 }
 
 // Window i runs from floor(i * size / count) to ceil((i + 1) * size / count). All are gathered at the greatest length.
-Value adaptive_pool_along(Lowering& op, const Value& x, int64_t axis, int64_t count, bool takes_max) {
-  const Value size = op.number(x.dim(axis)), index = op.unsqueeze(op.range(count), {1});
-  const Value start = op.div(op.mul(index, size), 1.0 * count);
-  const Value last = op.div(op.sub(op.mul(op.add(index, 1.0), size), 1.0), 1.0 * count);
+Value adaptive_pool_along(Lowering& op, const Value& x, int64_t axis, const Dim& count, bool takes_max) {
+  const Value size = op.number(x.dim(axis)), parts = op.number(count), index = op.unsqueeze(op.range(count), {1});
+  const Value start = op.div(op.mul(index, size), parts);
+  const Value last = op.div(op.sub(op.mul(op.add(index, 1.0), size), 1.0), parts);
   const Value positions = op.add(start, op.range(ceil_div(x.dim(axis), count) + 1));
   const Value windows = op.gather(x, op.binary("Min", positions, last), axis);
   if (takes_max) return op.reduce("ReduceMax", windows, {axis + 1}, false);
@@ -72,15 +74,16 @@ Value adaptive_pool_along(Lowering& op, const Value& x, int64_t axis, int64_t co
                 op.aligned(lengths, axis, x.rank()));
 }
 
-Value adaptive_pool(Lowering& op, Value x, const Ints& counts, bool takes_max) {
-  if (std::ssize(counts) != x.rank() - 2 || std::ranges::any_of(counts, [](int64_t count) { return count < 1; }))
+Value adaptive_pool(Lowering& op, Value x, const Shape& counts, bool takes_max) {
+  const auto is_too_small = [](const Dim& count) { return count.is_constant() && count.value() < 1; };
+  if (std::ssize(counts) != x.rank() - 2 || std::ranges::any_of(counts, is_too_small))
     fail(code::bad_attribute, "the input {} cannot be pooled to {}", x.shape(), counts);
-  if (all_equal(counts, 1)) return op.emit(takes_max ? "GlobalMaxPool" : "GlobalAveragePool", {x});
+  if (counts == Shape(counts.size(), 1)) return op.emit(takes_max ? "GlobalMaxPool" : "GlobalAveragePool", {x});
   Ints kernel(counts.size(), 1);
   for (int64_t axis = 0; axis < std::ssize(counts); ++axis) {
     const Dim size = x.dim(axis + 2);
-    if (size.is_constant() && size.value() % counts[axis] == 0)
-      kernel[axis] = size.value() / counts[axis];
+    if (is_fixed({size, counts[axis]}) && size.value() % counts[axis].value() == 0)
+      kernel[axis] = size.value() / counts[axis].value();
     else
       x = adaptive_pool_along(op, x, axis + 2, counts[axis], takes_max);
   }
@@ -89,16 +92,29 @@ Value adaptive_pool(Lowering& op, Value x, const Ints& counts, bool takes_max) {
 }
 
 Value pooled(Lowering& op, const Value& x, bool takes_max) {
-  op.ignore({"adaptive", "ceil_mode", "exclusive", "paddings", "padding_algorithm", "strides"});
-  const Ints sizes = Argument{op, "ksize"}.integers();
+  op.ignore({"adaptive", "ceil_mode", "exclusive", "ksize", "paddings", "padding_algorithm", "strides"});
+  const Argument sizes{op, "ksize"};
   if (op.flag("global_pooling", false)) return op.emit(takes_max ? "GlobalMaxPool" : "GlobalAveragePool", {x});
-  if (op.flag("adaptive", false)) return adaptive_pool(op, x, sizes, takes_max);
-  return sliding_pool(op, x, Window(op, x, sizes), takes_max);
+  if (op.flag("adaptive", false)) return adaptive_pool(op, x, sizes.shape(), takes_max);
+  return sliding_pool(op, x, Window(op, x, sizes.integers()), takes_max);
 }
 
 Value pool(Lowering& op) {
   const bool takes_max = op.one_of("pooling_type", {"max", "avg"}) == "max";
   return to_own_layout(op, pooled(op, to_channels_first(op, op.input("X")), takes_max));
+}
+
+// Unlike core's LpPool, this takes powers of the elements and not of their magnitudes.
+Value power_pool(Lowering& op) {
+  op.ignore({"exclusive", "pooling_type"});
+  if (op.flag("adaptive", false) || op.flag("global_pooling", false))
+    fail(code::unsupported, "only a sliding window is supported");
+  const double order = op.real("norm_type");
+  const Value x = to_channels_first(op, op.input("X"));
+  const Window window(op, x, Argument{op, "ksize"}.integers());
+  const Value means = padded_pool(op, "AveragePool", op.binary("Pow", x, order), window, 0);
+  return to_own_layout(
+      op, op.binary("Pow", op.mul(means, op.number(product(to_shape(window.kernel)), x.dtype())), 1 / order));
 }
 
 // The mask counts within a channel, and core's indices within the whole tensor.
@@ -136,6 +152,7 @@ Value maxout(Lowering& op) {
 
 Definitions pooling() {
   return {
+      {"lp_pool2d", "X ksize", result<power_pool>},
       {"max_pool2d_with_index", "X -> Out Mask", pool_with_index},
       {"max_pool3d_with_index", "X -> Out Mask", pool_with_index},
       {"maxout", "X", result<maxout>},

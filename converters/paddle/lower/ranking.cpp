@@ -49,8 +49,7 @@ Value search_sorted(Lowering& op) {
   const Value entries = op.input("SortedSequence"), values = op.unsqueeze(op.input("Values"), {-1});
   const Value before = op.binary(op.flag("right", false) ? "LessOrEqual" : "Less",
                                  entries.rank() > 1 ? op.unsqueeze(entries, {-2}) : entries, values);
-  return op.reduce("ReduceSum", op.cast(before, op.flag("out_int32", false) ? DType::int32 : DType::int64), {-1},
-                   false);
+  return count_of(op, before, {-1}, op.flag("out_int32", false) ? DType::int32 : DType::int64);
 }
 
 // The first form of the op keeps the order of appearance.

@@ -1,6 +1,5 @@
 // Ops that read a tensor between its elements.
 #include "converters/paddle/lower/families.h"
-#include "converters/paddle/lower/runs.h"
 
 namespace nncv::paddle {
 namespace {
@@ -90,6 +89,18 @@ Value interpolated(Lowering& op, const Value& x) {
 
 Value interpolate(Lowering& op) { return to_own_layout(op, interpolated(op, to_channels_first(op, op.input("X")))); }
 
+// The filter widens as the image shrinks, and leaves out what lies beyond the edges.
+Value interpolate_smoothly(Lowering& op) {
+  op.ignore({"align_mode"});
+  if (op.flag("align_corners", true)) fail(code::unsupported, "antialiasing with aligned corners is not supported");
+  const Value x = to_channels_first(op, op.input("X"));
+  const Target target = target_of(op, x);
+  if (target.scales && op.optional_input("OutSize")) fail(code::unsupported, "a scale beside a size is not supported");
+  const char* mode = op.one_of("interp_method", {"bilinear", "bicubic"}) == "bicubic" ? "cubic" : "linear";
+  return to_own_layout(
+      op, resize(op, x, target, {{"mode", mode}, {"antialias", 1}, {"exclude_outside", 1}, {"cubic_coeff_a", -0.5}}));
+}
+
 Value grid_sample(Lowering& op) {
   const std::string mode = op.text("mode", "bilinear");
   return op.emit("GridSample", {op.input("X"), op.input("Grid")},
@@ -116,39 +127,13 @@ Value affine_grid(Lowering& op) {
                     concat(concat({theta.dim(0)}, ones.shape()), {ones.rank()}));
 }
 
-// The image of each region. Without counts, all lie in the first.
-Value images_of_regions(Lowering& op, const Value& regions) {
-  const Value counts = op.optional_input("RoisNum");
-  if (!counts) return op.full({regions.dim(0)}, DType::int64, 0);
-  return owners_of(op, op.range(regions.dim(0)), counts);
-}
-
-Value roi_align(Lowering& op) {
-  const Value regions = op.input("ROIs");
-  return op.emit("RoiAlign", {op.input("X"), regions, images_of_regions(op, regions)},
-                 {{"output_height", op.integer("pooled_height", 1)},
-                  {"output_width", op.integer("pooled_width", 1)},
-                  {"sampling_ratio", std::max<int64_t>(op.integer("sampling_ratio", -1), 0)},
-                  {"spatial_scale", op.real("spatial_scale", 1)},
-                  {"coordinate_transformation_mode", op.flag("aligned", false) ? "half_pixel" : "output_half_pixel"}});
-}
-
-Value roi_pool(Lowering& op) {
-  const Value regions = op.input("ROIs");
-  const Value images = op.unsqueeze(op.cast(images_of_regions(op, regions), regions.dtype()), {1});
-  return op.emit("MaxRoiPool", {op.input("X"), op.concat({images, regions}, 1)},
-                 {{"pooled_shape", Ints{op.integer("pooled_height", 1), op.integer("pooled_width", 1)}},
-                  {"spatial_scale", op.real("spatial_scale", 1)}});
-}
-
 }  // namespace
 
 Definitions resampling() {
   Definitions table = {
       {"affine_grid", "Theta output_shape OutputShape -> Output", result<affine_grid>},
       {"grid_sampler", "X Grid -> Output", result<grid_sample>},
-      {"roi_align", "X ROIs RoisNum", result<roi_align>},
-      {"roi_pool", "X ROIs RoisNum", result<roi_pool>},
+      {"interp_antialias", "X OutSize SizeTensor Scale", result<interpolate_smoothly>},
   };
   for (const std::string method : {"nearest", "linear", "bilinear", "trilinear", "bicubic"})
     for (const auto* suffix : {"_interp", "_interp_v2"})

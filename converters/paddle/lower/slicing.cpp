@@ -112,16 +112,28 @@ Value diagonal(Lowering& op) {
 
 Value trace(Lowering& op) { return op.reduce("ReduceSum", diagonal(op), {-1}, false); }
 
+// The last axis becomes a diagonal of the last two.
+Value on_diagonal(Lowering& op, const Value& x, double filling) {
+  const Dim offset = op.integer("offset", 0);
+  const Value column = op.emit("Pad", {x, op.sizes({max(-offset, 0), max(offset, 0)}), {}, constant(Ints{-1})});
+  const Value index = op.range(column.dim(-1));
+  const Value is_diagonal = op.binary("Equal", op.sub(index, op.unsqueeze(index, {1})), 1.0 * offset.value());
+  return op.where(is_diagonal, op.unsqueeze(column, {-1}), filling);
+}
+
 // A matrix gives its diagonal, and a list becomes one.
 Value diag(Lowering& op) {
   const Value x = op.input("X");
   const double filling = op.real("padding_value", 0);
-  if (x.rank() == 2) return diagonal_of(op, x, 0, 1);
-  const Dim offset = op.integer("offset", 0);
-  const Value column = op.emit("Pad", {op.flattened(x), op.sizes({max(-offset, 0), max(offset, 0)})});
-  const Value index = op.range(column.dim(0));
-  const Value is_diagonal = op.binary("Equal", op.sub(index, op.unsqueeze(index, {1})), 1.0 * offset.value());
-  return op.where(is_diagonal, op.unsqueeze(column, {1}), filling);
+  return x.rank() == 2 ? diagonal_of(op, x, 0, 1) : on_diagonal(op, op.flattened(x), filling);
+}
+
+Value diag_embed(Lowering& op) {
+  const Value y = on_diagonal(op, op.input("Input"), 0);
+  const int64_t rows = op.axis("dim1", y, -2), columns = op.axis("dim2", y, -1), rank = y.rank();
+  if (rows == columns) fail(code::bad_attribute, "dim1 and dim2 are the same axis");
+  const Ints with_rows = inserted(iota(0, rank - 2), rows < columns ? rows : rows - 1, rank - 2);
+  return op.transpose(y, inserted(with_rows, columns, rank - 1));
 }
 
 }  // namespace
@@ -129,6 +141,7 @@ Value diag(Lowering& op) {
 Definitions slicing() {
   return {
       {"crop_tensor", "X Shape Offsets ShapeTensor OffsetsTensor", result<crop>},
+      {"diag_embed", "Input", result<diag_embed>},
       {"diag_v2", "X", result<diag>},
       {"diagonal", "Input", result<diagonal>},
       {"set_value", "Input StartsTensorList EndsTensorList StepsTensorList ValueTensor", result<set_value>},

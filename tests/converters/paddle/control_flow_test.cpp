@@ -41,6 +41,15 @@ TEST(PaddleControlFlow, ABlockThatIsPassedByLeavesItsVariables) {
   EXPECT_TRUE(is_close(run(model, {ramp({2}), truth(false)})[0], floats({2}, {0, 3})));
 }
 
+TEST(PaddleControlFlow, AnInputThatIsLengthenedLosesItsDeclaredLength) {
+  const Model model =
+      PaddleProgram{
+          {{"x", Ints{1, 2}}},
+          {{{"concat", "X=x,x", "Out=longer", {{"axis", 1}}}, {"assign", "X=longer", "Out=x"}, scale("x", "y", 1)}}}
+          .model();
+  EXPECT_TRUE(is_close(run(model, {floats({1, 1}, {3})})[0], floats({1, 2}, {3, 3})));
+}
+
 TEST(PaddleControlFlow, ALoopCarriesWhatItOverwritesAndFillsAnArray) {
   const PaddleOp test = {"less_than", "X=v Y=limit", "Out=c"};
   const Model model = PaddleProgram{

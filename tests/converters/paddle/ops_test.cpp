@@ -1,4 +1,5 @@
 // Where Paddle's ops differ from the core ops that they resemble.
+#include "converters/lower.h"
 #include "tests/formats/paddle/programs.h"
 
 namespace nncv::test {
@@ -133,6 +134,65 @@ TEST(PaddleOps, DetectionAndDecoding) {
   });
 }
 
+// Box k overlaps no other, and has the k-th best score, but the last repeats the first.
+TEST(PaddleOps, MatrixNmsComparesBoxesOfDifferentBlocks) {
+  constexpr int64_t count = 300;
+  Reals boxes, scores;
+  for (int64_t k = 0; k < count; ++k) {
+    const double left = 2.0 * (k % (count - 1));
+    boxes.insert(boxes.end(), {left, 0, left + 1, 1});
+    scores.push_back(count - k);
+  }
+  for (const auto& [top, kept] : {std::pair(-1, 299), std::pair(200, 200), std::pair(5, 5)}) {
+    const Attributes settings = {
+        {"background_label", -1}, {"keep_top_k", top}, {"nms_top_k", -1}, {"score_threshold", 0.0}};
+    const Model model = PaddleProgram{
+        {{"a", Ints{1, -1, 4}}, {"b", Ints{1, 1, -1}}},
+        {{{"matrix_nms", "BBoxes=a Scores=b", "Index=y",
+           settings}}}}.model();
+    const Data found = run(model, {floats({1, count, 4}, boxes), floats({1, 1, count}, scores)});
+    EXPECT_EQ(found[0].tensor().integers(), iota(0, kept));
+  }
+}
+
+PaddleOp filled(const std::string& name, const Ints& shape, double value) {
+  return {"fill_constant", "", "Out=" + name, {{"shape", shape}, {"value", value}}};
+}
+
+TEST(PaddleOps, AQuantizedPairStaysAPair) {
+  const Attributes whole = {{"quant_axis", -1}};
+  const Model model = PaddleProgram{
+      {{"x", Ints{-1}}},
+      {{filled("s", {1}, 127),
+        {"quantize_linear", "X=x Scale=s", "Y=q", whole},
+        {"dequantize_linear", "X=q Scale=s", "Y=y",
+         whole}}}}.model();
+  EXPECT_THAT(ops_of(lower_whole(model)), HasSubstr("QuantizeLinear DequantizeLinear"));
+  EXPECT_TRUE(is_close(run(model, {floats({3}, {2.5, 3.5, -200})})[0], floats({3}, {2, 4, -128})));
+}
+
+TEST(PaddleOps, TheScalesOfAProductGoToItsOperands) {
+  const Model model = PaddleProgram{{{"x", Ints{1, 2}}},
+                                    {{filled("s", {1}, 254),
+                                      filled("w", {2, 1}, 3),
+                                      {"fake_quantize_range_abs_max", "X=x InScale=s", "Out=q"},
+                                      {"mul", "X=q Y=w", "Out=p"},
+                                      {"fake_dequantize_max_abs", "X=p Scale=s", "Out=y", {{"max_range", 254.0}}}}}}
+                          .model();
+  EXPECT_THAT(ops_of(lower_whole(model)), HasSubstr("QuantizeLinear DequantizeLinear"));
+  EXPECT_TRUE(is_close(run(model, {floats({1, 2}, {5, -300})})[0], floats({1, 1}, {3 * (3 - 127)})));
+}
+
+TEST(PaddleOps, RefusesComplexValuesThatItCannotSplit) {
+  const auto findings_after_pairs = [](const PaddleOp& op) {
+    const std::vector<PaddleVariable> declared = {{"z", Ints{2}, DType::complex64}, {"y", Ints{2}, DType::complex64}};
+    return findings(
+        PaddleProgram{{{"x", Ints{2, 2}}}, {{{"as_complex", "X=x", "Out=z"}, op}}, {"y"}, {}, declared}.model());
+  };
+  EXPECT_THAT(findings_after_pairs({"exp", "X=z", "Out=y"}), AllOf(HasSubstr("exp"), HasSubstr("complex numbers")));
+  EXPECT_THAT(findings_after_pairs({"conj", "X=z", "Out=y"}), AllOf(HasSubstr("fetch"), HasSubstr("complex numbers")));
+}
+
 std::string findings_of(const std::vector<PaddleOp>& ops) {
   return findings(PaddleProgram{{{"x", Ints{2}}}, {ops}}.model());
 }
@@ -140,6 +200,7 @@ std::string findings_of(const std::vector<PaddleOp>& ops) {
 TEST(PaddleOps, RefusesWhatItDoesNotRead) {
   EXPECT_THAT(findings_of({{"gap", "X=x", "Out=h"}, {"my_op", "X=h", "Out=y"}}),
               AllOf(HasSubstr("gap \"block0/h\""), HasSubstr("my_op is not supported")));
+  EXPECT_THAT(findings_of({{"gaussian_random", "", "Out=y", {{"shape", Ints{2}}, {"seed", 7}}}}), HasSubstr("seed"));
   EXPECT_THAT(findings_of({{"relu", "X=x ResidualData=x", "Out=y"}}), HasSubstr("ResidualData is not supported"));
   EXPECT_THAT(findings_of({{"relu", "X=x", "Out=y", {{"fuse_relu", true}}}}), HasSubstr("fuse_relu"));
   EXPECT_EQ(findings_of({{"relu", "X=x", "Out=y", {{"fuse_relu", false}, {"use_cudnn", true}}}}), "");
