@@ -163,10 +163,13 @@ class Converter {
   }
 
   void warn_of_lost_pixels(const Model& raised) {
-    const PixelConvention wanted = stored_pixels(source_.metadata), kept = stored_pixels(raised.metadata);
-    const std::pair<double, double> usual(0, 1);
-    if (wanted.range.value_or(usual) != kept.range.value_or(usual) || wanted.is_bgr != kept.is_bgr ||
-        wanted.is_linear != kept.is_linear)
+    const auto stated = [](const Model& model) {
+      PixelConvention pixels = stored_pixels(model.metadata);
+      pixels.range = pixels.range.value_or(std::pair(0.0, 1.0));
+      return pixels;
+    };
+    const PixelConvention wanted = stored_pixels(source_.metadata);
+    if (stated(source_) != stated(raised))
       warn(code::unsupported,
            fmt::format("the result cannot say how it takes pixels, so whoever runs it must see to {}",
                        fmt::join(std::views::values(as_onnx_metadata(wanted)), " and ")));

@@ -118,10 +118,11 @@ bool skip_empty_work(Lowering& op) {
 
 Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const Node&)>& is_fragile) {
   const Bindings shifted = from_least_sizes(graph);
-  const auto may_vanish = [&](const Dim& size) {
+  const auto may_vanish = [&](const Node& node, const Dim& size) {
+    if (node.op == "RoiAlign") return size.may_be_zero();
     return size.bounds(1).low < 1 && size.substitute(shifted).bounds(1).low < 1;
   };
-  const auto is_at_risk = [&](const Node& node) { return is_fragile(node) && touches(node, may_vanish); };
+  const auto is_at_risk = [&](const Node& node) { return is_fragile(node) && touches(node, std::bind_front(may_vanish, node)); };
   bool has_any = false;
   for_each_node(graph, [&](const Node& node) { has_any |= is_at_risk(node); });
   if (!has_any) return graph;
@@ -129,7 +130,7 @@ Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const
     if (!is_at_risk(op.node())) return op.copy();
     if (skip_empty_work(op)) return;
     const EmptyCase empty(op);
-    if (!may_vanish(empty.work()) || !if_sizes_allow([&] { branch_around(op, empty); })) op.copy();
+    if (!may_vanish(op.node(), empty.work()) || !if_sizes_allow([&] { branch_around(op, empty); })) op.copy();
   });
 }
 

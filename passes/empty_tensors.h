@@ -9,7 +9,7 @@ namespace nncv {
 bool skip_empty_work(Lowering& op);
 
 /// Puts each fragile node that may meet an empty tensor into a branch that is skipped then. Only tensors that can be
-/// empty although no input is count, such as the boxes that pass a threshold.
+/// empty although no input is count, such as the boxes that pass a threshold, and the regions of a RoiAlign.
 Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const Node&)>& is_fragile);
 
 }  // namespace nncv

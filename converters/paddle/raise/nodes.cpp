@@ -12,7 +12,7 @@ const RaiserRule& rule_for(const std::string& op) {
     using namespace rules;
     std::map<std::string, RaiserRule> by_op;
     for (const auto family :
-         {control_flow, detection, elementwise, indexing, layers, layout, recurrent, reduction, resampling, windows})
+         {control_flow, detection, elementwise, indexing, layers, layout, quantization, random_numbers, recurrent, reduction, resampling, windows})
       for (const RaiserRule& rule : family()) by_op.emplace(rule.op, rule);
     return by_op;
   }();
@@ -22,7 +22,7 @@ const RaiserRule& rule_for(const std::string& op) {
 
 // Most of Paddle's CPU kernels start at 32 bits.
 bool needs_widening(const Node& node, int64_t k) {
-  constexpr std::array take_all{"And", "Cast", "Identity", "If", "Loop", "Not", "Or", "Scan", "Xor"};
+  constexpr std::array take_all{"And", "Cast", "DequantizeLinear", "QuantizeLinear", "Identity", "If", "Loop", "Not", "Or", "Scan", "Xor"};
   const Value x = node.input(k);
   if (!x || bits_of(x.dtype()) >= 32 || has_trait(node, Trait::reshapes) || std::ranges::contains(take_all, node.op))
     return false;
@@ -80,7 +80,8 @@ void replace(Node& node, const Value& from, const Value& to) {
 void append_with_constants(Node node, Nodes& nodes) {
   for (const Value& input : Values(node.inputs)) {
     if (input.known() == nullptr) continue;
-    if (const auto element = repeated_element(input)) {
+    // Paddle's passes look for a quantizing op's scale among the parameters.
+    if (const auto element = node.op.ends_with("quantize_linear") ? std::nullopt : repeated_element(input)) {
       const Value filled("", type_of(*input.known()));
       nodes.push_back(filling_node(filled, *element));
       replace(node, input, filled);

@@ -8,9 +8,22 @@
 #include "passes/empty_tensors.h"
 #include "passes/fold_constants.h"
 #include "passes/ties.h"
+#include "passes/sequences.h"
 
 namespace nncv::paddle {
 namespace {
+
+// Paddle's passes know a pair only if no casts of the levels stand between its halves.
+void join_quantized_pairs(Graph& graph) {
+  ValueMap<Value> levels;
+  for (Node& node : graph.nodes) {
+    if (node.op == "quantize_linear") levels[node.outputs[0]] = node.outputs[0];
+    if (node.inputs.empty() || !levels.contains(node.inputs[0])) continue;
+    const Value source = levels.at(node.inputs[0]);
+    if (node.op == "cast" && node.outputs[0].dtype() != DType::boolean && node.outputs[0].dtype() != DType::uint8) levels[node.outputs[0]] = source;
+    if (node.op == "dequantize_linear") node.inputs[0] = source;
+  }
+}
 
 Graph raise_graph(const Graph& core) {
   Graph graph{core.name, core.inputs, core.outputs};
@@ -30,6 +43,7 @@ Graph raise_graph(const Graph& core) {
     std::ranges::move(raise_node({std::string(core_dialect), "Identity", {source}, {output}}),
                       std::back_inserter(graph.nodes));
   }
+  join_quantized_pairs(graph);
   prune(graph);
   return graph;
 }
@@ -70,12 +84,12 @@ Graph with_sensitive_softmaxes_spelled_out(const Graph& core) {
 
 Graph raised(const Graph& core, const Model& source, bool (*is_fragile)(const Node&)) {
   for (const Value& value : concat(core.inputs, core.outputs)) check_type(value);
-  // A program that comes from Paddle has always had its softmax, and its order among equals.
+  // A program that comes from Paddle has always had its softmax.
   const bool is_native = source.format == "pdmodel" || source.format == "pir";
   const Graph prepared =
-      with_constants_folded(is_native ? core : with_ties_settled(with_sensitive_softmaxes_spelled_out(core)));
+      with_constants_folded(with_ties_settled(is_native ? core : with_sensitive_softmaxes_spelled_out(core)));
   return raise_graph(
-      with_empty_work_skipped(decompose_for(prepared, raise_node, "Paddle", skip_empty_work), is_fragile));
+      with_empty_work_skipped(decompose_for(with_sequences_as_matrices(prepared), raise_node, "Paddle", skip_empty_work), is_fragile));
 }
 
 Model named_model(std::string format, Graph graph) {

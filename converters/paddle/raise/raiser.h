@@ -74,6 +74,8 @@ RaiserRules elementwise();
 RaiserRules indexing();
 RaiserRules layers();
 RaiserRules layout();
+RaiserRules quantization();
+RaiserRules random_numbers();
 RaiserRules recurrent();
 RaiserRules reduction();
 RaiserRules resampling();
