@@ -7,7 +7,7 @@
 namespace nncv::paddle {
 namespace {
 
-constexpr double block_length = 128;
+constexpr double block_length = 32;
 
 /// What is known of each box of a list so far.
 struct Progress {

@@ -4,9 +4,25 @@
 namespace nncv::paddle {
 namespace {
 
-Value pair_product(Emitter& op, const Value& pairs) { return op.mul(op.pick(pairs, -1, 0), op.pick(pairs, -1, 1)); }
-Value either_of_pair(Emitter& op, const Value& pairs) {
-  return op.emit("Or", {op.pick(pairs, -1, 0), op.pick(pairs, -1, 1)});
+/// Where boxes lie along x (axis 0) or y (1). With the coordinates apart, arithmetic on many boxes runs along them.
+struct Extent {
+  Value low, high;
+
+  Extent(Emitter& op, const Value& boxes, int64_t axis)
+      : low(op.pick(boxes, -1, axis)), high(op.pick(boxes, -1, axis + 2)) {}
+
+  Value length(Emitter& op) const { return op.sub(high, low); }
+  Value shared_with(Emitter& op, const Extent& other) const {
+    return op.sub(op.binary("Min", high, other.high), op.binary("Max", low, other.low));
+  }
+  /// Negative if one ends before the other starts.
+  Value reach_into(Emitter& op, const Extent& other) const {
+    return op.binary("Min", op.sub(high, other.low), op.sub(other.high, low));
+  }
+};
+
+Value is_either_negative(Emitter& op, const Value& a, const Value& b) {
+  return op.binary("Less", op.binary("Min", a, b), 0.0);
 }
 
 /// A polygon's edges lie along one of the last two axes, so that those of two polygons meet in pairs.
@@ -56,17 +72,16 @@ Value shared_area(Emitter& op, const Edges& a, const Edges& b) {
 }  // namespace
 
 Value box_area(Emitter& op, const Value& boxes, double extra) {
-  const Value is_swapped = either_of_pair(op, op.binary("Less", high_pair(op, boxes), low_pair(op, boxes)));
-  return op.where(is_swapped, 0.0, pair_product(op, sides_of(op, boxes, extra)));
+  const Value width = Extent(op, boxes, 0).length(op), height = Extent(op, boxes, 1).length(op);
+  return op.where(is_either_negative(op, width, height), 0.0, op.mul(op.add(width, extra), op.add(height, extra)));
 }
 
 Value box_overlap(Emitter& op, const Value& a, const Value& b, double extra) {
-  const Value a_low = low_pair(op, a), a_high = high_pair(op, a), b_low = low_pair(op, b), b_high = high_pair(op, b);
-  const Value is_apart = op.emit("Or", {op.binary("Less", a_high, b_low), op.binary("Less", b_high, a_low)});
-  const Value sides = op.sub(op.binary("Min", a_high, b_high), op.binary("Max", a_low, b_low));
-  const Value shared = pair_product(op, op.add(sides, extra));
-  const Value whole = op.sub(op.add(box_area(op, a, extra), box_area(op, b, extra)), shared);
-  return op.where(either_of_pair(op, is_apart), 0.0, op.div(shared, whole));
+  const Extent a_x(op, a, 0), a_y(op, a, 1), b_x(op, b, 0), b_y(op, b, 1);
+  const Value a_area = box_area(op, a, extra), b_area = box_area(op, b, extra);
+  const Value is_apart = is_either_negative(op, a_x.reach_into(op, b_x), a_y.reach_into(op, b_y));
+  const Value shared = op.mul(op.add(a_x.shared_with(op, b_x), extra), op.add(a_y.shared_with(op, b_y), extra));
+  return op.where(is_apart, 0.0, op.div(shared, op.sub(op.add(a_area, b_area), shared)));
 }
 
 // Polygons that lie apart share a little by rounding.
