@@ -8,6 +8,8 @@ namespace nncv::paddle {
 namespace {
 
 constexpr double block_length = 32;
+/// The boxes that a block is compared with grow by stages, so that few rounds have new shapes to plan for.
+constexpr double stage_length = 64 * block_length;
 
 /// What is known of each box of a list so far.
 struct Progress {
@@ -39,8 +41,9 @@ Value decayed_list(Emitter& op, const Value& boxes, const Value& scores, const D
   const Value length = only_element(op, longest_list(op, scores));
   const Body body = op.body("body", [&](Emitter& step, const Values& in) {
     const Value start = step.mul(in[0], block_length), end = step.binary("Min", step.add(start, block_length), length);
+    const Value reach = step.mul(step.add(step.div(start, stage_length), 1.0), stage_length);
     const Progress after = after_block(step, boxes, scores, {in[2], in[3]}, step.range(start, end),
-                                       step.range(scalar(DType::int64, 0), end), decay);
+                                       step.range(scalar(DType::int64, 0), step.binary("Min", reach, length)), decay);
     const Value better =
         count_of(step, step.binary("Greater", after.scores, step.gather(scores, step.sub(end, 1.0), 0)), {0});
     const Value needs_more = step.binary("Less", better, decay.top < 0 ? length : scalar(DType::int64, decay.top));
