@@ -78,6 +78,11 @@ Bindings from_least_sizes(const Graph& graph) {
     int64_t& size = least.try_emplace(*symbols.begin(), 1).first->second;
     while (size < largest_tried && constraint.holds({{*symbols.begin(), size}}) == Truth::no) ++size;
   }
+  // It is as usual for a detector's second stage to be given no regions as for its first to find none.
+  for_each_node(graph, [&](const Node& node) {
+    if (node.op == "RoiAlign" && node.inputs[1].has_shape() && node.inputs[1].dim(0).is_symbol())
+      least.emplace(node.inputs[1].dim(0).text(), 0);
+  });
   Bindings shifted;
   for (const auto& [symbol, size] : least) shifted[symbol] = Dim::symbol(symbol) + size - 1;
   return shifted;
@@ -118,11 +123,8 @@ bool skip_empty_work(Lowering& op) {
 
 Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const Node&)>& is_fragile) {
   const Bindings shifted = from_least_sizes(graph);
-  const auto may_vanish = [&](const Node& node, const Dim& size) {
-    if (node.op == "RoiAlign") return size.may_be_zero();
-    return size.bounds(1).low < 1 && size.substitute(shifted).bounds(1).low < 1;
-  };
-  const auto is_at_risk = [&](const Node& node) { return is_fragile(node) && touches(node, std::bind_front(may_vanish, node)); };
+  const auto may_vanish = [&](const Dim& size) { return size.substitute(shifted).bounds(1).low < 1; };
+  const auto is_at_risk = [&](const Node& node) { return is_fragile(node) && touches(node, may_vanish); };
   bool has_any = false;
   for_each_node(graph, [&](const Node& node) { has_any |= is_at_risk(node); });
   if (!has_any) return graph;
@@ -130,7 +132,7 @@ Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const
     if (!is_at_risk(op.node())) return op.copy();
     if (skip_empty_work(op)) return;
     const EmptyCase empty(op);
-    if (!may_vanish(op.node(), empty.work()) || !if_sizes_allow([&] { branch_around(op, empty); })) op.copy();
+    if (!may_vanish(empty.work()) || !if_sizes_allow([&] { branch_around(op, empty); })) op.copy();
   });
 }
 

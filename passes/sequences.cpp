@@ -13,10 +13,13 @@ class Rows {
  public:
   explicit Rows(Lowering& op) : op_(op) {}
 
-  Value none() { return constant(Tensor(is_float(op_.node().outputs[0].dtype()) ? DType::float64 : DType::int64, {1, 1})); }
+  Value none() {
+    return constant(Tensor(is_float(op_.node().outputs[0].dtype()) ? DType::float64 : DType::int64, {1, 1}));
+  }
 
   Value constructed() {
-    return std::ranges::fold_left(op_.inputs(), none(), [&](const Value& matrix, const Value& item) { return appended(matrix, item); });
+    return std::ranges::fold_left(op_.inputs(), none(),
+                                  [&](const Value& matrix, const Value& item) { return appended(matrix, item); });
   }
 
   Value inserted() {
@@ -49,7 +52,8 @@ class Rows {
     const Value stack = op_.move_axis(as_result(elements_in(items, sizes), op_.concat({count, sizes}, 0)), 0, axis);
     if (stacks) return stack;
     const Value along = op_.mul(op_.slice(sizes, 0, axis, axis + 1), count);
-    return as_result(stack, op_.concat({op_.slice(sizes, 0, 0, axis), along, op_.slice(sizes, 0, axis + 1, INT64_MAX)}, 0));
+    return as_result(stack,
+                     op_.concat({op_.slice(sizes, 0, 0, axis), along, op_.slice(sizes, 0, axis + 1, INT64_MAX)}, 0));
   }
 
  private:
@@ -66,11 +70,13 @@ class Rows {
 
   Value appended(const Value& matrix, const Value& item) {
     const Values parts = {op_.emit("Shape", {item}), op_.emit("Reshape", {item, constant(Ints{-1})})};
-    const Value row = op_.unsqueeze(op_.concat(mapped(parts, [&](const Value& part) { return op_.cast(part, matrix.dtype()); }), 0), {0});
+    const Value row = op_.unsqueeze(
+        op_.concat(mapped(parts, [&](const Value& part) { return op_.cast(part, matrix.dtype()); }), 0), {0});
     const Value width = op_.binary("Max", size_of(matrix, 1), size_of(row, 1));
     const auto padded = [&](const Value& rows) {
       const Value margin = op_.unsqueeze(op_.sub(width, size_of(rows, 1)), {0});
-      const Value zeros = op_.emit("ConstantOfShape", {op_.concat({op_.unsqueeze(height(rows), {0}), margin}, 0)}, {{"value", Tensor(rows.dtype(), {1})}});
+      const Value zeros = op_.emit("ConstantOfShape", {op_.concat({op_.unsqueeze(height(rows), {0}), margin}, 0)},
+                                   {{"value", Tensor(rows.dtype(), {1})}});
       return op_.concat({rows, zeros}, 1);
     };
     const Value above = padded(matrix);
@@ -80,15 +86,20 @@ class Rows {
   // The sizes that are the same in all items stay known.
   Value sizes_in(const Value& row) {
     if (rank() == 0) return constant(Ints{});
-    return op_.concat(mapped(iota(0, rank()), [&](int64_t axis) {
-      const Dim& size = item_shape()[axis];
-      return size.depends_on_data() ? op_.cast(op_.slice(row, 0, axis, axis + 1), DType::int64) : op_.sizes({size});
-    }), 0);
+    return op_.concat(mapped(iota(0, rank()),
+                             [&](int64_t axis) {
+                               const Dim& size = item_shape()[axis];
+                               return size.depends_on_data()
+                                          ? op_.cast(op_.gather(row, constant(Ints{axis}), 0), DType::int64)
+                                          : op_.sizes({size});
+                             }),
+                      0);
   }
 
   Value elements_in(const Value& rows, const Value& sizes) {
     const Value count = rank() == 0 ? constant(Ints{1}) : op_.reduce("ReduceProd", sizes, {0}, true);
-    return op_.emit("Slice", {rows, constant(Ints{rank()}), op_.add(count, static_cast<double>(rank())), constant(Ints{-1})});
+    return op_.emit("Slice",
+                    {rows, constant(Ints{rank()}), op_.add(count, static_cast<double>(rank())), constant(Ints{-1})});
   }
 
   Value as_result(const Value& elements, const Value& sizes) {
@@ -97,10 +108,13 @@ class Rows {
 
   Value joined_unevenly(const Value& items, const Value& sizes, int64_t axis) {
     if (axis != 0) fail(code::unsupported, "joining items of different sizes along axis {} is not supported", axis);
-    const Value all_sizes = op_.cast(op_.slice(items, 1, 0, rank()), DType::int64), elements = op_.slice(items, 1, rank(), INT64_MAX);
-    const Value is_used = op_.binary("Less", numbers_below(size_of(elements, 1)), op_.reduce("ReduceProd", all_sizes, {1}, true));
-    const Value total = op_.reduce("ReduceSum", op_.slice(all_sizes, 1, 0, 1), {0}, false);
-    return as_result(op_.emit("Compress", {elements, op_.flattened(is_used)}), op_.concat({total, op_.slice(sizes, 0, 1, INT64_MAX)}, 0));
+    const Value all_sizes = op_.cast(op_.slice(items, 1, 0, rank()), DType::int64),
+                elements = op_.slice(items, 1, rank(), INT64_MAX);
+    const Value is_used =
+        op_.binary("Less", numbers_below(size_of(elements, 1)), op_.reduce("ReduceProd", all_sizes, {1}, true));
+    const Value total = op_.reduce("ReduceSum", op_.gather(all_sizes, constant(Ints{0}), 1), {0}, false);
+    return as_result(op_.emit("Compress", {elements, op_.flattened(is_used)}),
+                     op_.concat({total, op_.slice(sizes, 0, 1, INT64_MAX)}, 0));
   }
 
   Lowering& op_;
@@ -110,15 +124,17 @@ class Rows {
 
 Graph with_sequences_as_matrices(const Graph& graph) {
   static const HashMap<std::string, Value (Rows::*)()> spellings = {
-      {"ConcatFromSequence", &Rows::joined}, {"SequenceAt", &Rows::item},         {"SequenceConstruct", &Rows::constructed},
-      {"SequenceEmpty", &Rows::none},        {"SequenceErase", &Rows::erased},    {"SequenceInsert", &Rows::inserted},
+      {"ConcatFromSequence", &Rows::joined},     {"SequenceAt", &Rows::item},
+      {"SequenceConstruct", &Rows::constructed}, {"SequenceEmpty", &Rows::none},
+      {"SequenceErase", &Rows::erased},          {"SequenceInsert", &Rows::inserted},
       {"SequenceLength", &Rows::length},
   };
   bool has_any = false, has_others = false;
   for_each_node(graph, [&](const Node& node) {
     has_any |= spellings.contains(node.op);
-    has_others |= !spellings.contains(node.op) && node.subgraphs.empty() && node.op != "Identity" &&
-                  std::ranges::any_of(node.outputs, [](const Value& output) { return output && !output.type().is_tensor(); });
+    has_others |=
+        !spellings.contains(node.op) && node.subgraphs.empty() && node.op != "Identity" &&
+        std::ranges::any_of(node.outputs, [](const Value& output) { return output && !output.type().is_tensor(); });
   });
   if (!has_any || has_others) return graph;
   return rewrite(graph, [](Lowering& op) {

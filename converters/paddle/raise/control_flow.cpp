@@ -41,7 +41,7 @@ class LoopWriter {
   }
 
   Value stack(const Value& item, bool is_reversed) {
-    op_.require(item.has_shape() && !product(item.shape()).depends_on_data(), "that stacks results of an open shape");
+    op_.require(item.has_shape(), "that stacks results of an open shape");
     const Value so_far("", {item.dtype(), concat({Dim::unknown()}, item.shape())}), row = inner_.unsqueeze(item, {0});
     // Paddle's kernels handle empty tensors badly, so the stack starts with a row that is cut off at the end.
     const Value longer = inner_.concat(is_reversed ? Values{row, so_far} : Values{so_far, row}, 0);

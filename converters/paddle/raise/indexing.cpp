@@ -24,8 +24,10 @@ Value gather_listed(Raiser& op, const Value& x, const Value& list, int64_t axis)
 Value gather(Raiser& op) {
   const Value x = op.input(0), given = op.input(1);
   const int64_t axis = op.integer("axis");
-  if (given.known() != nullptr && given.known()->count() == 1 && given.rank() <= 1 && x.rank() <= 6) {
-    const int64_t index = given.known()->integer();
+  const bool is_single = given.known() != nullptr && given.known()->count() == 1 && given.rank() <= 1 && x.rank() <= 6;
+  const int64_t index = is_single ? given.known()->integer() : 0;
+  // A slice would pass over an index that is out of range.
+  if (is_single && at_most(index < 0 ? -index : index + 1, x.dim(axis)) == Truth::yes) {
     const Value part = op.slice(x, axis, index, index == -1 ? INT64_MAX : index + 1);
     return given.rank() == 0 ? op.squeeze(part, {axis}) : part;
   }
@@ -110,11 +112,14 @@ Value non_zero(Raiser& op) {
   return op.transpose(op.write("where_index", {x}, {}, {DType::int64, Shape{op.output().dim(1), x.rank()}}), {1, 0});
 }
 
+// One more element is kept and then cut off, since Paddle 2 cannot gather by an empty result of `where_index`.
 Value compress(Raiser& op) {
-  const Shape column = {op.output().dim(op.integer("axis", 0)), 1};
-  const Value positions = op.squeeze(op.write("where_index", {op.input(1)}, {}, {DType::int64, column}), {1});
+  const int64_t axis = op.integer("axis", 0);
   const Value x = op.has("axis") ? op.input(0) : op.flattened(op.input(0));
-  return gather_listed(op, x, positions, op.integer("axis", 0));
+  const Value mask = op.concat({op.input(1), op.full({1}, DType::boolean, 1)}, 0);
+  const Value column = op.write("where_index", {mask}, {}, {DType::int64, Shape{op.output().dim(axis) + 1, 1}});
+  const Value longer = op.concat({x, op.full(replaced(x.shape(), axis, 1), x.dtype(), 0)}, axis);
+  return op.slice(gather_listed(op, longer, op.squeeze(column, {1}), axis), axis, 0, -1);
 }
 
 Value one_hot(Raiser& op) {

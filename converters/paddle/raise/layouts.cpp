@@ -29,7 +29,7 @@ const std::vector<Row>& rows() {
       {"conv2d_transpose", "Input Filter =output_size -> Output"},
       {"cumsum", "X =axis"},
       {"deformable_conv", "Input Offset Filter Mask -> Output"},
-      {"dequantize_linear quantize_linear", "X Scale ZeroPoint InAccum InState -> Y OutState OutAccum OutScale"},
+      {"dequantize_linear quantize_linear", "X Scale ZeroPoint -> Y"},
       {"einsum", "Operands* -> Out InnerCache* XShape*"},
       {"expand_v2", "X Shape=shape"},
       {"fill_constant", "", "-str_value ^value +place"},

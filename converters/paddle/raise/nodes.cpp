@@ -11,8 +11,8 @@ const RaiserRule& rule_for(const std::string& op) {
   static const auto table = [] {
     using namespace rules;
     std::map<std::string, RaiserRule> by_op;
-    for (const auto family :
-         {control_flow, detection, elementwise, indexing, layers, layout, quantization, random_numbers, recurrent, reduction, resampling, windows})
+    for (const auto family : {control_flow, detection, elementwise, indexing, layers, layout, quantization,
+                              random_numbers, recurrent, reduction, resampling, windows})
       for (const RaiserRule& rule : family()) by_op.emplace(rule.op, rule);
     return by_op;
   }();
@@ -22,7 +22,8 @@ const RaiserRule& rule_for(const std::string& op) {
 
 // Most of Paddle's CPU kernels start at 32 bits.
 bool needs_widening(const Node& node, int64_t k) {
-  constexpr std::array take_all{"And", "Cast", "DequantizeLinear", "QuantizeLinear", "Identity", "If", "Loop", "Not", "Or", "Scan", "Xor"};
+  constexpr std::array take_all{
+      "And", "Cast", "DequantizeLinear", "QuantizeLinear", "Identity", "If", "Loop", "Not", "Or", "Scan", "Xor"};
   const Value x = node.input(k);
   if (!x || bits_of(x.dtype()) >= 32 || has_trait(node, Trait::reshapes) || std::ranges::contains(take_all, node.op))
     return false;

@@ -9,8 +9,10 @@ Value convert_linearly(Raiser& op) {
   const bool quantizes = op.node().op == "QuantizeLinear";
   const Value x = op.input(0), y = op.output(), step = op.input(1);
   const Value &levels = quantizes ? y : x, &numbers = quantizes ? x : y;
-  op.require(levels.dtype() == DType::int8 && numbers.dtype() == DType::float32 && step.dtype() == DType::float32, "of these types");
-  op.require(op.integer("block_size") == 0 && (!op.input(2) || all_equal(op.known(2).integers(), 0)), "with blocks or a zero point");
+  op.require(levels.dtype() == DType::int8 && numbers.dtype() == DType::float32 && step.dtype() == DType::float32,
+             "of these types");
+  op.require(op.integer("block_size") == 0 && (!op.input(2) || all_equal(op.known(2).integers(), 0)),
+             "with blocks or a zero point");
   const Value range = op.flattened(op.mul(step, double{INT8_MAX}));
   const Value result = op.write(quantizes ? "quantize_linear" : "dequantize_linear",
                                 {op.cast(x, DType::float32), range, op.full(range.shape(), DType::float32, 0)},

@@ -7,22 +7,25 @@
 #include "passes/decompose/decompose.h"
 #include "passes/empty_tensors.h"
 #include "passes/fold_constants.h"
-#include "passes/ties.h"
 #include "passes/sequences.h"
+#include "passes/ties.h"
 
 namespace nncv::paddle {
 namespace {
 
 // Paddle's passes know a pair only if no casts of the levels stand between its halves.
-void join_quantized_pairs(Graph& graph) {
+Graph with_quantized_pairs_joined(Graph graph) {
   ValueMap<Value> levels;
   for (Node& node : graph.nodes) {
     if (node.op == "quantize_linear") levels[node.outputs[0]] = node.outputs[0];
     if (node.inputs.empty() || !levels.contains(node.inputs[0])) continue;
     const Value source = levels.at(node.inputs[0]);
-    if (node.op == "cast" && node.outputs[0].dtype() != DType::boolean && node.outputs[0].dtype() != DType::uint8) levels[node.outputs[0]] = source;
+    if (node.op == "cast" && node.outputs[0].dtype() != DType::boolean && node.outputs[0].dtype() != DType::uint8)
+      levels[node.outputs[0]] = source;
     if (node.op == "dequantize_linear") node.inputs[0] = source;
   }
+  prune(graph);
+  return graph;
 }
 
 Graph raise_graph(const Graph& core) {
@@ -43,7 +46,6 @@ Graph raise_graph(const Graph& core) {
     std::ranges::move(raise_node({std::string(core_dialect), "Identity", {source}, {output}}),
                       std::back_inserter(graph.nodes));
   }
-  join_quantized_pairs(graph);
   prune(graph);
   return graph;
 }
@@ -65,6 +67,17 @@ bool is_fragile_in_paddle_2(const Node& node) {
 // Paddle 3 takes more of them. It loses the shape of one that comes out of a branch, and the name of a constant one.
 bool is_fragile_in_paddle_3(const Node& node) { return node.op.starts_with("Scatter"); }
 
+// Paddle 3's predictor drops a quantizing pair, and its rounding with it, so there the arithmetic is spelled out.
+void raise_for_paddle_3(const Node& node) {
+  require(node.op != "QuantizeLinear" && node.op != "DequantizeLinear", "there is no " + node.op);
+  raise_node(node);
+}
+
+struct Generation {
+  std::function<void(const Node&)> try_raising;
+  bool (*is_fragile)(const Node&);
+};
+
 // Paddle's softmax gives no less than e^-64, which a logarithm or a division would bring to light.
 Graph with_sensitive_softmaxes_spelled_out(const Graph& core) {
   ValueSet magnified, softmaxes;
@@ -82,14 +95,15 @@ Graph with_sensitive_softmaxes_spelled_out(const Graph& core) {
   });
 }
 
-Graph raised(const Graph& core, const Model& source, bool (*is_fragile)(const Node&)) {
+Graph raised(const Graph& core, const Model& source, const Generation& generation) {
   for (const Value& value : concat(core.inputs, core.outputs)) check_type(value);
   // A program that comes from Paddle has always had its softmax.
   const bool is_native = source.format == "pdmodel" || source.format == "pir";
   const Graph prepared =
       with_constants_folded(with_ties_settled(is_native ? core : with_sensitive_softmaxes_spelled_out(core)));
-  return raise_graph(
-      with_empty_work_skipped(decompose_for(with_sequences_as_matrices(prepared), raise_node, "Paddle", skip_empty_work), is_fragile));
+  return raise_graph(with_empty_work_skipped(
+      decompose_for(with_sequences_as_matrices(prepared), generation.try_raising, "Paddle", skip_empty_work),
+      generation.is_fragile));
 }
 
 Model named_model(std::string format, Graph graph) {
@@ -109,11 +123,12 @@ Model named_model(std::string format, Graph graph) {
 }  // namespace
 
 Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
-  return named_model("pdmodel", with_blocks(raised(core, source, is_fragile_in_paddle_2)));
+  return named_model(
+      "pdmodel", with_blocks(with_quantized_pairs_joined(raised(core, source, {raise_node, is_fragile_in_paddle_2}))));
 }
 
 Model raise_pir(const Graph& core, const Model& source, const RaiseOptions&) {
-  Model model = named_model("pir", as_pir(raised(core, source, is_fragile_in_paddle_3)));
+  Model model = named_model("pir", as_pir(raised(core, source, {raise_for_paddle_3, is_fragile_in_paddle_3})));
   for (Node& node : model.graph.nodes)
     if (node.op == "fetch") set_attribute(node.attributes, Setting("name", node.outputs[0].name()));
   return model;

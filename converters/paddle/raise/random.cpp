@@ -9,8 +9,9 @@ Value draw(Raiser& op) {
   const bool is_fixed_size = y.type().is_fixed(), is_uniform = op.node().op.starts_with("RandomUniform");
   const Settings spread = is_uniform ? Settings{{"min", op.real("low")}, {"max", op.real("high")}}
                                      : Settings{{"mean", op.real("mean")}, {"std", op.real("scale")}};
-  return op.write(is_uniform ? "uniform_random" : "gaussian_random", {is_fixed_size ? Value() : op.emit("Shape", {op.input(0)})},
-                  concat(spread, {wide({"shape", is_fixed_size ? y.extents() : Ints{}}), {"seed", 0}, {"dtype", y.dtype()}}));
+  return op.write(
+      is_uniform ? "uniform_random" : "gaussian_random", {is_fixed_size ? Value() : op.emit("Shape", {op.input(0)})},
+      concat(spread, {wide({"shape", is_fixed_size ? y.extents() : Ints{}}), {"seed", 0}, {"dtype", y.dtype()}}));
 }
 
 }  // namespace

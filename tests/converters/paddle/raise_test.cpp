@@ -41,6 +41,13 @@ const std::vector<Raised> raised = {
     {"(float[N,L] x) => (y) <float[2] s = {1, 1.5}> { y = Resize<mode=\"cubic\", exclude_outside=1>(x, , s) }"},
     {"(float[N,9,4] b, float[N,2,9] s) => (y) <int64 m = {3}, float o = {0.2}, float t = {0.1}> {"
      "  y = NonMaxSuppression(b, s, m, o, t) }"},
+    {"(float[N,4] x) => (y) <float s = {0.25}, int8 z = {0}> { q = QuantizeLinear(x, s, z)  y = DequantizeLinear(q, s, "
+     "z) }",
+     "quantize_linear dequantize_linear"},
+    {"(float[N,4] x) => (y) { r = RandomUniformLike<low=-2.0>(x)  n = RandomNormal<shape=[4]>()  y = Add(r, n) }"},
+    {"(float[N,2] a, float[M,2] b) => (y, last, n) <int64 k = {-2}, int64 z = {0}> { s = SequenceConstruct(a, b)"
+     "  t = SequenceInsert(s, b, z)  u = SequenceErase(t, k)  y = ConcatFromSequence<axis=0>(t)"
+     "  last = SequenceAt(u, k)  n = SequenceLength(u) }"},
     {"(uint8[N,3] a, uint8[3] b) => (y) { y = Max(a, b) }", "cast cast elementwise_max cast"},
     {"(float[T,N,3] x, float[2,8,3] w, float[2,8,2] r) => (y, h, c) {"
      "  y, h, c = LSTM<hidden_size=2, direction=\"bidirectional\">(x, w, r) }"},
