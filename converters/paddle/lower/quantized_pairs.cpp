@@ -30,6 +30,7 @@ struct Layer {
 
 constexpr auto linear_layers = std::to_array<Layer>({
     {"conv2d", "Input", "Filter", 0},
+    {"conv2d_transpose", "Input", "Filter", 1},
     {"depthwise_conv2d", "Input", "Filter", 0},
     {"matmul", "X", "Y", 1},
     {"matmul_v2", "X", "Y", 1},
@@ -41,7 +42,7 @@ bool scales_own_channels(const Node& restorer, const Node& node, const Layer& la
   const AttributeReader settings(node.attributes), scaling(restorer.attributes);
   if (scaling.integers("quant_bits", {}) != Ints{8, 8} || !read_in(restorer, "Scales", 1)) return false;
   const int64_t axis = scaling.integer("x_num_col_dims", 1);
-  if (layer.channel_axis == 0) return axis == 1 && !settings.text("data_format", "").ends_with('C');
+  if (layer.weights == "Filter") return axis == 1 && !settings.text("data_format", "").ends_with('C');
   const Value result = main_output(node), weights = read_in(node, layer.weights);
   return result.has_shape() && axis == result.rank() - 1 && weights.has_shape() && weights.rank() == 2 &&
          !settings.flag("trans_y", false) && !settings.flag("transpose_Y", false);
