@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from drafts import inputs_named_in
 
-GIVEN = {
+GIVEN: dict[str, Any] = {
     "boxes": np.array([[[0, 0, 4, 4], [0, 1, 4, 4], [5, 5, 9, 8], [6, 5, 9, 9], [1, 6, 3, 9]]], np.float32),
     "scores": np.array([[[0.9] * 5, [0.8, 0.7, 0.6, 0.65, 0.05], [0.2, 0.75, 0.3, 0.02, 0.5]]], np.float32),
     "steps": np.array([-1.5, 0, 2, 0], np.float32),

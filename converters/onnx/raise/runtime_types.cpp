@@ -81,8 +81,11 @@ RuntimeTypes::RuntimeTypes(const Graph& core, const Model& source, int64_t opset
   const auto own = source.versions.find(std::string(dialect));
   if (own == source.versions.end()) return;
   for_each_node(core, [&](const Node& node) {
-    // From opset 16 on, ONNX Runtime spells PRelu out by ONNX's own definition.
-    const bool is_spelled_out = node.op == "PRelu" && own->second >= 16 && opset < 16;
+    // In newer opsets ONNX defines these by a formula, which ONNX Runtime falls back on. So the source may well have
+    // run.
+    constexpr std::array formulas{"Elu",  "Gelu", "HardSigmoid", "LeakyRelu", "PRelu",
+                                  "Relu", "Selu", "Softplus",    "Softsign",  "ThresholdedRelu"};
+    const bool is_spelled_out = opset < own->second && std::ranges::contains(formulas, node.op);
     if (lacks_kernel(node.op, type_in(node), own->second) && !is_spelled_out) excused_.emplace(node.op, type_in(node));
   });
 }
