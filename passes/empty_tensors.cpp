@@ -54,7 +54,7 @@ class EmptyCase {
 
   // What the result is full of if the first input is empty.
   [[nodiscard]] std::optional<Tensor> neutral() const {
-    const Tensor zero(node_.outputs[0].dtype(), {});
+    Tensor zero(node_.outputs[0].dtype(), {});
     if (node_.op == "MatMul" || node_.op == "Einsum" || (node_.op == "Gemm" && !node_.input(2))) return zero;
     if (node_.op == "Pad" && !node_.input(2)) return zero;
     if (node_.op == "Pad" && node_.input(2).known() != nullptr) return *node_.input(2).known();

@@ -23,7 +23,8 @@ class Rows {
   }
 
   Value inserted() {
-    const Value matrix = op_.input(0), longer = appended(matrix, op_.input(1));
+    const Value matrix = op_.input(0);
+    Value longer = appended(matrix, op_.input(1));
     if (!op_.optional_input(2)) return longer;
     const Value at = row_at(matrix, op_.input(2)), rows = numbers_below(height(longer));
     const Value others = op_.sub(rows, op_.cast(op_.binary("Greater", rows, at), DType::int64));
@@ -49,7 +50,7 @@ class Rows {
     const int64_t axis = normalize_axis(op_.integer("axis"), op_.node().outputs[0].rank());
     const bool stacks = op_.flag("new_axis");
     if (!stacks && item_shape()[axis].depends_on_data()) return joined_unevenly(items, sizes, axis);
-    const Value stack = op_.move_axis(as_result(elements_in(items, sizes), op_.concat({count, sizes}, 0)), 0, axis);
+    Value stack = op_.move_axis(as_result(elements_in(items, sizes), op_.concat({count, sizes}, 0)), 0, axis);
     if (stacks) return stack;
     const Value along = op_.mul(op_.slice(sizes, 0, axis, axis + 1), count);
     return as_result(stack,

@@ -57,7 +57,7 @@ Verdict verify_batch(const Graph& original, const Rebatched& freed, const GivenI
     return part_of(values, data, trace, sizes, freed.original_size, part, parts);
   };
   const auto in_parts = [&](const std::function<Data(int64_t)>& outputs_of) {
-    return std::ranges::fold_left(mapped(iota(0, parts), outputs_of), Data(), concat<Datum>);
+    return std::ranges::fold_left(mapped(iota(0, parts), std::cref(outputs_of)), Data(), concat<Datum>);
   };
   const auto singly = [&](const Data& inputs, const Contender::Run& run) {
     return in_parts([&](int64_t part) { return run(share(graph.inputs, inputs, inputs, part)); });

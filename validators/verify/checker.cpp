@@ -196,7 +196,7 @@ void Checker::note_failure(const Probe& probe, const Error& error) {
   has_failed_ = true;
   if (verdict_.differs()) return;
   Diagnostic fault = error.diagnostics.front();
-  if (fault.code.status == Status::bug || fault.code.status == Status::usage) throw error;
+  if (fault.code.status == Status::bug || fault.code.status == Status::usage) throw Error(error.diagnostics);
   if (is_beyond_nncv(fault)) {
     fault.message = fmt::format("{} does not run on {}: {}", sides_[1].name, probe.description, fault.message);
     verdict_.obstacle = verdict_.obstacle.value_or(fault);

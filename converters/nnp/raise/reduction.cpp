@@ -48,7 +48,7 @@ RaiserRule searching(std::string_view op, std::string_view function) {
 }
 
 Value global_pool(Raiser& op, std::string_view function) {
-  const Value x = op.operand(0);
+  Value x = op.operand(0);
   const Attributes axes = over(iota(2, x.rank()), true);
   if (x.rank() == 2) return x;
   if (function == "Max") return extreme(op, function, axes, false);

@@ -1,5 +1,6 @@
 #include "converters/paddle/lower/families.h"
 #include "converters/paddle/lower/rewrites.h"
+#include "graph/base/tables.h"
 
 namespace nncv::paddle {
 namespace {

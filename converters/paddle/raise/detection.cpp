@@ -20,7 +20,7 @@ Value ordered_corners(Raiser& op) {
 // Each class gets one more box, which is always kept and comes first, so that nothing is empty until that is dropped.
 Value suppress(Raiser& op) {
   const Value given = op.input(1);
-  const Dim images = given.dim(0), classes = given.dim(1), count = given.dim(2);
+  const Dim &images = given.dim(0), &classes = given.dim(1), &count = given.dim(2);
   const Value boxes = op.concat({ordered_corners(op), op.expand(nowhere(), {images, 1, 4})}, 1);
   const Value scores = op.concat({given, op.full({images, classes, 1}, DType::float32, HUGE_VAL)}, 2);
   const Dim kept = Dim::unknown();

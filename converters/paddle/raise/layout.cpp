@@ -47,8 +47,8 @@ Value flatten(Raiser& op) {
 
 // The op is written on a wider type if it has no kernel for the input's own.
 Value with_axes(Raiser& op, const std::string& name, const Ints& axes) {
+  if (axes.empty()) return op.input(0);
   const Value x = op.input(0);
-  if (axes.empty()) return x;
   const DType dtype = is_narrow(x) && x.dtype() != DType::boolean ? DType::float32 : x.dtype();
   return op.cast(op.write(name, {op.cast(x, dtype)}, {{"axes", axes}}, {dtype, op.output().shape()}), x.dtype());
 }
@@ -175,7 +175,7 @@ Value range(Raiser& op) {
   // Paddle 2 fails on an end that lies behind the start.
   const auto ends = op.input(1).elements();
   const bool counts_up = op.input(0).elements() == Shape{0} && op.input(2).elements() == Shape{1};
-  if (!(counts_up && ends && (*ends)[0].bounds().low >= 0))
+  if (!counts_up || !ends || (*ends)[0].bounds().low < 0)
     end = counts_up
               ? op.binary("Max", start, end)
               : op.where(op.binary("Xor", op.binary("Less", end, start), op.binary("Less", step, 0.0)), start, end);
