@@ -193,7 +193,7 @@ class Converter {
       read_samples(core);
       return fix_batch(core, size);
     }
-    const Rebatched freed = free_batch(core, optional_input_names(source_));
+    const Rebatched freed = free_batch(core, optional_input_names(source_), source_.is_reshaped);
     read_samples(freed.graph);
     if (!verify_.skip) hold_against_single_runs(core, freed);
     if (size == ConvertOptions::any_batch) freed_.insert(batch_symbol(freed.graph)->text());

@@ -17,8 +17,9 @@ void settle_ties(Lowering& op) {
   const auto running = [&](const Value& mask) { return op.emit("CumSum", {count(mask), op.number(axis)}); };
   const bool largest = op.flag("largest");
   const char* beats = largest ? "Greater" : "Less";
-  const Value values = best(x, largest)[0], worst = op.slice(values, axis, -1, INT64_MAX),
-              size = op.number(x.dim(axis));
+  const Value values = best(x, largest)[0], size = op.number(x.dim(axis));
+  // Any value will do if none is asked for.
+  const Value worst = op.slice(op.concat({op.slice(x, axis, 0, 1), values}, axis), axis, -1, INT64_MAX);
 
   // All that beat the worst value are in, and then the first of its equals. Their keys say so, and differ.
   const Value positions = op.aligned(op.range(x.dim(axis)), axis, x.rank());

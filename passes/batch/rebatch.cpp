@@ -205,19 +205,23 @@ Graph rebatch(const Graph& fixed, const std::vector<Type>& free_types, const Dim
 }
 
 // The least size at which a graph with a symbol for its batch works at all.
-int64_t pinned_size(Graph graph) {
+int64_t pinned_size(Graph graph, bool was_fixed) {
   // A batch of 1 would broadcast against a constant too, but the constant's size is the one that was meant.
   for (Constraint& constraint : graph.constraints)
     if (constraint.relation == Constraint::Relation::broadcastable) constraint.relation = Constraint::Relation::equal;
   constexpr int64_t largest_tried = 4096;
-  for (int64_t size = 1; size <= largest_tried; ++size)
-    if (takes_batch(graph, size)) return size;
-  throw Error(batch_faults(graph));
+  int64_t size = 1;
+  while (size <= largest_tried && !takes_batch(graph, size)) ++size;
+  // A model that runs at other sizes too has a meaning there, which mending would change.
+  const bool takes_others =
+      std::ranges::any_of(Ints{size + 1, 2 * size, size + 16}, std::bind_front(takes_batch, std::cref(graph)));
+  if (size > largest_tried || (takes_others && !was_fixed)) throw Error(batch_faults(graph));
+  return size;
 }
 
-Rebatched free_symbolic_batch(const Graph& graph, const Dim& batch) {
+Rebatched free_symbolic_batch(const Graph& graph, const Dim& batch, bool was_fixed) {
   if (batch_faults(graph).empty()) return {graph, 1};
-  const int64_t size = pinned_size(graph);
+  const int64_t size = pinned_size(graph, was_fixed);
   return {rebatch(fix_batch(graph, size), mapped(graph.inputs, &Value::type), batch, size), size};
 }
 
@@ -240,9 +244,9 @@ Rebatched free_fixed_batch(const Graph& graph, const Texts& unbatched) {
 
 }  // namespace
 
-Rebatched free_batch(const Graph& graph, const Texts& unbatched) try {
+Rebatched free_batch(const Graph& graph, const Texts& unbatched, bool was_fixed) try {
   const auto batch = batch_symbol(graph);
-  return batch ? free_symbolic_batch(graph, *batch) : free_fixed_batch(graph, unbatched);
+  return batch ? free_symbolic_batch(graph, *batch, was_fixed) : free_fixed_batch(graph, unbatched);
 } catch (Error& error) {
   // The model is sound as it is; it is the conversion that cannot be done.
   for (Diagnostic& diagnostic : error.diagnostics) diagnostic.code.status = Status::unsupported;

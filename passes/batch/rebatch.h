@@ -14,7 +14,8 @@ struct Rebatched {
 /// Frees a core graph's batch: the first axis of its first input, and of each other input that has the same size there.
 /// Refuses, naming the node, where samples really mix.
 /// The inputs named in `unbatched` keep their shapes.
-Rebatched free_batch(const Graph& graph, const Texts& unbatched = {});
+/// `was_fixed` says that the batch's symbol is the user's, where the file has a number.
+Rebatched free_batch(const Graph& graph, const Texts& unbatched = {}, bool was_fixed = false);
 
 /// Whether a graph works, as it is, with a batch of this size.
 bool takes_batch(const Graph& graph, int64_t size);

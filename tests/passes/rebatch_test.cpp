@@ -40,6 +40,10 @@ TEST(Rebatch, MendsWhatPinsTheBatch) {
   for (const auto& [text, type] : cases) EXPECT_EQ(freed(text), type) << text;
 }
 
+TEST(Rebatch, LeavesAModelItsMeaningWhereItAlreadyTakesAnyBatch) {
+  EXPECT_THAT(freed("(x: float32[B, 4]) { y = Slice(x, [0], [1]) return y }"), HasSubstr("mixed-samples"));
+}
+
 TEST(Rebatch, NeedsNoRunToSeeThatAConstantDiffersBySample) {
   const Graph graph = text_graph("(x: float32[2, 2]) { y = Max(x, float32[2, 2]{-1, -2, -3, -4}) return y }");
   EXPECT_THAT(error_of([&] { free_batch(graph); }), HasSubstr("differs from sample to sample"));

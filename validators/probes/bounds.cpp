@@ -17,6 +17,12 @@ void add_switch(const Dim& size, Switches& switches) {
   if (!size.is_constant() && !size.depends_on_data()) switches.emplace(size.text(), size);
 }
 
+// Exporters write the ends of int64 for "no bound".
+bool is_within_reach(const Dim& size) {
+  return std::ranges::all_of(
+      size.terms(), [](const Term& term) { return term.coefficient > -INT32_MAX && term.coefficient < INT32_MAX; });
+}
+
 void add_extremes(const Dim& size, Switches& switches) {
   for (const Term& term : size.terms()) {
     for (const auto& atom : term.factors) {
@@ -59,11 +65,10 @@ std::map<std::string, std::set<int64_t>> sizes_past_bounds(const Graph& graph, c
     for (const Kink& kink : kinks_of(node)) {
       const auto levels = kink.level.elements(), elements = kink.subject.elements();
       if (!levels || levels->size() != 1 || !kink.subject.has_shape()) continue;
-      if (const Interval level = levels->front().bounds(); level.low > largest_size || level.high < -largest_size)
-        continue;
       // Numbers that follow from a dynamic shape alone are positions along it, or distances between those.
       for (const Dim& size : elements ? *elements : kink.subject.shape())
-        add_switch(size - max(levels->front(), -levels->front()) - (elements ? 0 : 1), switches);
+        if (is_within_reach(size) && is_within_reach(levels->front()))
+          add_switch(size - max(levels->front(), -levels->front()) - (elements ? 0 : 1), switches);
     }
   });
 

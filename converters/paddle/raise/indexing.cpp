@@ -109,7 +109,13 @@ Value scatter_nd(Raiser& op) {
 Value non_zero(Raiser& op) {
   const Value x = op.input(0);
   op.require(x.rank() > 0, "of a scalar");
-  return op.transpose(op.write("where_index", {x}, {}, {DType::int64, Shape{op.output().dim(1), x.rank()}}), {1, 0});
+  // Paddle 2 gives no memory to an empty result, which the next op trips over. So more is found, and then cut off.
+  const Shape slab = replaced(x.shape(), 0, 1);
+  const Value longer = op.concat({x, op.full(slab, x.dtype(), 1)}, 0);
+  const Value rows =
+      op.write("where_index", {longer}, {}, {DType::int64, Shape{op.output().dim(1) + product(slab), x.rank()}});
+  return op.transpose(
+      op.emit("Slice", {rows, constant(Ints{0}), op.sub(op.sizes({rows.dim(0)}), op.sizes({product(slab)}))}), {1, 0});
 }
 
 // One more element is kept and then cut off, since Paddle 2 cannot gather by an empty result of `where_index`.

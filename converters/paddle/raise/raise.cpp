@@ -57,11 +57,11 @@ bool holds_only(const Value& list, int64_t least, int64_t most) {
 
 // Paddle 2 takes an empty tensor only in the ops that do no arithmetic on its shape. A slice's ends must not cross.
 bool is_fragile_in_paddle_2(const Node& node) {
-  constexpr std::array sturdy{"Cast", "ConstantOfShape", "NonMaxSuppression", "NonZero", "Range", "Transpose"};
+  constexpr std::array sturdy{"Cast",    "ConstantOfShape", "Flatten", "Identity", "NonMaxSuppression",
+                              "NonZero", "Range",           "Reshape", "Transpose"};
   const bool cuts_once = node.op == "Slice" && (!node.input(4) || holds_only(node.input(4), 1, 1)) &&
                          (holds_only(node.input(1), 0, 0) || holds_only(node.input(2), INT32_MAX, INT64_MAX));
-  return !cuts_once && !has_trait(node, Trait::reshapes) && !has_trait(node, Trait::reads_shape_only) &&
-         !std::ranges::contains(sturdy, node.op);
+  return !cuts_once && !has_trait(node, Trait::reads_shape_only) && !std::ranges::contains(sturdy, node.op);
 }
 
 // Paddle 3 takes more of them. It loses the shape of one that comes out of a branch, and the name of a constant one.
