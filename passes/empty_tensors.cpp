@@ -121,6 +121,28 @@ bool skip_empty_work(Lowering& op) {
   return empty.work() == 0 && if_sizes_allow([&] { op.set_outputs(empty.results(op)); });
 }
 
+Graph with_empty_outputs_computed(Graph graph) {
+  ValueSet empties;
+  for (Value& output : graph.outputs) {
+    if (graph.inputs.empty() || !output.type().is_tensor() || !output.has_shape() ||
+        !std::ranges::contains(output.shape(), 0) || std::ranges::any_of(output.shape(), &Dim::depends_on_data))
+      continue;
+    output = Value(output.name(), output.type());
+    graph.nodes.push_back({std::string(core_dialect), "Identity", {graph.inputs[0]}, {output}});
+    empties.insert(output);
+  }
+  if (empties.empty()) return graph;
+  prune(graph, has_effect);
+  return rewrite(graph, [&](Lowering& op) {
+    const Value y = op.node().outputs.empty() ? Value() : op.node().outputs[0];
+    if (!empties.contains(y)) return op.copy();
+    const Value any = op.emit("ReduceSum", {op.cast(op.input(0), DType::float32)}, {{"keepdims", 0}});
+    const Value filled =
+        op.expand(op.cast(any, y.dtype()), mapped(y.shape(), [](const Dim& size) { return max(size, 1); }));
+    op.set_output(0, op.emit("Slice", {filled, constant(Ints(y.rank(), 0)), op.sizes(y.shape())}));
+  });
+}
+
 Graph with_empty_work_skipped(const Graph& graph, const std::function<bool(const Node&)>& is_fragile) {
   const Bindings shifted = from_least_sizes(graph);
   const auto may_vanish = [&](const Dim& size) { return size.substitute(shifted).bounds(1).low < 1; };

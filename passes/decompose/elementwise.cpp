@@ -181,7 +181,7 @@ Decompositions elementwise() {
       {"Tan", always<tangent>},
       {"ThresholdedRelu", always<thresholded_relu>},
   };
-  for (const auto* name : {"Add", "Sub", "Mul", "Div", "Equal", "Greater", "Less", "Where"})
+  for (const auto* name : {"Abs", "Neg", "Add", "Sub", "Mul", "Div", "Equal", "Greater", "Less", "Where"})
     rules.emplace_back(name, in_wider_integers);
   rules.insert(rules.end(),
                {{"Greater", compare_as_doubles}, {"Less", compare_as_doubles}, {"Where", where_by_gathering}});

@@ -29,6 +29,10 @@ void raise_node(Draft& draft, const Node& core) {
   for (const Value& value : core.op == "Concat" ? core.outputs : concat(core.reads(), core.outputs))
     require(product(value.shape()) != 0 || value.is_weight() || core.op == "ConstantOfShape", "an empty tensor");
 
+  const bool negates = core.op == "Neg" || core.op == "Abs";
+  require(!negates || !is_integer(core.outputs[0].dtype()) || bits_of(core.outputs[0].dtype()) >= 32,
+          "integers that wrap around");
+
   Raiser raiser(draft, core);
   const Values results = found->apply(raiser);
   require(results.size() >= core.outputs.size(), fmt::format("{} with {} outputs", core.op, core.outputs.size()));

@@ -73,10 +73,28 @@ class PirBuilder {
   std::vector<Node> nodes_;
 };
 
+// The predictor merges ops that are alike, and two outputs that it has merged keep only one of their names. So each
+// output that could equal an earlier one is taken whole by a slice with an end of its own.
+Graph with_outputs_told_apart(Graph graph) {
+  std::map<std::string, int64_t> counts;
+  for (Value& output : graph.outputs) {
+    const int64_t earlier = output.has_shape() && output.rank() > 0 ? counts[output.type().text()]++ : 0;
+    if (earlier == 0) continue;
+    const Value source = std::exchange(output, Value(output.name(), output.type()));
+    graph.nodes.push_back(make_node("slice", {source}, {output},
+                                    {{"axes", Ints{0}},
+                                     {"starts", Ints{0}},
+                                     {"ends", Ints{INT32_MAX - earlier}},
+                                     {"infer_flags", Ints{1}},
+                                     {"decrease_axis", Ints{}}}));
+  }
+  return graph;
+}
+
 }  // namespace
 
 Graph as_pir(const Graph& raised) {
-  Graph graph = PirBuilder().build(raised);
+  Graph graph = PirBuilder().build(with_outputs_told_apart(raised));
   for (auto [column, output] : std::views::enumerate(graph.outputs)) {
     const Value source = std::exchange(output, Value(output.name(), output.type()));
     graph.nodes.emplace_back("pd_op", "fetch", Values{source}, Values{output}, Attributes{Setting("col", column)});

@@ -70,6 +70,7 @@ bool is_fragile_in_paddle_3(const Node& node) { return node.op.starts_with("Scat
 // Paddle 3's predictor drops a quantizing pair, and its rounding with it, so there the arithmetic is spelled out.
 void raise_for_paddle_3(const Node& node) {
   require(node.op != "QuantizeLinear" && node.op != "DequantizeLinear", "there is no " + node.op);
+  require(node.op != "Resize" || product(node.outputs[0].shape()) != 0, "there is no Resize to a size of 0");
   raise_node(node);
 }
 
@@ -128,7 +129,8 @@ Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
 }
 
 Model raise_pir(const Graph& core, const Model& source, const RaiseOptions&) {
-  Model model = named_model("pir", as_pir(raised(core, source, {raise_for_paddle_3, is_fragile_in_paddle_3})));
+  Model model = named_model(
+      "pir", as_pir(raised(with_empty_outputs_computed(core), source, {raise_for_paddle_3, is_fragile_in_paddle_3})));
   for (Node& node : model.graph.nodes)
     if (node.op == "fetch") set_attribute(node.attributes, Setting("name", node.outputs[0].name()));
   return model;

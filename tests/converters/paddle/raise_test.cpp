@@ -85,6 +85,13 @@ TEST(PaddleRaise, SkipsArithmeticOnWhatTheDataMayLeaveEmpty) {
   EXPECT_THAT(ops_of(read_model(scratch.path("out.pdmodel")).graph), HasSubstr("conditional_block"));
 }
 
+TEST(PaddleRaise, EqualOutputsComeFromOpsThatDiffer) {
+  const Scratch scratch;
+  const std::string model = scratch.write("in.onnx", onnx_bytes("(float[N] x) => (a, b) { a = Relu(x)  b = Relu(x) }"));
+  ASSERT_EQ(nncv({"convert", model, scratch.path("out.json")}).status, 0);
+  EXPECT_THAT(ops_of(read_model(scratch.path("out.json")).graph), HasSubstr("slice"));
+}
+
 TEST(PaddleRaise, AnIndexOutsideTheTableStaysAnError) {
   const Scratch scratch;
   const std::string model =
