@@ -162,7 +162,9 @@ Value resized_along(Lowering& op, const Value& x, int64_t axis) {
     const Value position = op.add(below, 1.0 * offset);
     Value weight = tap_weight(op, share, offset);
     if (drops_outside) weight = op.mul(weight, op.cast(op.binary("Equal", position, inside(position)), DType::float32));
-    const Value term = op.mul(elements(position), spread(weight));
+    // An infinity must not reach a point that gives it no weight.
+    const Value weights = spread(weight), counts = op.binary("Greater", op.emit("Abs", {weights}), 0.0);
+    const Value term = op.mul(op.where(counts, elements(position), 0.0), weights);
     sum = sum ? op.add(sum, term) : term;
     total = total ? op.add(total, weight) : weight;
   }

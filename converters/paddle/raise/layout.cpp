@@ -56,7 +56,9 @@ Value with_axes(Raiser& op, const std::string& name, const Ints& axes) {
 Value squeeze(Raiser& op) {
   const Value x = op.input(0);
   // Paddle Lite's optimizer crashes on a `squeeze2` that leaves few axes and is then reshaped.
-  if (!op.input(1) || constant_target(x, op.output().shape())) return op.reshape(x, op.output().shape());
+  // Paddle 3 takes the 0s of a `reshape2` literally if the input is empty.
+  const bool is_filled = op.output().rank() < 2 || product(x.shape()).bounds(1).low >= 1;
+  if (!op.input(1) || (is_filled && constant_target(x, op.output().shape()))) return op.reshape(x, op.output().shape());
   return with_axes(op, "squeeze2", normalize_axes(op.known(1).integers(), x.rank()));
 }
 
