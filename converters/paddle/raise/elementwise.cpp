@@ -166,7 +166,6 @@ RaiserRules elementwise() {
       extremum("Min", "elementwise_min"),
       unary("BitwiseNot", "bitwise_not"),
       unary("HardSwish", "hard_swish", {{"threshold", 6.0}, {"scale", 6.0}, {"offset", 3.0}}),
-      unary("IsNaN", "isnan_v2"),
       unary("Mish", "mish", {{"threshold", 20.0}}),
       unary("Not", "logical_not"),
       unary("Softplus", "softplus", {{"beta", 1.0}, {"threshold", 20.0}}),

@@ -16,7 +16,7 @@ const std::vector<Row>& rows() {
       {"arg_max arg_min", "X =axis"},
       {"argsort", "X -> Out Indices"},
       {"assign abs acos acosh asin asinh atan atanh bitwise_not ceil celu cos cosh cumprod elu erf exp flip floor gelu "
-       "hard_sigmoid isinf_v2 isnan_v2 leaky_relu log logical_not logsumexp mish pixel_shuffle pow "
+       "hard_sigmoid isinf_v2 leaky_relu log logical_not logsumexp mish pixel_shuffle pow "
        "reciprocal relu round selu sigmoid sign sin sinh softmax softplus softsign sqrt tan tanh",
        "X"},
       {"batch_norm",
