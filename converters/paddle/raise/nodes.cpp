@@ -86,6 +86,12 @@ void append_with_constants(Node node, Nodes& nodes) {
       const Value filled("", type_of(*input.known()));
       nodes.push_back(filling_node(filled, *element));
       replace(node, input, filled);
+    } else if (input.dtype() == DType::boolean) {
+      // Paddle Lite loads no parameter of this type.
+      const Value truths("", type_of(*input.known()));
+      nodes.push_back(make_node("cast", {constant(input.known()->cast(DType::int32))}, {truths},
+                                {{"in_dtype", DType::int32}, {"out_dtype", DType::boolean}}));
+      replace(node, input, truths);
     } else if (!input.is_weight()) {
       replace(node, input, constant(*input.known()));
     }
