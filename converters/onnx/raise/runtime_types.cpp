@@ -70,9 +70,7 @@ bool lacks_kernel(std::string_view op, DType dtype, int64_t opset) {
 }
 
 bool can_stand_in(DType wide, DType own, const Node& node) {
-  if (is_float(own)) return false;
-  if (is_float(wide)) return is_exact(node) && bits_of(own) < bits_of(wide);
-  return bits_of(own) < bits_of(wide);
+  return !is_float(own) && bits_of(own) < bits_of(wide) && (!is_float(wide) || is_exact(node));
 }
 
 }  // namespace

@@ -69,13 +69,15 @@ Value softmax(Lowering& op) {
   return op.emit("Softmax", {op.input("X")}, {{"axis", op.integer("axis", -1)}});
 }
 
-// Paddle's kernel raises whatever lies more than 64 below the maximum.
-Value log_softmax(Lowering& op) {
-  op.ignore({"data_format"});
-  const Value x = op.input("X");
-  const int64_t axis = op.integer("axis", -1);
+// Paddle's kernels raise whatever lies more than 64 below the maximum.
+Value floored_log_softmax(Emitter& op, const Value& x, int64_t axis) {
   return op.emit("LogSoftmax", {op.binary("Max", op.sub(x, op.reduce("ReduceMax", x, {axis}, true)), -64.0)},
                  {{"axis", axis}});
+}
+
+Value log_softmax(Lowering& op) {
+  op.ignore({"data_format"});
+  return floored_log_softmax(op, op.input("X"), op.integer("axis", -1));
 }
 
 // The greatest singular value is estimated by power iteration, from the stored vectors.
@@ -91,16 +93,15 @@ Value spectral_norm(Lowering& op) {
   return op.div(weights, op.reduce("ReduceSum", op.mul(u, op.matmul(matrix, v)), {0}, false));
 }
 
-// Paddle lifts logits that lie far below the greatest, and gives a large loss in the place of an infinite one.
+// Paddle gives a large loss in the place of an infinite one.
 void cross_entropy(Lowering& op) {
-  constexpr double lowest_logit = -64, lowest_logarithm = -1e20;
+  constexpr double lowest_logarithm = -1e20;
   op.ignore({"numeric_stable_mode", "ignore_index"});
   const Value x = op.input("Logits"), labels = op.input("Label");
   const int64_t axis = op.axis("axis", x, -1);
   const bool takes_logits = op.flag("use_softmax", true);
-  const Value logits = op.binary("Max", op.sub(x, op.reduce("ReduceMax", x, {axis}, true)), lowest_logit);
-  const Value logarithms = takes_logits ? op.emit("LogSoftmax", {logits}, {{"axis", axis}})
-                                        : op.binary("Max", op.emit("Log", {x}), lowest_logarithm);
+  const Value logarithms =
+      takes_logits ? floored_log_softmax(op, x, axis) : op.binary("Max", op.emit("Log", {x}), lowest_logarithm);
   const Value losses = op.emit("Neg", {logarithms});
   op.set_output("Softmax", takes_logits ? op.emit("Exp", {logarithms}) : x);
   if (op.flag("soft_label", false))

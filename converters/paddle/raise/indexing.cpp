@@ -16,7 +16,7 @@ Value from_the_start(Raiser& op, const Value& indices, const Shape& sizes) {
 
 // For an empty list, Paddle 3 empties the first axis, whichever is meant.
 Value gather_listed(Raiser& op, const Value& x, const Value& list, int64_t axis) {
-  if (axis != 0 && list.dim(0).bounds(1).low < 1)
+  if (axis != 0 && may_turn_out_empty(list))
     return op.move_axis(gather_listed(op, op.move_axis(x, axis, 0), list, 0), 0, axis);
   return op.write("gather", {x, list}, {{"axis", axis}}, {x.dtype(), replaced(x.shape(), axis, list.dim(0))});
 }

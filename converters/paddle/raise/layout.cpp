@@ -40,7 +40,7 @@ bool is_narrow(const Value& x) { return bits_of(x.dtype()) < 32; }
 
 Value flatten(Raiser& op) {
   const Value x = op.input(0);
-  if (op.integer("axis") != 1 || x.rank() < 2 || is_narrow(x) || product(x.shape()).bounds(1).low < 1)
+  if (op.integer("axis") != 1 || x.rank() < 2 || is_narrow(x) || may_turn_out_empty(x))
     return op.flatten(x, op.integer("axis"));
   return op.write("flatten_contiguous_range", {x}, {{"start_axis", 1}, {"stop_axis", x.rank() - 1}});
 }
@@ -57,7 +57,7 @@ Value squeeze(Raiser& op) {
   const Value x = op.input(0);
   // Paddle Lite's optimizer crashes on a `squeeze2` that leaves few axes and is then reshaped.
   // Paddle 3 takes the 0s of a `reshape2` literally if the input is empty.
-  const bool is_filled = op.output().rank() < 2 || product(x.shape()).bounds(1).low >= 1;
+  const bool is_filled = op.output().rank() < 2 || !may_turn_out_empty(x);
   if (!op.input(1) || (is_filled && constant_target(x, op.output().shape()))) return op.reshape(x, op.output().shape());
   return with_axes(op, "squeeze2", normalize_axes(op.known(1).integers(), x.rank()));
 }
@@ -83,7 +83,7 @@ Value expand(Raiser& op) {
   const int64_t rank = op.output().rank(), given = product(op.input(1).extents());
   if (rank == 0) return op.input(0);
   // Paddle 3 mistakes the sizes of an empty input.
-  if (const DType dtype = op.output().dtype(); product(op.input(0).shape()).bounds(1).low < 1)
+  if (const DType dtype = op.output().dtype(); may_turn_out_empty(op.input(0)))
     return op.mul(op.input(0),
                   op.emit("ConstantOfShape", {op.input(1)}, {{"value", Tensor::scalar(dtype, 1).reshaped({1})}}));
   const Value x = op.unsqueeze(op.input(0), iota(0, rank - op.input(0).rank()));

@@ -57,6 +57,9 @@ class Raiser : public Emitter, public Raising {
   void require(bool condition, std::string_view what) const;
 };
 
+/// Whether a tensor can be empty although none of the model's inputs is.
+inline bool may_turn_out_empty(const Value& x) { return product(x.shape()).bounds(1).low < 1; }
+
 struct RaiserRule {
   std::string op;
   /// Gives the node's outputs.
