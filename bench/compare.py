@@ -12,6 +12,7 @@ from latency import compare_latency
 from records import compare_records
 from scaling import compare_scaling
 from sharing import compare_sharing
+from simplifying import EXPORTS, compare_simplifying
 from whole_commands import DETECTOR, compare_conversion, compare_whole_runs
 
 
@@ -20,7 +21,7 @@ def main() -> None:
     parser.add_argument("--nncv", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--models", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument(
-        "--only", default="", metavar="REGEX", help="of a model's name, or run, convert, sharing or records"
+        "--only", default="", metavar="REGEX", help="of a model's name, or run, convert, simplify, sharing or records"
     )
     parser.add_argument("--scaling", action="store_true", help="time long chains of nodes, and nothing else")
     parser.add_argument("--threads", default=2, type=int)
@@ -40,6 +41,8 @@ def main() -> None:
         compare_whole_runs(options.nncv, models.WHOLE_RUNS, options.models)
     if wanted("convert") and DETECTOR.exists():
         compare_conversion(options.nncv, options.models)
+    if wanted("simplify") and EXPORTS.exists():
+        compare_simplifying(options.nncv, options.models)
     if wanted("sharing"):
         compare_sharing(options.nncv, models.SHARED_RUNS, options.rounds, options.models)
     if wanted("records"):

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/version.h"
+#include "formats/text/listing.h"
 
 namespace nncv::cli {
 namespace {
@@ -82,6 +83,27 @@ const CLI::App* declare(CLI::App& app, Command& command, Unparsed& unparsed) {
   return &sub;
 }
 
+/// How many letters must be added, dropped or changed to make one word of the other.
+int64_t edit_distance(std::string_view a, std::string_view b) {
+  Ints row = iota(0, std::ssize(b) + 1);
+  for (const char letter : a) {
+    int64_t diagonal = row[0]++;
+    for (size_t k = 1; k < row.size(); ++k)
+      diagonal = std::exchange(row[k], std::min({row[k] + 1, row[k - 1] + 1, diagonal + (letter == b[k - 1] ? 0 : 1)}));
+  }
+  return row.back();
+}
+
+std::string advice_on(const std::string& word, Texts commands) {
+  std::ranges::sort(commands);
+  const auto distance = [&](const std::string& command) {
+    return word.starts_with(command) ? 0 : edit_distance(word, command);
+  };
+  const std::string nearest = std::ranges::min(commands, {}, distance);
+  return distance(nearest) <= 2 ? fmt::format("did you mean \"{}\"?", nearest)
+                                : fmt::format("it has {}", fmt::join(commands, ", "));
+}
+
 // Subcommands inherit the help flag and the formatter.
 void set_up_help(CLI::App& app) {
   app.option_defaults()->group(title_of(Topic::own));
@@ -116,6 +138,13 @@ Status main(Texts arguments, const Console& console) {
   for (std::unique_ptr<Command>& command : all_commands()) {
     const CLI::App* sub = declare(app, *command, unparsed);
     commands[sub] = std::move(command);
+  }
+
+  if (const Texts names = mapped(commands, [](const auto& entry) { return entry.first->get_name(); });
+      !arguments.empty() && !arguments[0].starts_with('-') && !std::ranges::contains(names, arguments[0])) {
+    console.err << fmt::format("nncv has no command \"{}\"; {}\n", printable(arguments[0]),
+                               advice_on(arguments[0], names));
+    return Status::usage;
   }
 
   try {

@@ -40,6 +40,13 @@ SymbolSetting parse_symbol(const std::string& text) {
   return {text.substr(0, mark), *size};
 }
 
+Renaming parse_renaming(const std::string& text) {
+  const size_t mark = text.rfind('=');
+  if (mark == std::string::npos || mark == 0 || mark + 1 == text.size())
+    fail(code::usage, "--rename takes two names, as in input.1=image, not \"{}\"", text);
+  return {text.substr(0, mark), text.substr(mark + 1)};
+}
+
 int64_t parse_batch(const std::string& text) {
   if (text == "dynamic") return ConvertOptions::any_batch;
   const int64_t size = parse_number<int64_t>(text).value_or(0);

@@ -12,6 +12,9 @@ namespace nncv::cli {
 ShapeSetting parse_shape(const std::string& text);
 /// `N=4`.
 SymbolSetting parse_symbol(const std::string& text);
+/// `OLD=NEW`.
+Renaming parse_renaming(const std::string& text);
+
 /// A number or `dynamic`.
 int64_t parse_batch(const std::string& text);
 /// `K/N`. Records count from 0, and N stands for 0 too.

@@ -11,8 +11,18 @@ namespace nncv {
 namespace {
 
 // Whether two sizes are equal wherever the model runs, other than by the luck of a single pixel that is broadcast.
+/// Whether a size is the larger of a symbol and something else, as that of a cache with room to spare is.
+bool is_raised_from(const Dim& size, const Dim& symbol) {
+  const std::vector<Term> terms = size.terms();
+  if (terms.size() != 1 || terms[0].coefficient != 1 || terms[0].factors.size() != 1) return false;
+  const Atom& atom = *terms[0].factors[0];
+  return atom.kind == Atom::Kind::max && std::ranges::contains(atom.operands, symbol) &&
+         std::ranges::all_of(atom.operands, &Dim::is_symbol);
+}
+
 bool are_settled_alike(const Dim& a, const Dim& b, const std::vector<Constraint>& constraints) {
   using enum Constraint::Relation;
+  if (is_raised_from(a, b) || is_raised_from(b, a)) return true;
   const Constraint alike{a, equal, b};
   std::vector<Constraint> relevant;
   for (Constraint constraint : constraints) {

@@ -38,6 +38,9 @@ struct Dialect {
   Value (*expose_input)(Model& model, const std::string& name) = nullptr;
   /// Whether a node may write to an input, whose name then stands for the last write.
   bool overwrites_inputs = false;
+  /// Whether a rewrite within the format keeps an op as it is, such as one runtime's own. Null if the format has no
+  /// such ops; else its writer takes carried nodes.
+  bool (*is_kept)(const Node& node) = nullptr;
 };
 
 }  // namespace nncv

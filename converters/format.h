@@ -50,6 +50,8 @@ struct Format {
     Texts (*ops)() = nullptr;
     /// The Python package that really runs the format, as validators/judge/frameworks.py calls it.
     std::string_view framework = {};
+    /// Whether the file would hold a core op as one node. If null, simplifying puts no layers together.
+    bool (*has_op)(std::string_view op, const Model& source, const RaiseOptions& options) = nullptr;
     /// Both are 0 if it has no opsets.
     int64_t oldest_opset = 0, newest_opset = 0;
     /// Whether `WriteOptions::params_format` applies.
@@ -58,6 +60,10 @@ struct Format {
     bool holds_defaults = false;
     /// Whether any axis can be dynamic, and then empty too.
     bool holds_any_size = false;
+    /// Whether `Model::has_external_data` applies.
+    bool holds_external_data = false;
+    /// Whether a model with `has_new_ports` can be written as it was read.
+    bool copies_new_ports = false;
   } writing = {};
 };
 

@@ -43,13 +43,13 @@ class Generalizer {
       }
   }
 
-  std::optional<GeneralGraph> result() {
+  std::optional<GeneralGraph> result(Lower lowering) {
     const auto is_as_declared = [&](FreeAxis& axis) {
       const FreeAxis& leader = leader_of(axis);
       return leader.least == 1 && leader.name == axis.declared;
     };
     while (!std::ranges::all_of(axes_, is_as_declared)) {
-      Translation lowered = lower(model_, input_types());
+      Translation lowered = lowering(model_, input_types());
       if (status_of(lowered.diagnostics) != Status::fine) break;
       prune(lowered.graph, has_effect);
       if (std::ranges::count_if(lowered.graph.constraints, std::bind_front(&Generalizer::learn_from, this)) > 0)
@@ -115,6 +115,8 @@ void GeneralGraph::restore_symbols(const Graph& made) const {
   });
 }
 
-std::optional<GeneralGraph> lower_for_all_sizes(const Model& model) { return Generalizer(model).result(); }
+std::optional<GeneralGraph> lower_for_all_sizes(const Model& model, Lower lowering) {
+  return Generalizer(model).result(lowering);
+}
 
 }  // namespace nncv

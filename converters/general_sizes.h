@@ -2,7 +2,7 @@
 // axis is empty, and that axes with one symbol have one size.
 #pragma once
 
-#include "graph/model.h"
+#include "converters/lower.h"
 
 namespace nncv {
 
@@ -17,6 +17,6 @@ struct GeneralGraph {
 };
 
 /// Nothing if that would change nothing, or if the model can be lowered only with the assumptions.
-std::optional<GeneralGraph> lower_for_all_sizes(const Model& model);
+std::optional<GeneralGraph> lower_for_all_sizes(const Model& model, Lower lowering = lower);
 
 }  // namespace nncv

@@ -24,8 +24,18 @@ struct SymbolSetting {
 void fix_symbol(Model& model, const SymbolSetting& setting);
 
 /// Makes these tensors the outputs, and drops the nodes that they do not need. A name that is written more than once
-/// means its last write.
+/// means its last write, and a node's name all its results.
 void select_outputs(Model& model, const Texts& names);
+
+/// Makes these tensors inputs, and drops the nodes and inputs that only they needed.
+void start_at(Model& model, const Texts& names);
+
+struct Renaming {
+  std::string from, to;
+};
+
+/// All at once, so that two names may be swapped.
+void rename_values(Model& model, const std::vector<Renaming>& renamings);
 
 /// The inputs, weights and results of a graph, each once, in the order of the nodes.
 Values all_values(const Graph& graph);

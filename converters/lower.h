@@ -9,6 +9,15 @@ namespace nncv {
 /// inputs.
 Translation lower(const Model& model, std::vector<Type> input_types = {});
 
+/// The same for a rewrite within the model's format: see `is_carried`. It carries the dialect's kept ops, unknown ones,
+/// and those whose operands' types nobody knows.
+Translation lower_carrying(const Model& model, std::vector<Type> input_types = {});
+using Lower = Translation (*)(const Model&, std::vector<Type>);
+/// Whether that differs from lowering it.
+bool has_ops_to_carry(const Model& model);
+/// Drops the nodes that only say what the carried ones mean.
+Graph without_meanings(Graph graph);
+
 /// For a caller that needs the whole graph: errors are thrown, nodes that no output needs are left out, and the graph
 /// makes as many evaluations as the model asks for.
 Graph whole_graph(const Model& model, Translation lowered);

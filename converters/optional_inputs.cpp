@@ -3,28 +3,6 @@
 #include "graph/walk.h"
 
 namespace nncv {
-namespace {
-
-void substitute(Graph& graph, const ValueMap<Value>& substitutes) {
-  const auto substitute_in = [&](Values& values) {
-    for (Value& value : values)
-      if (const auto found = substitutes.find(value); found != substitutes.end()) value = found->second;
-  };
-  for (Node& node : graph.nodes) {
-    substitute_in(node.inputs);
-    for (Subgraph& subgraph : node.subgraphs) {
-      Graph inner = *subgraph.graph;
-      substitute(inner, substitutes);
-      subgraph.graph = std::make_shared<const Graph>(std::move(inner));
-    }
-    node.captures = captures_of(node.subgraphs);
-  }
-  substitute_in(graph.outputs);
-  std::erase_if(graph.inputs, [&](const Value& input) { return substitutes.contains(input); });
-  std::erase_if(graph.weights, [&](const Value& weight) { return substitutes.contains(weight); });
-}
-
-}  // namespace
 
 Texts optional_input_names(const Model& model) {
   return mapped(model.optional_inputs, [](const OptionalInput& input) { return input.weight.name(); });

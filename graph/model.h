@@ -57,6 +57,8 @@ struct Graph {
   /// The weights that a file lists for this graph, used or not. A core graph lists none: see `weights_of`.
   Values weights = {};
   std::vector<Constraint> constraints = {};
+  /// As `Model::notes`.
+  Metadata notes = {};
   /// As `Node::remainder`.
   std::string remainder = {};
 };
@@ -85,8 +87,6 @@ struct Evaluations {
   bool operator==(const Evaluations&) const = default;
 };
 
-using Metadata = std::vector<std::pair<std::string, std::string>>;
-
 struct Model {
   /// As `info` reports it: "onnx", "nnp" or "pdmodel".
   std::string format;
@@ -97,6 +97,13 @@ struct Model {
   std::map<std::string, int64_t> versions = {};
   /// What else the file states, such as the producer or how it takes pixels.
   Metadata metadata = {};
+  /// Doc strings and the like, which have no bearing on the results and outlast every rewrite. docs/text.md has the
+  /// keys.
+  Metadata notes = {};
+  /// The same for values, by name.
+  std::map<std::string, Metadata> value_notes = {};
+  /// Whether the weights lie in a file of their own, where the format leaves the choice.
+  bool has_external_data = false;
   std::vector<OptionalInput> optional_inputs = {};
   Evaluations evaluations = {};
   /// The names of its own outputs, where others have been selected in their place.
@@ -116,6 +123,8 @@ struct Model {
   Diagnostics breaches = {};
   /// Set once an input's shape is overridden, after which the shapes that the file declares for the rest say nothing.
   bool is_reshaped = false;
+  /// Set once it starts at another tensor than the file says, or one has been renamed.
+  bool has_new_ports = false;
   /// Graphs that are stored but do not run, such as the blocks of a Paddle program that no op names.
   std::vector<Graph> other_graphs = {};
   /// As `Node::remainder`.

@@ -48,6 +48,12 @@ void for_each_node(const Graph& graph, const std::function<void(const Node&)>& v
   }
 }
 
+int64_t node_count(const Graph& graph) {
+  int64_t count = 0;
+  for_each_node(graph, [&](const Node&) { ++count; });
+  return count;
+}
+
 Values weights_of(const Graph& graph) {
   Values weights;
   const auto collect = [&](const Values& values) {
@@ -80,6 +86,31 @@ Values captures_of(const std::vector<Subgraph>& subgraphs) {
   Values captures;
   for (const Subgraph& subgraph : subgraphs) captures = concat(captures, free_values(*subgraph.graph));
   return distinct(captures);
+}
+
+void change_each_graph(Graph& graph, const std::function<void(Graph&)>& change) {
+  for (Node& node : graph.nodes) {
+    for (Subgraph& subgraph : node.subgraphs) {
+      Graph inner = *subgraph.graph;
+      change_each_graph(inner, change);
+      subgraph.graph = std::make_shared<const Graph>(std::move(inner));
+    }
+    if (!node.subgraphs.empty()) node.captures = captures_of(node.subgraphs);
+  }
+  change(graph);
+}
+
+void substitute(Graph& graph, const ValueMap<Value>& substitutes) {
+  const auto substitute_in = [&](Values& values) {
+    for (Value& value : values)
+      if (const auto found = substitutes.find(value); found != substitutes.end()) value = found->second;
+  };
+  change_each_graph(graph, [&](Graph& one) {
+    for (Node& node : one.nodes) substitute_in(node.inputs);
+    substitute_in(one.outputs);
+    std::erase_if(one.inputs, [&](const Value& input) { return substitutes.contains(input); });
+    std::erase_if(one.weights, [&](const Value& weight) { return substitutes.contains(weight); });
+  });
 }
 
 void prune(Graph& graph, const std::function<bool(const Node&)>& keep) {

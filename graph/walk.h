@@ -11,6 +11,9 @@ namespace nncv {
 /// Visits the nodes of a graph and of its subgraphs.
 void for_each_node(const Graph& graph, const std::function<void(const Node&)>& visit);
 
+/// With those of its subgraphs.
+int64_t node_count(const Graph& graph);
+
 /// The weights that a graph and its subgraphs use, in the order of first use.
 Values weights_of(const Graph& graph);
 
@@ -19,6 +22,12 @@ Values free_values(const Graph& graph);
 
 /// The same for all subgraphs of a node.
 Values captures_of(const std::vector<Subgraph>& subgraphs);
+
+/// Puts other values in the place of some that a graph and its subgraphs read. Those are no longer inputs or weights.
+void substitute(Graph& graph, const ValueMap<Value>& substitutes);
+
+/// Changes a graph's subgraphs, from the innermost outwards, and then the graph itself.
+void change_each_graph(Graph& graph, const std::function<void(Graph&)>& change);
 
 /// Drops the nodes that no output depends on, unless they are to be kept.
 void prune(Graph& graph, const std::function<bool(const Node&)>& keep = {});

@@ -17,7 +17,7 @@
 #include "passes/batch/batch_trace.h"
 #include "passes/batch/rebatch.h"
 #include "passes/evaluations.h"
-#include "passes/simplify.h"
+#include "passes/simplify/simplify.h"
 #include "validators/checks/check.h"
 #include "validators/verify/batch.h"
 #include "validators/verify/conversion.h"
@@ -27,12 +27,6 @@ namespace {
 
 std::string extension_for(const ConvertOptions& options, const Path& output) {
   return options.extension.empty() ? output.extension().string() : options.extension;
-}
-
-int64_t node_count(const Graph& graph) {
-  int64_t count = 0;
-  for_each_node(graph, [&](const Node&) { ++count; });
-  return count;
 }
 
 uintmax_t bytes_staged(const Staging& staging) {
@@ -66,12 +60,15 @@ class Converter {
     storage_ = {extension_for(options_, output), options_.params_format};
     mend_freed_axes();
     const Staging as_read(output), rewritten(output);
-    const bool can_copy = is_same_format() && !options_.batch && options_.opset == 0;
+    // Other formats say in further places what their inputs and outputs are called.
+    const bool keeps_nodes = !source_.has_new_ports || target_.copies_new_ports;
+    const bool can_copy = is_same_format() && !options_.batch && options_.opset == 0 && keeps_nodes;
     bool keeps_copy = can_copy && !options_.simplify && write_as_read(as_read.path());
     if (!keeps_copy) write_raised(rewritten.path());
     // Spelling out a model's functions and coarse ops can outweigh all that simplifying saves.
     if (can_copy && options_.simplify && written_nodes_ > node_count(source_.graph))
-      keeps_copy = write_as_read(as_read.path()) && bytes_staged(as_read) < bytes_staged(rewritten);
+      keeps_copy = write_as_read(as_read.path()) &&
+                   (source_.functions.empty() || bytes_staged(as_read) < bytes_staged(rewritten));
 
     const Staging& result = keeps_copy ? as_read : rewritten;
     protect_other_files(result, output, source_);
@@ -124,13 +121,15 @@ class Converter {
     // The model is sound, and runs at these shapes as long as it does not take that branch.
     if (status_of(lowered_.diagnostics) == Status::invalid && waits_for_inputs(source_, lowered_))
       for (Diagnostic& fault : lowered_.diagnostics) fault.code.status = Status::unsupported;
-    throw_errors(lowered_.diagnostics);
-    prune(lowered_.graph, has_effect);
+    const bool carries = is_same_format() && options_.opset == 0 && has_ops_to_carry(source_);
+    if (!carries || options_.batch || status_of(lowered_.diagnostics) != Status::unsupported)
+      throw_errors(lowered_.diagnostics);
+    if (status_of(lowered_.diagnostics) == Status::fine) prune(lowered_.graph, has_effect);
     if (options_.batch) rebatched_ = rebatch(lowered_.graph);
     const Graph& core = rebatched_ ? *rebatched_ : lowered_.graph;
     if (!options_.batch && target_.with_usual_batch != nullptr) rebatched_ = target_.with_usual_batch(core);
     result_.diagnostics = concat(result_.diagnostics, constraint_notes(rebatched_ ? *rebatched_ : core));
-    Model raised = raise_for_all_sizes(core);
+    Model raised = carries ? raise_for_all_sizes(with_carried_ops(), lower_carrying) : raise_for_all_sizes(core, lower);
     interface_ = {"", raised.graph.inputs, raised.graph.outputs};
     restore_optional_inputs(raised, source_.optional_inputs);
     result_.diagnostics = concat(result_.diagnostics, raised.diagnostics);
@@ -141,16 +140,27 @@ class Converter {
       fail(code::unsupported, "the result would fail its format's own check: {}", *fault);
   }
 
+  // It cannot run, so its batch is changed in the same way as that of the graph that was verified.
+  [[nodiscard]] Graph with_carried_ops() const {
+    const Graph graph = whole_graph(source_, lower_carrying(source_));
+    if (!options_.batch) return graph;
+    return with_batch(takes_wanted_batch(graph) ? graph : freed(graph).graph);
+  }
+
   [[nodiscard]] Model raise(const Graph& core) const {
-    Graph graph = options_.simplify ? simplify(core) : core;
+    const RaiseOptions options{options_.opset, options_.batch.has_value()};
+    const auto has_op = [&](std::string_view op) { return target_.has_op(op, source_, options); };
+    Graph graph = without_meanings(core);
+    if (options_.simplify) graph = simplify(graph, target_.has_op != nullptr ? HasOp(has_op) : HasOp());
     // Only the source's own format can store how many evaluations make a result.
     if (!is_same_format()) graph = with_evaluations(std::move(graph), source_.evaluations);
-    return target_.raise(graph, source_, {options_.opset, options_.batch.has_value()});
+    return target_.raise(graph, source_, options);
   }
 
   // If the target can hold only the graph that assumes more, verification shows whether that matters.
-  [[nodiscard]] Model raise_for_all_sizes(const Graph& core) const {
-    const auto general = target_.holds_any_size && !options_.batch ? lower_for_all_sizes(source_) : std::nullopt;
+  [[nodiscard]] Model raise_for_all_sizes(const Graph& core, Lower lowering) const {
+    const auto general =
+        target_.holds_any_size && !options_.batch ? lower_for_all_sizes(source_, lowering) : std::nullopt;
     if (!general) return raise(core);
     try {
       Model raised = raise(general->graph);
@@ -187,17 +197,28 @@ class Converter {
     samples_ = verify_.inputs.files.empty() ? defaults_ : read_inputs(model, verify_.inputs);
   }
 
+  [[nodiscard]] bool takes_wanted_batch(const Graph& core) const {
+    return options_.batch != ConvertOptions::any_batch && takes_batch(core, *options_.batch);
+  }
+
+  [[nodiscard]] Rebatched freed(const Graph& core) const {
+    return free_batch(core, optional_input_names(source_), source_.is_reshaped);
+  }
+
+  [[nodiscard]] Graph with_batch(const Graph& core) const {
+    return options_.batch == ConvertOptions::any_batch ? core : fix_batch(core, *options_.batch);
+  }
+
   Graph rebatch(const Graph& core) {
-    const int64_t size = *options_.batch;
-    if (size != ConvertOptions::any_batch && takes_batch(core, size)) {
+    if (takes_wanted_batch(core)) {
       read_samples(core);
-      return fix_batch(core, size);
+      return with_batch(core);
     }
-    const Rebatched freed = free_batch(core, optional_input_names(source_), source_.is_reshaped);
-    read_samples(freed.graph);
-    if (!verify_.skip) hold_against_single_runs(core, freed);
-    if (size == ConvertOptions::any_batch) freed_.insert(batch_symbol(freed.graph)->text());
-    return size == ConvertOptions::any_batch ? freed.graph : fix_batch(freed.graph, size);
+    const Rebatched any = freed(core);
+    read_samples(any.graph);
+    if (!verify_.skip) hold_against_single_runs(core, any);
+    if (options_.batch == ConvertOptions::any_batch) freed_.insert(batch_symbol(any.graph)->text());
+    return with_batch(any.graph);
   }
 
   // Random samples are tried in any case, since copies of one sample would not show that they mix.
@@ -286,6 +307,9 @@ Conversion jobs::convert(const Context& context, const Path& path, const LoadOpt
   const ContextScope scope(context);
   Model source = load_only_model(path, loading);
   const Format& format = format_writing(extension_for(options, output), output.native());
+  if (options.external_data && !format.writing.holds_external_data) fail(code::usage, "--external-data is for ONNX");
+  source.has_external_data = options.external_data.value_or(source.has_external_data);
+  rename_values(source, options.renamings);
   const Diagnostics warnings = settle_optional_inputs(source, format.writing, options);
   expect_options_to_apply(source, verify.inputs);
   const ReadWatch watch([&](const Path& input) { protect_input(input, output); });

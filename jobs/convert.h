@@ -18,6 +18,9 @@ struct ConvertOptions {
   bool freezes_defaults = false;
   /// As `WriteOptions::params_format`.
   std::string params_format = {};
+  /// Whether the weights go to a file of their own. By default they do if the source's do.
+  std::optional<bool> external_data = {};
+  std::vector<Renaming> renamings = {};
 };
 
 struct VerifyOptions {

@@ -36,9 +36,16 @@ Model read_one_model(const Path& path, const ReadOptions& options) {
 Model load_model(const Path& path, const LoadOptions& options, const InputOptions& inputs) {
   Model model = read_one_model(path, options.reading);
   expose_given_inputs(model, inputs);
-  for (const ShapeSetting& shape : options.shapes) override_shape(model, shape);
+  const auto is_of_a_start = [&](const ShapeSetting& shape) {
+    return !options.starts.empty() && !std::ranges::contains(model.graph.inputs, shape.input, &Value::name);
+  };
+  std::vector<ShapeSetting> later;
+  for (const ShapeSetting& shape : options.shapes)
+    is_of_a_start(shape) ? later.push_back(shape) : override_shape(model, shape);
   for (const SymbolSetting& symbol : options.symbols) fix_symbol(model, symbol);
   if (!options.outputs.empty()) select_outputs(model, options.outputs);
+  if (!options.starts.empty()) start_at(model, options.starts);
+  for (const ShapeSetting& shape : later) override_shape(model, shape);
   expect_options_to_apply(model, inputs);
   return model;
 }

@@ -14,6 +14,8 @@ struct LoadOptions {
   std::vector<SymbolSetting> symbols = {};
   /// The tensors that take the place of its own outputs.
   Texts outputs = {};
+  /// The tensors that become inputs, in the place of the nodes before them.
+  Texts starts = {};
 };
 
 /// Where the path leads to several main files, they must be one model. Of its optional inputs, those that `inputs`

@@ -10,10 +10,12 @@ namespace {
 // A node takes about this much room in a file, so a weight of this size costs no more than the node that it replaces.
 constexpr int64_t node_bytes = 64;
 
+int64_t stored_bits(DType dtype) { return is_integer(dtype) || is_float(dtype) ? bits_of(dtype) : 8 * size_of(dtype); }
+
 int64_t bytes_of(const Values& values) {
   int64_t total = 0;
   for (const Value& value : values)
-    if (value) total += value.type().is_fixed() ? product(value.extents()) * size_of(value.dtype()) : INT32_MAX;
+    if (value) total += value.type().is_fixed() ? product(value.extents()) * stored_bits(value.dtype()) / 8 : INT32_MAX;
   return total;
 }
 
@@ -26,7 +28,7 @@ Graph rewrite(const Graph& graph, Rule rule, std::vector<Type> input_types) {
 bool fold_weights(Lowering& op, Growth growth) {
   const Node& node = op.node();
   const Values inputs = op.inputs();
-  if (has_effect(node) || !node.subgraphs.empty()) return false;
+  if (has_effect(node) || is_carried(node) || !node.subgraphs.empty()) return false;
   if (!std::ranges::all_of(inputs, [](const Value& input) { return !input || input.is_weight(); })) return false;
   if (!std::ranges::all_of(node.outputs, [](const Value& output) { return output.type().is_tensor(); })) return false;
 
@@ -43,7 +45,7 @@ void copy_resolved(Lowering& op, Growth growth) {
   op.copy();
   for (int64_t k = 0; k < op.output_count(); ++k) {
     const Value output = op.translated(op.node().outputs[k]);
-    if (output.known() == nullptr || output.is_weight()) continue;
+    if (!output || output.known() == nullptr || output.is_weight()) continue;
     if (growth == Growth::allowed || bytes_of({output}) <= node_bytes) op.set_output(k, constant(*output.known()));
   }
 }

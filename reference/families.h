@@ -7,6 +7,7 @@
 
 namespace nncv::reference {
 
+Kernels attention();
 Kernels casting();
 Kernels containers();
 Kernels control_flow();
@@ -34,9 +35,9 @@ Kernels text();
 Kernels unfolding();
 
 inline constexpr std::array families{
-    casting,    containers, control_flow, convolution,   creation, elementwise,  estimators, exchange,  indexing,
-    layout,     lookup,     matrix,       normalization, pooling,  quantization, random,     recurrent, reduction,
-    resampling, reshaping,  sampling,     selection,     signal,   text,         unfolding,
+    attention, casting,    containers, control_flow, convolution,   creation, elementwise,  estimators, exchange,
+    indexing,  layout,     lookup,     matrix,       normalization, pooling,  quantization, random,     recurrent,
+    reduction, resampling, reshaping,  sampling,     selection,     signal,   text,         unfolding,
 };
 
 }  // namespace nncv::reference

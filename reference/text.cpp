@@ -1,3 +1,4 @@
+#include "graph/base/unicode.h"
 #include "graph/ops/lookup.h"
 #include "reference/families.h"
 #include "reference/ranks.h"
@@ -29,16 +30,70 @@ Texts words_of(std::string_view text, const std::string& delimiter, int64_t most
   }
 }
 
+/// Gives a row for each text of the input, filled up to the longest.
+void set_rows(Call& call, const std::vector<Texts>& rows, const std::string& filler) {
+  const int64_t width = std::ranges::fold_left(mapped(rows, std::ranges::ssize), int64_t{}, greater_of);
+  Texts table(rows.size() * width, filler);
+  for (int64_t k = 0; k < std::ssize(rows); ++k) std::ranges::copy(rows[k], table.begin() + (k * width));
+  call.set_output(0, Tensor::of(DType::string, concat(call.input(0).extents(), {width}), table));
+}
+
 void split_texts(Call& call) {
   const std::vector<Texts> rows = mapped(call.input(0).values<std::string>(), [&](const std::string& text) {
     return words_of(text, call.text("delimiter", ""), call.integer("maxsplit", -1));
   });
-  const Ints counts = mapped(rows, [](const Texts& row) { return std::ssize(row); });
-  const int64_t width = std::ranges::fold_left(counts, int64_t{}, greater_of);
-  Texts table(rows.size() * width);
-  for (int64_t k = 0; k < std::ssize(rows); ++k) std::ranges::copy(rows[k], table.begin() + (k * width));
-  call.set_output(0, Tensor::of(DType::string, concat(call.input(0).extents(), {width}), table));
-  call.set_values(1, counts);
+  set_rows(call, rows, "");
+  call.set_values(1, mapped(rows, [](const Texts& row) { return std::ssize(row); }));
+}
+
+bool is_long_enough(std::string_view token, int64_t least) {
+  return std::ssize(from_utf8(std::string(token))) >= least;
+}
+
+size_t next_character(const std::string& text, size_t at) {
+  do ++at;
+  while (at < text.size() && (text[at] & 0xC0) == 0x80);
+  return at;
+}
+
+Texts matches_in(const std::string& text, const Search& search, int64_t least) {
+  Texts tokens;
+  for (size_t from = 0; const auto found = search(text, from);) {
+    const size_t start = found->data() - text.data();
+    const bool counts = is_long_enough(*found, least);
+    if (counts) tokens.emplace_back(*found);
+    from = counts ? start + found->size() : next_character(text, start);
+  }
+  return tokens;
+}
+
+Texts parted_by(const Texts& texts, const Search& separator, int64_t least) {
+  Texts tokens;
+  for (const std::string& text : texts) {
+    for (size_t from = 0; from < text.size();) {
+      const std::string_view found = separator(text, from).value_or(std::string_view(text).substr(text.size()));
+      const size_t end = found.data() - text.data();
+      if (std::string token = text.substr(from, end - from); is_long_enough(token, least)) tokens.push_back(token);
+      from = found.empty() ? next_character(text, end) : end + found.size();
+    }
+  }
+  return tokens;
+}
+
+void tokenize(Call& call) {
+  const Texts separators = call.texts("separators", {});
+  const bool by_characters = separators == Texts{""} || call.text("tokenexp", "") == ".";
+  const bool by_matches = by_characters || call.has("tokenexp");
+  const auto searches =
+      mapped(by_matches ? Texts{by_characters ? "(?s)." : call.text("tokenexp")} : separators, search_for);
+  const int64_t least = call.integer("mincharnum");
+  std::vector<Texts> rows = mapped(call.input(0).values<std::string>(), [&](const std::string& text) {
+    if (by_matches) return matches_in(text, searches[0], least);
+    return std::ranges::fold_left(searches, Texts{text}, std::bind_back(parted_by, least));
+  });
+  if (call.flag("mark") && !std::ranges::all_of(rows, &Texts::empty))
+    for (Texts& row : rows) row = concat(inserted(row, 0, "\x02"), {"\x03"});
+  set_rows(call, rows, call.text("pad_value"));
 }
 
 void normalize_texts(Call& call) {
@@ -116,7 +171,7 @@ void count_grams(Call& call) {
 Kernels text() {
   return {
       {"StringConcat", concatenate_texts}, {"StringSplit", split_texts},     {"StringNormalizer", normalize_texts},
-      {"RegexFullMatch", match},           {"TfIdfVectorizer", count_grams},
+      {"RegexFullMatch", match},           {"TfIdfVectorizer", count_grams}, {"Tokenizer", tokenize},
   };
 }
 

@@ -13,6 +13,9 @@ Texts lowered_ops() {
 Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
   Model model{std::string(format), core};
   model.metadata = source.metadata;
+  model.notes = source.notes;
+  model.value_notes = source.value_notes;
+  model.has_external_data = source.has_external_data;
   model.aliases = source.aliases;
   model.symbol_spellings = source.symbol_spellings;
   const int64_t input_count = std::ssize(core.inputs) - std::ssize(source.unfilled);

@@ -20,6 +20,7 @@ class ExternalData {
  public:
   explicit ExternalData(Path model = {}) : model_(std::move(model)) {}
   Bytes bytes_of(const proto::TensorProto& tensor);
+  [[nodiscard]] bool is_used() const { return !files_.empty(); }
 
   /// Moves external data into a message that is carried along as it is, and so may be written to another folder.
   void embed(proto::TensorProto& tensor);

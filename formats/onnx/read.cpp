@@ -1,4 +1,5 @@
 #include "formats/io/wire.h"
+#include "formats/onnx/notes.h"
 #include "formats/onnx/protos.h"
 #include "graph/base/blame.h"
 #include "graph/walk.h"
@@ -33,6 +34,11 @@ struct Source {
   /// Whether an initializer that is listed as an input is that input's default. Up to IR version 3, all are listed.
   bool has_defaults = false;
   std::vector<OptionalInput> optional_inputs = {};
+  std::map<std::string, Metadata> value_notes = {};
+
+  void note(const std::string& name, Metadata notes) {
+    if (!notes.empty()) value_notes.try_emplace(name, std::move(notes));
+  }
 
   Type declared(const proto::TypeProto& type) {
     return read_type(type, [&](int, const StoredAxis& stored) {
@@ -52,12 +58,6 @@ bool is_carried(const proto::AttributeProto& attribute) {
   using Message = proto::AttributeProto;
   return attribute.has_sparse_tensor() || attribute.type() == Message::TENSORS ||
          attribute.type() == Message::SPARSE_TENSORS || attribute.type() == Message::TYPE_PROTOS;
-}
-
-bool has_notes(const proto::ValueInfoProto& info) {
-  const auto& dims = info.type().tensor_type().shape().dim();
-  return !info.doc_string().empty() || info.metadata_props_size() > 0 || info.type().has_denotation() ||
-         std::ranges::any_of(dims, &StoredAxis::has_denotation);
 }
 
 Attribute read_attribute(const proto::AttributeProto& attribute, Source& source) {
@@ -106,12 +106,10 @@ class GraphReader {
     proto::GraphProto remainder;
     for (auto& sparse : *message.mutable_sparse_initializer()) source_.external.embed(sparse);
     remainder.mutable_sparse_initializer()->Swap(message.mutable_sparse_initializer());
-    if (message.has_doc_string()) remainder.set_doc_string(message.doc_string());
-    remainder.mutable_metadata_props()->Swap(message.mutable_metadata_props());
     remainder.mutable_quantization_annotation()->Swap(message.mutable_quantization_annotation());
     for (const auto* infos : {&message.input(), &message.output(), &message.value_info()})
-      for (const auto& info : *infos)
-        if (has_notes(info)) *remainder.add_value_info() = info;
+      for (const auto& info : *infos) source_.note(info.name(), notes_on_value(info));
+    graph_.notes = notes_in(message);
     graph_.remainder = remainder.SerializeAsString();
     return std::move(graph_);
   }
@@ -180,7 +178,10 @@ class GraphReader {
     for (const auto& message : nodes) {
       Node& node = graph_.nodes.emplace_back(dialect_of(message.domain()), message.op_type());
       node.name = message.name();
-      node.origin = {node.op, node.name.empty() && message.output_size() > 0 ? message.output(0) : node.name};
+      const bool is_named = !node.name.empty();
+      node.origin = {node.op, is_named || message.output_size() == 0 ? node.name : message.output(0), is_named};
+      if (Metadata notes = notes_in(message); !notes.empty())
+        node.origin.notes = std::make_shared<const Metadata>(std::move(notes));
       for (const std::string& name : message.output())
         node.outputs.push_back(name.empty() ? Value() : define({name, declared_type(name)}, node.origin));
     }
@@ -210,9 +211,7 @@ class GraphReader {
     proto::NodeProto remainder;
     for (const auto& attribute : message.attribute())
       if (is_carried(attribute)) source_.external.embed(*remainder.add_attribute() = attribute);
-    if (!message.doc_string().empty()) remainder.set_doc_string(message.doc_string());
     if (!message.overload().empty()) node.op += ":" + message.overload();
-    *remainder.mutable_metadata_props() = message.metadata_props();
     *remainder.mutable_device_configurations() = message.device_configurations();
     node.remainder = remainder.SerializeAsString();
   }
@@ -234,6 +233,7 @@ class GraphReader {
 Value read_weight(const Bytes& bytes, Source& source) {
   proto::TensorProto tensor;
   const auto raw = parse_without(bytes.view, proto::TensorProto::kRawDataFieldNumber, tensor);
+  source.note(tensor.name(), notes_in(tensor));
   try {
     return Value::weight(
         tensor.name(),
@@ -300,6 +300,9 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
     model.versions.insert(function.versions.begin(), function.versions.end());
   model.symbol_spellings = source.symbols.spellings();
   model.optional_inputs = std::move(source.optional_inputs);
+  model.notes = notes_on_model(message);
+  model.value_notes = std::move(source.value_notes);
+  model.has_external_data = source.external.is_used();
   model.breaches = breaches_in(message);
   model.unfilled = std::move(source.unfilled);
   model.diagnostics = std::move(source.diagnostics);

@@ -5,6 +5,7 @@
 
 #include <boost/scope/scope_exit.hpp>
 #include <iostream>
+#include <mutex>
 
 #include "formats/io/wire.h"
 #include "formats/onnx/protos.h"
@@ -87,6 +88,24 @@ std::optional<std::string> objection_to_types(const Values& values,
 
 std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
 
+// The checker passes over other domains, but would reject this op.
+void register_misplaced_op() {
+  const std::vector<std::string> floats = Schema::all_float_types_ir4();
+  proto::RegisterSchema(Schema(std::string(misplaced_vendor_op), __FILE_NAME__, __LINE__)
+                            .SinceVersion(1)
+                            .AllowUncheckedAttributes()
+                            .Input(0, "X", "", "T")
+                            .Input(1, "scale", "", "V")
+                            .Output(0, "Y", "", "V")
+                            .Output(1, "inv_std_var", "", "U", Schema::Optional)
+                            .TypeConstraint("T", floats, "")
+                            .TypeConstraint("U", floats, "")
+                            .TypeConstraint("V", floats, "")
+                            .TypeAndShapeInferenceFunction([](proto::InferenceContext& context) {
+                              proto::propagateElemTypeFromInputToOutput(context, 1, 0);
+                            }));
+}
+
 bool has_sparse_weights(const Path& path) {
   const Bytes file = map_file(path);
   const std::string_view graph = take_field(file.view, proto::ModelProto::kGraphFieldNumber).value().taken.at(0);
@@ -145,6 +164,8 @@ bool has_schema(const Node& node) {
   return proto::OpSchemaRegistry::Schema(node.op, domain_of(node.dialect)) != nullptr;
 }
 
+bool has_op(const std::string& op, int64_t opset) { return schema_of({std::string(dialect), op}, opset) != nullptr; }
+
 bool is_ml_op(const std::string& op) { return proto::OpSchemaRegistry::Schema(op, std::string(ml_dialect)) != nullptr; }
 
 std::optional<std::string> objection_to(const Node& node, int64_t opset) {
@@ -163,6 +184,8 @@ std::optional<std::string> objection_to(const Node& node, int64_t opset) {
 }
 
 std::optional<std::string> full_check(const Path& path) {
+  static std::once_flag registered;
+  std::call_once(registered, register_misplaced_op);
   // The checker prints a warning of its own about withdrawn ops, where our results go.
   std::streambuf* const results = std::cout.rdbuf(nullptr);
   const boost::scope::scope_exit restore([&] { std::cout.rdbuf(results); });

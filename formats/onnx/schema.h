@@ -26,6 +26,9 @@ bool has_schema(const Node& node);
 /// Whether an op belongs to `ai.onnx.ml`.
 bool is_ml_op(const std::string& op);
 
+/// Whether the default domain has an op at an opset.
+bool has_op(const std::string& op, int64_t opset);
+
 /// Why an opset cannot hold a node, whose values have their types; nothing if it can.
 std::optional<std::string> objection_to(const Node& node, int64_t opset);
 

@@ -1,3 +1,4 @@
+#include "formats/onnx/notes.h"
 #include "formats/onnx/protos.h"
 #include "formats/tensors/raw.h"
 #include "graph/walk.h"
@@ -103,7 +104,8 @@ void write(const Model& model, const Path& path) {
                                    least_ir_version(opset), int64_t{model.optional_inputs.empty() ? 0 : 4}}));
   if (model.remainder.empty()) add_metadata(model.metadata, message);
 
-  if (weight_bytes(model.graph) <= most_inline_bytes) {
+  write_notes_on_model(model.notes, message);
+  if (!model.has_external_data && weight_bytes(model.graph) <= most_inline_bytes) {
     write_graph(model, write_tensor, *message.mutable_graph());
   } else {
     ExternalFile external(path);

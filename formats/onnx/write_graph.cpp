@@ -1,3 +1,4 @@
+#include "formats/onnx/notes.h"
 #include "formats/onnx/protos.h"
 #include "graph/walk.h"
 
@@ -26,14 +27,6 @@ void write_attribute(const Attribute& attribute, proto::AttributeProto& message)
   write_as(Message::TYPE_PROTO, +[](const Type& type, Message& to) { write_type(type, {}, *to.mutable_tp()); });
 }
 
-void copy_denotations(const proto::TypeProto& from, proto::TypeProto& to) {
-  if (from.has_denotation()) to.set_denotation(from.denotation());
-  const auto& axes = from.tensor_type().shape().dim();
-  for (int k = 0; k < axes.size() && axes.size() == to.tensor_type().shape().dim_size(); ++k)
-    if (axes[k].has_denotation())
-      to.mutable_tensor_type()->mutable_shape()->mutable_dim(k)->set_denotation(axes[k].denotation());
-}
-
 class GraphWriter {
  public:
   GraphWriter(const Model& model, const StoreWeight& store_weight)
@@ -58,9 +51,8 @@ class GraphWriter {
     if (!message.ParseFromString(graph.remainder)) std::unreachable();  // The reader made it.
     std::map<std::string, proto::SparseTensorProto> sparse;
     for (auto& tensor : *message.mutable_sparse_initializer()) sparse[tensor.values().name()].Swap(&tensor);
-    for (const auto& info : message.value_info()) annotations_[info.name()] = info;
     message.clear_sparse_initializer();
-    message.clear_value_info();
+    write_notes(graph.notes, message);
     message.set_name(graph.name.empty() ? "graph" : graph.name);
 
     for (const Value& input : graph.inputs) describe(input, *message.add_input());
@@ -71,6 +63,7 @@ class GraphWriter {
       } else {
         proto::TensorProto& tensor = *message.add_initializer();
         tensor.set_name(names_(weight));
+        write_notes(notes_on(weight), tensor);
         store_weight_(*weight.known(), tensor);
       }
     }
@@ -91,6 +84,7 @@ class GraphWriter {
     if (colon != std::string::npos) message.set_overload(node.op.substr(colon + 1));
     if (node.dialect != dialect) message.set_domain(node.dialect);
     if (!name.empty()) message.set_name(name);
+    if (node.origin.notes) write_notes(*node.origin.notes, message);
     for (const Value& input : node.inputs) message.add_input(names_(input));
     for (const Value& output : node.outputs) message.add_output(names_(output));
     for (const Subgraph& subgraph : node.subgraphs) {
@@ -104,13 +98,14 @@ class GraphWriter {
   void describe(const Value& value, proto::ValueInfoProto& info) { describe(value, value.type(), info); }
 
   void describe(const Value& value, const Type& type, proto::ValueInfoProto& info) {
-    if (const auto annotated = annotations_.find(value.name()); annotated != annotations_.end())
-      info = annotated->second;
-    const std::unique_ptr<proto::TypeProto> stored(info.release_type());
     info.set_name(names_(value));
-    if (type.dtype == DType::undefined) return;
-    write_type(type, model_.symbol_spellings, *info.mutable_type());
-    if (stored) copy_denotations(*stored, *info.mutable_type());
+    if (type.dtype != DType::undefined) write_type(type, model_.symbol_spellings, *info.mutable_type());
+    write_notes_on_value(notes_on(value), info);
+  }
+
+  [[nodiscard]] Metadata notes_on(const Value& value) const {
+    const auto found = model_.value_notes.find(value.name());
+    return found == model_.value_notes.end() ? Metadata() : found->second;
   }
 
   const Model& model_;
@@ -118,7 +113,6 @@ class GraphWriter {
   ValueNames names_;
   /// The weights that some graph lists as its own. The others go to the main graph.
   ValueSet placed_;
-  std::map<std::string, proto::ValueInfoProto> annotations_;
 };
 
 }  // namespace
@@ -128,13 +122,6 @@ void write_attributes(const Node& node, proto::NodeProto& message) {
   const Texts carried = mapped(message.attribute(), [](const auto& attribute) { return attribute.name(); });
   for (const Attribute& attribute : node.attributes)
     if (!std::ranges::contains(carried, attribute.name)) write_attribute(attribute, *message.add_attribute());
-}
-
-std::string notes_on_values(const Graph& graph) {
-  proto::GraphProto all, notes;
-  if (!all.ParseFromString(graph.remainder)) std::unreachable();
-  notes.mutable_value_info()->Swap(all.mutable_value_info());
-  return notes.SerializeAsString();
 }
 
 void write_graph(const Model& model, const StoreWeight& store_weight, proto::GraphProto& message) {

@@ -46,7 +46,8 @@ class Listing {
   Listing(const Model& model, const TypeOf& type_of) : model_(model), names_(model.graph), type_of_(type_of) {}
 
   std::string write() {
-    line(0, fmt::format("nncv {}", model_.optional_inputs.empty() ? 1 : 2));
+    const std::string notes = model_.format == format ? all_notes() : "";
+    line(0, fmt::format("nncv {}", model_.optional_inputs.empty() && notes.empty() ? 1 : 2));
     if (model_.format != format) line(0, "ops " + spelled(model_.format));
     facts("about", model_.metadata);
     facts("alias", model_.aliases);
@@ -55,7 +56,7 @@ class Listing {
       line(0, fmt::format("optional {}: {}", use(weight), type_text(type)));
     line(0, "");
     graph(model_.graph, "graph " + spelled(model_.graph.name.empty() ? "main" : model_.graph.name), 0);
-    return std::move(text_);
+    return notes.empty() ? std::move(text_) : text_ + "\n" + notes;
   }
 
   [[nodiscard]] std::vector<NamedDatum> stored_weights() const {
@@ -71,6 +72,26 @@ class Listing {
   void facts(std::string_view keyword, const auto& pairs) {
     for (const auto& [key, value] : pairs)
       line(0, fmt::format("{} {} = {}", keyword, spelled(key), quoted_text(value)));
+  }
+
+  // They stand after the graph, out of the way of whoever reads it.
+  [[nodiscard]] std::string all_notes() const {
+    std::string text;
+    const auto add = [&](const std::string& subject, const Metadata& notes) {
+      for (const auto& [key, note] : notes)
+        text += fmt::format("note {} {} = {}\n", subject, spelled(key), quoted_text(note));
+    };
+    add("model", model_.notes);
+    if (model_.has_external_data) add("model", {{external_data_key, "yes"}});
+    add("graph", model_.graph.notes);
+    for (const auto& [name, notes] : model_.value_notes) add("value " + spelled(name), notes);
+    for_each_node(model_.graph, [&](const Node& node) {
+      if (node.outputs.empty()) return;
+      const std::string subject = "node " + use(node.outputs[0]);
+      if (node.origin.is_named) add(subject, {{"name", node.origin.node}});
+      if (node.origin.notes) add(subject, *node.origin.notes);
+    });
+    return text;
   }
 
   // An optional input may be given even if nothing reads it.

@@ -166,27 +166,63 @@ void find_defaults(Model& model) {
   std::erase_if(model.optional_inputs, [](const OptionalInput& input) { return !input.weight.is_weight(); });
 }
 
+std::pair<std::string, std::string> read_pair(Scanner& in) {
+  std::string key = in.name();
+  in.expect("=");
+  return {std::move(key), in.name()};
+}
+
 void read_facts(Scanner& in, Model& model) {
-  const auto pair = [&] {
-    std::string key = in.name();
-    in.expect("=");
-    return std::pair(std::move(key), in.name());
-  };
   while (!in.accept("graph")) {
     if (in.accept("ops"))
       fail(code::unsupported,
            "this listing has the ops of {}, and is only for reading; `nncv convert` writes a .nncv file", in.name());
     if (in.accept("about"))
-      model.metadata.push_back(pair());
+      model.metadata.push_back(read_pair(in));
     else if (in.accept("alias"))
-      model.aliases.insert(pair());
+      model.aliases.insert(read_pair(in));
     else if (in.accept("symbol"))
-      model.symbol_spellings.insert(pair());
+      model.symbol_spellings.insert(read_pair(in));
     else if (in.accept("optional"))
       model.optional_inputs.push_back(read_optional_input(in));
     else
       in.fail_expecting("\"graph\"");
   }
+}
+
+void attach(const Metadata& notes, Origin& origin) {
+  Metadata others;
+  for (const auto& note : notes) {
+    if (note.first == "name")
+      origin = {origin.op, note.second, true};
+    else
+      others.push_back(note);
+  }
+  if (!others.empty()) origin.notes = std::make_shared<const Metadata>(std::move(others));
+}
+
+// A note on something that has been edited out is dropped with it.
+void read_notes(Scanner& in, Model& model) {
+  std::map<std::string, Metadata> on_nodes;
+  const auto subject = [&]() -> Metadata& {
+    if (in.accept("model")) return model.notes;
+    if (in.accept("graph")) return model.graph.notes;
+    if (in.accept("value")) return model.value_notes[in.name()];
+    if (!in.accept("node")) in.fail_expecting(R"("model", "graph", "value" or "node")");
+    return on_nodes[in.name()];
+  };
+  while (in.accept("note")) {
+    Metadata& notes = subject();
+    notes.push_back(read_pair(in));
+  }
+
+  model.has_external_data = std::erase(model.notes, Metadata::value_type(external_data_key, "yes")) > 0;
+  if (on_nodes.empty()) return;
+  change_each_graph(model.graph, [&](Graph& graph) {
+    for (Node& node : graph.nodes)
+      if (const auto found = on_nodes.find(node.origin.node); found != on_nodes.end())
+        attach(found->second, node.origin);
+  });
 }
 
 // An input's "?" is a free axis like any other, so it gets a symbol that no other axis has.
@@ -217,6 +253,7 @@ Model read(const Bytes& bytes, const Path& path, const ReadOptions& options) {
   read_version(in);
   read_facts(in, model);
   model.graph = GraphReader(in, stored, nullptr).read();
+  read_notes(in, model);
   if (!in.at_end()) in.fail_expecting("the end of the file");
   name_free_axes(model.graph.inputs);
   find_defaults(model);

@@ -6,8 +6,11 @@
 namespace nncv::text {
 
 inline constexpr std::string_view format = "nncv";
-/// Every version up to this one is read. Version 2 adds inputs with a default, and is written only for those.
+/// Every version up to this one is read. Version 2 adds inputs with a default and notes, and is written only for a
+/// model that has some.
 inline constexpr int64_t newest_version = 2;
+/// The note on a model that stands for `Model::has_external_data`.
+inline constexpr const char* external_data_key = "external_data";
 
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <exception>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -61,10 +62,17 @@ inline constexpr Code internal_error{"internal-error", Status::bug};
 enum class Severity { note, warning, error };
 std::string_view name_of(Severity severity);
 
+/// Texts by key, in the file's order.
+using Metadata = std::vector<std::pair<std::string, std::string>>;
+
 /// The op in the user's file that a node stands for.
 struct Origin {
   std::string op;
   std::string node;
+  /// Whether `node` is the op's own name, and not merely that of its result.
+  bool is_named = false;
+  /// As `Model::notes`. Null if there are none.
+  std::shared_ptr<const Metadata> notes = {};
   bool operator==(const Origin&) const = default;
 };
 

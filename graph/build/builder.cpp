@@ -87,7 +87,7 @@ Graph Builder::finish(Values outputs) {
 }
 
 void Builder::remember_axes(const Value& value) {
-  if (!value.type().is_tensor() || !value.has_shape()) return;
+  if (!value || !value.type().is_tensor() || !value.has_shape()) return;
   for (int64_t axis = 0; axis < value.rank(); ++axis)
     if (!value.dim(axis).is_constant()) axes_.try_emplace(value.dim(axis).key(), value, axis);
 }

@@ -134,6 +134,20 @@ Value Emitter::concat(const Values& parts, int64_t axis) {
   return parts.size() == 1 ? parts[0] : emit("Concat", parts, {{"axis", axis}});
 }
 
+Values Emitter::split(const Value& x, int64_t axis, const Shape& lengths) {
+  return emit_many(std::ssize(lengths), "Split", {x, sizes(lengths)}, {{"axis", axis}});
+}
+
+Value Emitter::split_heads(const Value& x, const Dim& heads) {
+  if (x.rank() != 3 || at_most(heads, 0) == Truth::yes)
+    fail(code::shape_mismatch, "a tensor of shape {} cannot be split into {} heads", x.shape(), heads);
+  return transpose(reshape(x, {x.dim(0), x.dim(1), heads, floor_div(x.dim(2), heads)}), {0, 2, 1, 3});
+}
+
+Value Emitter::join_heads(const Value& x) {
+  return reshape(transpose(x, {0, 2, 1, 3}), {x.dim(0), x.dim(2), x.dim(1) * x.dim(3)});
+}
+
 Value Emitter::full(const Shape& shape, DType dtype, double value) {
   return emit("ConstantOfShape", {sizes(shape)}, {{"value", Tensor::scalar(dtype, value).reshaped({1})}});
 }

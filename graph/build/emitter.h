@@ -49,6 +49,7 @@ class Emitter {
   Value expand(const Value& x, const Shape& shape);
   Value slice(const Value& x, int64_t axis, const Dim& start, const Dim& end, int64_t step = 1);
   Value concat(const Values& parts, int64_t axis);
+  Values split(const Value& x, int64_t axis, const Shape& lengths);
   Value full(const Shape& shape, DType dtype, double value);
   Value stack(const Values& parts, int64_t axis);
   Value gather(const Value& x, const Value& indices, int64_t axis);
@@ -59,6 +60,9 @@ class Emitter {
   Value flattened(const Value& x);
   /// `x` with 1s after its shape, so that its first axis meets `axis` of a tensor of this rank.
   Value aligned(const Value& x, int64_t axis, int64_t rank);
+  /// From [batch, length, heads * size] to [batch, heads, length, size], and back.
+  Value split_heads(const Value& x, const Dim& heads);
+  Value join_heads(const Value& x);
   /// A list with a value for each channel of `images`, shaped to broadcast against them.
   Value per_channel(const Value& list, const Value& images) { return aligned(list, 1, images.rank()); }
   /// From a layout with the channels at some axis to core's, and back.

@@ -1,6 +1,7 @@
 #include "graph/build/lowering.h"
 
 #include "graph/build/translator.h"
+#include "graph/ops/properties.h"
 
 namespace nncv {
 namespace {
@@ -86,11 +87,12 @@ void Lowering::become(std::string_view op, Values inputs, const Attributes& attr
 }
 
 void Lowering::copy() {
+  if (is_carried(node_)) return carry(mapped(node_.captures, [&](const Value& old) { return translated(old); }));
   const Tensor* condition = node_.op == "If" ? input(0).known() : nullptr;
   if (condition != nullptr)
     set_outputs(inline_graph(node_.subgraph(condition->integer() != 0 ? "then_branch" : "else_branch"), {}));
   else
-    become(node_.op, inputs());
+    become(node_.op, inputs(), node_.attributes);
 }
 
 void Lowering::copy_unopened() {
@@ -98,6 +100,18 @@ void Lowering::copy_unopened() {
   twin.inputs = inputs();
   twin.captures = mapped(node_.captures, [&](const Value& old) { return translated(old); });
   twin.outputs = mapped(node_.outputs, [](const Value& old) { return Value("", old.type().with_shape(std::nullopt)); });
+  set_outputs(twin.outputs);
+  builder().add_typed(std::move(twin));
+}
+
+void Lowering::carry(Values meanings) {
+  for (const Attribute& attribute : node_.attributes) ignore({attribute.name});
+  Node twin = node_;
+  if (!is_carried(twin)) twin.op = fmt::format("{}::{}", twin.dialect, twin.op);
+  twin.inputs = inputs();
+  for (size_t k = 0; k < twin.outputs.size(); ++k)
+    if (Value& output = twin.outputs[k]) output = Value("", (meanings.empty() ? output : meanings[k]).type());
+  twin.captures = std::move(meanings);
   set_outputs(twin.outputs);
   builder().add_typed(std::move(twin));
 }

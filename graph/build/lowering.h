@@ -50,6 +50,9 @@ class Lowering : public Emitter, public AttributeReader {
   /// Copies a core node without building its subgraphs anew. They go on using the old graph's values, for which the
   /// copy's captures stand in the order of `captures_of`.
   void copy_unopened();
+  /// Keeps the node as it is: see `is_carried`. Its outputs get the types of `meanings`, which are what it was lowered
+  /// to, or else those that they have.
+  void carry(Values meanings = {});
 
   using Emitter::body;
   /// A graph of the old dialect as a subgraph. It must outlive the call that takes the result.

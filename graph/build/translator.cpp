@@ -74,6 +74,7 @@ Graph Translator::translate(const Graph& graph, const std::vector<Type>& input_t
   }
   Graph result = builder_.finish(outputs);
   result.name = graph.name;
+  result.notes = graph.notes;
   if (outer_ != nullptr) prune(result, has_effect);
   return result;
 }

@@ -7,6 +7,7 @@
 
 namespace nncv::ops {
 
+Ops attention();
 Ops containers();
 Ops control_flow();
 Ops convolution();
@@ -33,9 +34,9 @@ Ops text();
 Ops unfolding();
 
 inline constexpr std::array families{
-    containers, control_flow, convolution, creation,      elementwise, estimators,   exchange, indexing,
-    layout,     lookup,       matrix,      normalization, pooling,     quantization, random,   recurrent,
-    reduction,  resampling,   reshaping,   sampling,      selection,   signal,       text,     unfolding,
+    attention,  containers, control_flow, convolution,   creation, elementwise,  estimators, exchange,  indexing,
+    layout,     lookup,     matrix,       normalization, pooling,  quantization, random,     recurrent, reduction,
+    resampling, reshaping,  sampling,     selection,     signal,   text,         unfolding,
 };
 
 }  // namespace nncv::ops

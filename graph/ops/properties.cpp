@@ -23,6 +23,8 @@ bool has_effect(const Node& node) {
          });
 }
 
+bool is_carried(const Node& node) { return node.dialect != core_dialect && node.op.contains("::"); }
+
 bool is_exact(const Node& node) {
   using enum Trait;
   return std::ranges::any_of(std::array{exact, moves_data, keeps_elements, reads_shape_only},

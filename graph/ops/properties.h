@@ -55,6 +55,10 @@ bool has_trait(const Graph& graph, Trait trait);
 /// Whether a node, or one in its subgraphs, draws random numbers or communicates.
 bool has_effect(const Node& node);
 
+/// Whether a node of a core graph is one of a file's own, which is only passed on to a writer of the same format. Its
+/// op is spelled "dialect::op", so that no pass takes it for a core op. If it has captures, they equal its outputs.
+bool is_carried(const Node& node);
+
 /// Whether every kernel gives the same bits for a node.
 bool is_exact(const Node& node);
 

@@ -99,4 +99,9 @@ bool Signature::shares_output_type(int64_t input) const {
   return at_or_last(inputs_, input).word == outputs_.front().word;
 }
 
+bool Signature::share_type(int64_t input, int64_t other) const {
+  const std::string& word = at_or_last(inputs_, input).word;
+  return word == at_or_last(inputs_, other).word && word != "index" && word != "value";
+}
+
 }  // namespace nncv

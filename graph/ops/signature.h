@@ -18,6 +18,8 @@ class Signature {
   [[nodiscard]] std::vector<Type> check(const Node& node) const;
   /// Whether this input has the type of the first output by necessity.
   [[nodiscard]] bool shares_output_type(int64_t input) const;
+  /// The same for two inputs.
+  [[nodiscard]] bool share_type(int64_t input, int64_t other) const;
 
  private:
   struct Operand {

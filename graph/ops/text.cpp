@@ -9,6 +9,12 @@ void split_texts(Inference& in) {
   in.set_shape(1, in.shape(0));
 }
 
+void tokenize(Inference& in) {
+  if (in.has("tokenexp") == in.has("separators")) fail(code::bad_attribute, "it needs either tokenexp or separators");
+  in.expect_at_least(in.integer("mincharnum"), 1, "mincharnum is {}");
+  in.set_shape(0, concat(in.shape(0), {Dim::unknown()}));
+}
+
 void normalize_texts(Inference& in) {
   in.one_of("case_change_action", {"NONE", "LOWER", "UPPER"});
   const Shape& x = in.shape(0);
@@ -57,6 +63,12 @@ Ops text() {
        "string -> string int64?",
        split_texts,
        {{"delimiter"}, {"maxsplit"}},
+       Trait::none,
+       mixes::nothing},
+      {"Tokenizer",
+       "string -> string",
+       tokenize,
+       {{"mark"}, {"mincharnum"}, {"pad_value"}, {"separators"}, {"tokenexp"}},
        Trait::none,
        mixes::nothing},
       {"StringNormalizer",

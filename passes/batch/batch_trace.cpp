@@ -76,6 +76,11 @@ std::optional<std::string> BatchTrace::works_along_batch(const Node& node) const
 }
 
 std::optional<std::string> BatchTrace::follow(const Node& node) {
+  if (is_carried(node)) {
+    for (const auto& [output, meaning] : std::views::zip(node.outputs, node.captures))
+      if (const auto place = place_of(meaning)) places_.insert_or_assign(output, *place);
+    return std::nullopt;
+  }
   Values sources = node.reads();
   std::erase_if(sources, [&](const Value& value) { return !place_of(value); });
   if (sources.empty() || has_trait(node, Trait::reads_shape_only)) return std::nullopt;

@@ -29,7 +29,7 @@ class Rebatcher {
     Values inputs = op.inputs();
     const auto lead =
         std::ranges::find_if(inputs, [&](const Value& input) { return trace_.place_of(input).has_value(); });
-    if (lead == inputs.end() || !node.outputs[0].has_shape() || !node.subgraphs.empty()) {
+    if (lead == inputs.end() || is_carried(node) || !node.outputs[0].has_shape() || !node.subgraphs.empty()) {
       op.copy();
     } else if (pins_by_reshaping(op)) {
       op.set_output(0, reshape(op));

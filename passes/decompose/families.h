@@ -13,6 +13,7 @@ struct Decomposition {
 /// An op may have several, which are tried in order.
 using Decompositions = std::vector<Decomposition>;
 
+Decompositions attention();
 Decompositions elementwise();
 Decompositions layers();
 Decompositions layout();
@@ -26,8 +27,8 @@ Decompositions sampling();
 Decompositions scattering();
 
 inline constexpr std::array families{
-    elementwise,  layers,    layout,   normalization, pooling,    products,
-    quantization, reduction, resizing, sampling,      scattering,
+    attention, elementwise,  layers,    layout,   normalization, pooling,
+    products,  quantization, reduction, resizing, sampling,      scattering,
 };
 
 /// Statistics are taken in float32 at least, as the coarse ops take them.

@@ -3,9 +3,15 @@
 namespace nncv::decompose {
 namespace {
 
+// A target that lacks a type narrower than a byte can then still keep a weight in integers.
+Value converted(Lowering& op, const Value& x, DType dtype) {
+  const bool is_narrow = is_integer(x.dtype()) && bits_of(x.dtype()) < 8;
+  return op.cast(is_narrow ? op.cast(x, DType::int8) : x, dtype);
+}
+
 /// The scale or the zero point, in a shape that broadcasts against the first input.
 Value parameter(Lowering& op, int64_t k, DType dtype) {
-  const Value x = op.input(0), given = op.cast(op.input(k), dtype);
+  const Value x = op.input(0), given = converted(op, op.input(k), dtype);
   const int64_t axis = op.integer("axis"), block = op.integer("block_size");
   if (product(given.shape()) == 1) return op.reshape(given, {});
   if (block == 0) return op.aligned(given, axis, x.rank());
@@ -13,7 +19,7 @@ Value parameter(Lowering& op, int64_t k, DType dtype) {
 }
 
 Value dequantize(Lowering& op) {
-  Value y = op.cast(op.input(0), DType::float32);
+  Value y = converted(op, op.input(0), DType::float32);
   if (op.optional_input(2)) y = op.sub(y, parameter(op, 2, DType::float32));
   return op.cast(op.mul(y, parameter(op, 1, DType::float32)), op.node().outputs[0].dtype());
 }

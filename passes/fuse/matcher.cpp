@@ -1,6 +1,9 @@
 #include "passes/fuse/matcher.h"
 
+#include <map>
+
 #include "graph/ops/inference.h"
+#include "passes/fold_constants.h"
 
 namespace nncv {
 namespace {
@@ -22,6 +25,11 @@ const Node* Matcher::source(const Value& value, std::string_view op, int64_t use
 
 const Node* Matcher::source(const Node* node, int64_t input, std::string_view op, int64_t uses) const {
   return node != nullptr ? source(node->input(input), op, uses) : nullptr;
+}
+
+const Node* Matcher::writer(const Value& value, std::string_view op) const {
+  const Node* node = uses_.writer(value);
+  return node != nullptr && (op.empty() || node->op == op) ? node : nullptr;
 }
 
 const Node* Matcher::follower(const Value& value, std::string_view op) const {
@@ -55,6 +63,13 @@ Graph fused(Graph graph, const Pattern& pattern) {
   graph.nodes = std::move(kept);
   prune(graph, has_effect);
   return graph;
+}
+
+Graph rewrite_matching(const Graph& graph, const Peephole& rule) {
+  std::map<const Graph*, Uses> uses;
+  return rewrite(graph, [&](Lowering& op) {
+    if (!rule(op, Matcher(uses.try_emplace(&op.graph(), op.graph()).first->second))) op.copy();
+  });
 }
 
 }  // namespace nncv

@@ -1,6 +1,7 @@
 // Finds a few nodes that one can stand for, and puts it in their place.
 #pragma once
 
+#include "graph/build/lowering.h"
 #include "graph/walk.h"
 
 namespace nncv {
@@ -15,8 +16,11 @@ class Matcher {
   [[nodiscard]] const Node* source(const Value& value, std::string_view op, int64_t uses = 1) const;
   /// The same for an input of a node.
   [[nodiscard]] const Node* source(const Node* node, int64_t input, std::string_view op, int64_t uses = 1) const;
+  /// The node that writes a value, whoever else reads it. An empty op stands for any.
+  [[nodiscard]] const Node* writer(const Value& value, std::string_view op = {}) const;
   /// The node that reads a value, if nothing else does. An empty op stands for any.
   [[nodiscard]] const Node* follower(const Value& value, std::string_view op = {}) const;
+  [[nodiscard]] const Uses& uses() const { return uses_; }
 
  private:
   const Uses& uses_;
@@ -32,5 +36,11 @@ using Pattern = std::function<std::optional<Node>(const Node& node, const Matche
 
 /// Replaces each match, and drops the nodes that it makes needless. A core node must pass its shape rule.
 Graph fused(Graph graph, const Pattern& pattern);
+
+/// Sets the outputs of a node from what it finds before it in the old graph. It declines by returning false.
+using Peephole = std::function<bool(Lowering& op, const Matcher& graph)>;
+
+/// For what one node cannot stand for. Builds the graph anew, and copies the nodes that the rule declines.
+Graph rewrite_matching(const Graph& graph, const Peephole& rule);
 
 }  // namespace nncv

@@ -77,6 +77,35 @@ bool is_shifted_erf(const Arithmetic& graph, const Value& gate, const Value& x) 
   return factors.values == Values{x} && is_near(factors.coefficient, 1 / std::numbers::sqrt2);
 }
 
+/// The operand of a sum that is not `x`.
+Value added_to(const Arithmetic& graph, const Value& sum, const Value& x) {
+  const Node* node = graph.source(sum, "Add");
+  return node != nullptr && std::ranges::contains(node->inputs, x) ? other_operand(*node, x) : Value();
+}
+
+/// Whether a value is `coefficient` times a power of `x`.
+bool is_monomial(const Arithmetic& graph, const Value& value, double coefficient, const Value& x, int64_t degree) {
+  const Node* product = graph.product(value);
+  if (product == nullptr) return false;
+  const Factors factors = graph.factors_of(*product);
+  const Node* power = factors.values.size() == 1 ? graph.source(factors.values[0], "Pow") : nullptr;
+  const bool is_power = power != nullptr && power->inputs[0] == x && number_in(power->inputs[1]) == degree;
+  return (is_power || factors.values == Values(degree, x)) && is_near(factors.coefficient, coefficient);
+}
+
+// 1 + tanh(a * (x + b * x^3)), or the same with x taken out of the brackets.
+bool is_shifted_tanh(const Arithmetic& graph, const Value& gate, const Value& x) {
+  constexpr double cubic = 0.044715, linear = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  const Node* tanh = graph.source(graph.without(1, gate), "Tanh");
+  const Node* scaling = tanh != nullptr ? graph.product(tanh->inputs[0]) : nullptr;
+  if (scaling == nullptr) return false;
+  Factors factors = graph.factors_of(*scaling);
+  const size_t taken_out = std::erase(factors.values, x);
+  if (factors.values.size() != 1 || !is_near(factors.coefficient, linear)) return false;
+  if (taken_out == 0) return is_monomial(graph, added_to(graph, factors.values[0], x), cubic, x, 3);
+  return taken_out == 1 && is_monomial(graph, graph.without(1, factors.values[0]), cubic, x, 2);
+}
+
 /// An op that is coefficient * x * gate(x).
 struct Activation {
   std::string op;
@@ -85,11 +114,14 @@ struct Activation {
   Attributes attributes = {};
 };
 
+}  // namespace
+
 std::optional<Node> whole_activation(const Node& node, const Matcher& matcher) {
   static const std::vector<Activation> activations = {
       {"HardSwish", 1.0 / 6, is_shifted_clip},
       {"HardSwish", 1, is_hard_sigmoid},
       {"Gelu", 0.5, is_shifted_erf, {{"approximate", "none"}}},
+      {"Gelu", 0.5, is_shifted_tanh, {{"approximate", "tanh"}}},
   };
   if (node.op != "Mul" && node.op != "Div") return std::nullopt;
   const Arithmetic graph(matcher);
@@ -98,7 +130,7 @@ std::optional<Node> whole_activation(const Node& node, const Matcher& matcher) {
   for (const Activation& activation : activations) {
     for (const size_t k : {0, 1}) {
       const Value &x = factors.values[k], &gate = factors.values[1 - k];
-      if (x.dtype() != DType::float32 || x.type() != node.outputs[0].type()) continue;
+      if (!is_float(x.dtype()) || x.type() != node.outputs[0].type()) continue;
       if (!is_near(factors.coefficient, activation.coefficient) || !activation.is_gate(graph, gate, x)) continue;
       return Node{.dialect = node.dialect,
                   .op = activation.op,
@@ -113,10 +145,8 @@ std::optional<Node> whole_activation(const Node& node, const Matcher& matcher) {
 
 bool keeps_axes(const Node* mean) { return mean != nullptr && AttributeReader(mean->attributes).flag("keepdims"); }
 
-}  // namespace
-
 std::optional<Standardization> Standardization::ending_in(const Node& division, const Matcher& graph) {
-  if (division.op != "Div") return std::nullopt;
+  if (division.op != "Div" || !division.outputs[0].has_shape()) return std::nullopt;
   const Node *root = graph.source(&division, 1, "Sqrt"), *shift = graph.source(root, 0, "Add");
   const int64_t side = graph.source(shift, 0, "ReduceMean") != nullptr ? 0 : 1;
   const Node* variance = graph.source(shift, side, "ReduceMean");

@@ -17,6 +17,21 @@ struct Standardization {
   std::vector<const Node*> nodes;
 };
 
+/// Whether a reduction is there, and keeps the axes that it works on.
+bool keeps_axes(const Node* mean);
+
+/// Each is a `Pattern`.
+std::optional<Node> whole_activation(const Node& node, const Matcher& matcher);
+std::optional<Node> whole_layer_normalization(const Node& division, const Matcher& graph);
+
+/// Each is a `Peephole`.
+bool fuse_rms_normalization(Lowering& op, const Matcher& graph);
+bool fuse_rotary_embedding(Lowering& op, const Matcher& graph);
+bool fuse_attention(Lowering& op, const Matcher& graph);
+
+/// Makes one node of each layer that a graph spells out, of those ops that `is_wanted` names.
+Graph with_whole_layers(Graph graph, const std::function<bool(std::string_view op)>& is_wanted);
+
 /// Makes one node of each HardSwish and Gelu of a segment, in whatever order its factors are multiplied.
 Graph with_whole_activations(Graph segment);
 

@@ -8,9 +8,9 @@
 namespace nncv::cpu {
 namespace {
 
-const std::vector<std::string_view> coarse_ops = {"BatchNormalization", "DepthToSpace",          "Gemm",
-                                                  "GroupNormalization", "InstanceNormalization", "LayerNormalization",
-                                                  "RMSNormalization"};
+const std::vector<std::string_view> coarse_ops = {
+    "Attention",          "RotaryEmbedding",       "BatchNormalization", "DepthToSpace",    "Gemm",
+    "GroupNormalization", "InstanceNormalization", "LayerNormalization", "RMSNormalization"};
 
 bool multiply_as_matrices(Lowering& op) {
   const Value a = op.input(0), b = op.input(1);
@@ -22,7 +22,7 @@ std::vector<Node> finer_parts(const Node& node) {
   const auto is_plain = [](const Value& value) { return value.dtype() == DType::float32; };
   const bool is_coarse = std::ranges::contains(coarse_ops, node.op);
   if (!is_coarse && (node.op != "MatMul" || node.inputs[1].rank() > 1)) return {};
-  if (node.outputs.size() > 1 || !std::ranges::all_of(node.reads(), is_plain)) return {};
+  if (!is_plain(node.inputs[0]) || !std::ranges::all_of(node.outputs, is_plain)) return {};
   return parts_of(node, is_coarse ? apply_decomposition : multiply_as_matrices);
 }
 
@@ -64,7 +64,7 @@ std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& 
 }  // namespace
 
 Graph in_supported_ops(Graph segment) {
-  // A Gemm takes two steps.
+  // A Gemm and an Attention take two steps.
   for (const auto replacement : {quantized_parts, widened, finer_parts, finer_parts}) {
     for (Node& node : std::exchange(segment.nodes, {})) {
       std::vector<Node> parts = replacement(node);

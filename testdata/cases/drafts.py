@@ -14,7 +14,7 @@ import numpy as np
 NUMPY = "NumPy, from the op's definition"
 
 # A kind and a shape, as in f2x3. A suffix, as in f2x3_b, tells two of a sort apart.
-SEEDED_NAME = re.compile(r"\b([fpuwikbqs])(\d+(?:x\d+)*)(?:_\w+)?\b")
+SEEDED_NAME = re.compile(r"\b([fpuwikbqcs])(\d+(?:x\d+)*)(?:_\w+)?\b")
 KINDS: dict[str, Callable[[Any, list[int]], Any]] = {
     "f": lambda random, shape: random.normal(0, 1.5, shape).astype(np.float32),
     "p": lambda random, shape: random.uniform(1.1, 3, shape).astype(np.float32),
@@ -24,6 +24,7 @@ KINDS: dict[str, Callable[[Any, list[int]], Any]] = {
     "k": lambda random, shape: random.randint(0, 3, shape).astype(np.int32),
     "b": lambda random, shape: random.randint(0, 2, shape).astype(bool),
     "q": lambda random, shape: random.randint(0, 256, shape).astype(np.uint8),
+    "c": lambda random, shape: random.randint(-60, 60, shape).astype(np.int8),
     "s": lambda random, shape: random.choice(["ash", "Elm tree", "oak", "old oak tree"], shape),
 }
 

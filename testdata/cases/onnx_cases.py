@@ -1,4 +1,4 @@
-"""Makes ONNX models of the rows in `onnx_rows.py`."""
+"""Makes ONNX models of the rows in `onnx_rows.py` and `vendor_rows.py`."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 import onnx
+import vendor_rows
 from drafts import Draft, by_formula, inputs_named_in
 from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnx_rows import BY_REFERENCE, FORMULAS, GIVEN, ROWS_BY_OPSET, USUAL_OPSET
+from runners import run_onnxruntime
 
 CONSTANT = re.compile(r"#(\[[^\]]*\]|[-\d.]+)")
 
@@ -27,15 +29,23 @@ def declared(name: str, value: Any) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(value.dtype), value.shape)
 
 
+def is_stored(name: str) -> bool:
+    return name.endswith("_stored")
+
+
 def model_of(text: str, opset: int, inputs: dict[str, Any]) -> onnx.ModelProto:
     names = {literal: f"constant{k}" for k, literal in enumerate(dict.fromkeys(CONSTANT.findall(text)))}
     outputs = ", ".join(dict.fromkeys(re.findall(r"\by\d?\b", text)))
     graph = onnx.parser.parse_graph(f"g () => ({outputs}) {{ {CONSTANT.sub(lambda found: names[found[1]], text)} }}")
-    graph.input.extend(declared(name, value) for name, value in inputs.items())
+    for name, value in inputs.items():
+        if is_stored(name):
+            graph.initializer.append(numpy_helper.from_array(value, name))
+        else:
+            graph.input.append(declared(name, value))
     for literal, name in names.items():
         array = np.array(json.loads(literal), np.float32 if "." in literal else np.int64)
         graph.initializer.append(numpy_helper.from_array(array, name))
-    versions = {"": opset, "ai.onnx.ml": 5 if opset >= USUAL_OPSET else 1, "ai.onnx.preview": 1}
+    versions = {"": opset, "ai.onnx.ml": 5 if opset >= USUAL_OPSET else 1, "ai.onnx.preview": 1, "com.microsoft": 1}
     domains = sorted({"", *(node.domain for node in graph.node)})
     imports = [helper.make_opsetid(domain, versions[domain]) for domain in domains]
     return helper.make_model(graph, opset_imports=imports, ir_version=10)
@@ -55,12 +65,32 @@ def save(text: str, opset: int, inputs: dict[str, Any], path: Path) -> None:
     onnx.save(model, path)
 
 
+def save_for_onnxruntime(text: str, inputs: dict[str, Any], path: Path) -> None:
+    """ONNX infers nothing for the vendor's ops, so the outputs take their types from a run."""
+    model = model_of(text, USUAL_OPSET, inputs)
+    onnx.save(model, path)
+    results = run_onnxruntime(path, {name: value for name, value in inputs.items() if not is_stored(name)})
+    for output in model.graph.output:
+        output.CopyFrom(declared(output.name, results[output.name]))
+    onnx.save(model, path)
+
+
 def run_reference(model: Path, inputs: dict[str, Any]) -> dict[str, Any]:
     evaluator = ReferenceEvaluator(str(model))
     return dict(zip(evaluator.output_names, evaluator.run(None, inputs)))
 
 
+def vendor_drafts() -> Iterator[Draft]:
+    for name, pattern in vendor_rows.ROWS.items():
+        op = name.split("-")[0]
+        text = " ".join(pattern.replace("OP", f"com.microsoft.{op}").split())
+        values = inputs_named_in(text, GIVEN | vendor_rows.GIVEN)
+        inputs = {key: value for key, value in values.items() if not is_stored(key)}
+        yield Draft(f"vendor-{name}", text, "model.onnx", partial(save_for_onnxruntime, text, values), inputs)
+
+
 def drafts() -> Iterator[Draft]:
+    yield from vendor_drafts()
     for opset, rows in ROWS_BY_OPSET.items():
         for op, pattern in ((op, pattern) for ops, pattern in rows for op in ops.split()):
             text = " ".join(pattern.replace("OP", op).split())

@@ -2,6 +2,7 @@
 
 A row gives the cases' names, and a graph in which OP stands for each. Inputs are named as `drafts.py` says, or are
 among GIVEN. Results whose names start with y are outputs. #2, #0.5 and #[1,2] are int64 or float32 constants.
+An input whose name ends in _stored is a weight.
 """
 
 from __future__ import annotations

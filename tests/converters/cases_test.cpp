@@ -6,6 +6,7 @@
 
 #include "converters/format.h"
 #include "converters/model_files.h"
+#include "formats/onnx/onnx.h"
 #include "tests/support/stored_cases.h"
 
 namespace nncv::test {
@@ -55,7 +56,8 @@ OpNames ops_behind_outputs(const Model& model) {
     const bool is_in_place = model.format == "pir" && node.op.ends_with('_');
     if (!std::ranges::any_of(node.outputs, is_needed) && !(is_in_place && is_needed(node.input(0)))) continue;
     needed = concat(needed, node.reads());
-    ops.insert(node.op.substr(0, node.op.size() - (is_in_place ? 1 : 0)));
+    const std::string domain = node.dialect == onnx::vendor_dialect ? node.dialect + "::" : "";
+    ops.insert(domain + node.op.substr(0, node.op.size() - (is_in_place ? 1 : 0)));
   }
   return ops;
 }

@@ -9,6 +9,7 @@ namespace {
 TEST(SharedRules, AnOnnxOpIsFoundInItsOwnDomainAlone) {
   const Dialect& dialect = format_named("onnx").dialect;
   for (const std::string& op : dialect.ops()) {
+    if (op.starts_with(onnx::vendor_dialect)) continue;
     Texts domains;
     for (const std::string_view domain : {onnx::dialect, onnx::ml_dialect, onnx::preview_dialect}) {
       const Node node{std::string(domain), op};

@@ -45,7 +45,8 @@ Diagnostics opset_breaches(const Model& model, const Translation& lowered) {
   const auto is_untyped = [](const Value& value) { return value && value.dtype() == DType::undefined; };
   for (Node node : model.graph.nodes) {
     const bool is_standard = node.dialect == onnx::dialect || node.dialect == onnx::ml_dialect;
-    if (!is_standard || !model.versions.contains(node.dialect) || node.outputs.empty()) continue;
+    if (!is_standard || node.op == onnx::misplaced_vendor_op) continue;
+    if (!model.versions.contains(node.dialect) || node.outputs.empty()) continue;
     if (!lowered.values.contains(node.outputs[0])) continue;
     if (std::ranges::contains(model.functions, node.op, [](const Function& own) { return own.body.name; })) continue;
     node.inputs = mapped(node.inputs, typed);

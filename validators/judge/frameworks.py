@@ -21,8 +21,8 @@ def run_onnxruntime(model: Path, inputs: Arrays) -> Arrays:
 
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     names = [output.name for output in session.get_outputs()]
-    feeds = {name: array.astype(object) if array.dtype.kind == "U" else array for name, array in inputs.items()}
-    return dict(zip(names, session.run(names, feeds), strict=True))
+    texts = {name: array.astype(object) for name, array in inputs.items() if np.asarray(array).dtype.kind == "U"}
+    return dict(zip(names, session.run(names, inputs | texts), strict=True))
 
 
 def run_nnabla(model: Path, inputs: Arrays) -> Arrays:

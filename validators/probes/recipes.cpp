@@ -140,7 +140,7 @@ class Filler {
     Texts words(product(extents));
     for (std::string& word : words) {
       const bool is_known = !domain_.words.empty() && (recipe_.source == Recipe::Source::uniform || engine_() % 4 != 0);
-      word = is_known ? any_of(domain_.words) : fmt::to_string(engine_() % 10);
+      word = is_known ? any_of(domain_.words) : fmt::to_string(engine_() % 20);
     }
     return Tensor::of(dtype_, extents, words);
   }

@@ -8,7 +8,7 @@
 #include "passes/batch/rebatch.h"
 #include "passes/decompose/decompose.h"
 #include "passes/fold_constants.h"
-#include "passes/simplify.h"
+#include "passes/simplify/simplify.h"
 
 namespace nncv::c {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "converters/onnx/lower/families.h"
 #include "converters/onnx/moved_operands.h"
+#include "converters/onnx/vendor/vendor.h"
 #include "formats/onnx/schema.h"
 
 namespace nncv::onnx {
@@ -21,7 +22,7 @@ const RuleTable& ml_rules() {
 }
 
 bool is_core_op_of_onnx(const std::string& op) {
-  return find_op(op) != nullptr && !find_op(op)->has(Trait::communicates);
+  return find_op(op) != nullptr && !find_op(op)->has(Trait::communicates) && op != "Tokenizer";
 }
 
 // ONNX's registry knows this too, but takes longer to fill than a small model takes to run.
@@ -87,6 +88,7 @@ Rule find_rule(const Model& model, const Node& node) {
     if (function.dialect == node.dialect && function.body.name == node.op)
       return [&function](Lowering& op) { inline_function(op, function); };
   if (node.dialect == subgraph_dialect) return lower_subgraph;
+  if (vendor::is_vendor_op(node)) return vendor::find_rule(node);
   if (!newest_versions.contains(node.dialect)) return {};
 
   Rule rule = find_standard_rule(node);
@@ -106,7 +108,10 @@ Texts lowered_ops() {
     names.insert(name);
   for (const std::string_view name : core_op_names())
     if (is_core_op_of_onnx(std::string(name))) names.emplace(name);
+  for (const std::string& name : vendor::lowered_ops()) names.insert(name);
   return {names.begin(), names.end()};
 }
+
+bool is_kept(const Node& node) { return vendor::is_vendor_op(node) || node.dialect == ml_dialect; }
 
 }  // namespace nncv::onnx

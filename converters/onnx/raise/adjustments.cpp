@@ -3,6 +3,7 @@
 #include "converters/onnx/raise/nodes.h"
 #include "converters/raising.h"
 #include "graph/build/emitter.h"
+#include "graph/ops/attention.h"
 #include "graph/ops/window.h"
 
 namespace nncv::onnx {
@@ -153,6 +154,13 @@ void label_encoder(Node& node, int64_t opset) {
   if (is_first) node.op = "CategoryMapper";
 }
 
+// ONNX Runtime does not broadcast a mask over the queries, and takes a past only together with its results.
+void attention(Node& node, int64_t) {
+  require(!lacks_query_axis(node), "Attention's mask must have a row for each query");
+  require(!node.input(ops::past_keys) || node.outputs.size() >= 3,
+          "Attention with a past must give its keys and values");
+}
+
 // These meant something else when they first appeared.
 template <int64_t since>
 void only_from(Node& node, int64_t opset) {
@@ -160,6 +168,7 @@ void only_from(Node& node, int64_t opset) {
 }
 
 const std::map<std::string_view, void (*)(Node&, int64_t)> adjustments = {
+    {"Attention", attention},
     {"AveragePool", pool},
     {"BatchNormalization", batch_normalization},
     {"Clip", clip},
@@ -194,6 +203,12 @@ const std::map<std::string_view, void (*)(Node&, int64_t)> adjustments = {
 void adjust(Node& node, int64_t opset) {
   const auto found = adjustments.find(node.op);
   if (found != adjustments.end()) found->second(node, opset);
+}
+
+bool lacks_query_axis(const Node& node) {
+  const Value mask = node.op == "Attention" ? node.input(ops::mask) : Value();
+  if (!mask || !mask.has_shape() || !node.inputs[0].has_shape()) return false;
+  return mask.rank() < 2 || (mask.dim(-2) == 1 && node.inputs[0].dim(-2) != 1);
 }
 
 }  // namespace nncv::onnx

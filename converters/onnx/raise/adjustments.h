@@ -8,4 +8,7 @@ namespace nncv::onnx {
 /// It has lost the attributes that have their default.
 void adjust(Node& node, int64_t opset);
 
+/// Whether a node is an Attention whose mask is one row for all queries.
+bool lacks_query_axis(const Node& node);
+
 }  // namespace nncv::onnx

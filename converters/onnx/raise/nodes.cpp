@@ -65,6 +65,14 @@ int64_t ml_opset_for(int64_t opset) {
 }
 
 Node raise_node(Node node, int64_t opset) {
+  if (is_carried(node)) {
+    node.op.erase(0, node.op.find("::") + 2);
+    return node;
+  }
+  if (node.op == "Tokenizer") {
+    node.dialect = vendor_dialect;
+    return node;
+  }
   check_vintages(node, opset);
   const Attributes& defaults = find_op(node.op)->attributes;
   std::erase_if(node.attributes,

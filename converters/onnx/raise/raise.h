@@ -8,4 +8,7 @@ namespace nncv::onnx {
 /// that holds the graph.
 Model raise(const Graph& core, const Model& source, const RaiseOptions& options);
 
+/// Whether the opset that `raise` tries first has an op.
+bool writes_whole(std::string_view op, const Model& source, const RaiseOptions& options);
+
 }  // namespace nncv::onnx

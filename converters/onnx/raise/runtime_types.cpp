@@ -83,7 +83,7 @@ RuntimeTypes::RuntimeTypes(const Graph& core, const Model& source, int64_t opset
     // run.
     constexpr std::array formulas{"Elu",  "Gelu", "HardSigmoid", "LeakyRelu", "PRelu",
                                   "Relu", "Selu", "Softplus",    "Softsign",  "ThresholdedRelu"};
-    const bool is_spelled_out = opset < own->second && std::ranges::contains(formulas, node.op);
+    const bool is_spelled_out = opset != own->second && std::ranges::contains(formulas, node.op);
     if (lacks_kernel(node.op, type_in(node), own->second) && !is_spelled_out) excused_.emplace(node.op, type_in(node));
   });
 }

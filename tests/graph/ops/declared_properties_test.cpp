@@ -161,7 +161,7 @@ TEST(DeclaredProperties, HoldForTheReferenceKernels) {
   EXPECT_EQ(fmt::to_string(fmt::join(unobserved, " ")),
             "CastMap ConcatFromSequence DictVectorizer If Loop RegexFullMatch Scan SequenceAt SequenceConstruct "
             "SequenceEmpty SequenceErase SequenceInsert SequenceLength SplitToSequence StringConcat "
-            "StringNormalizer StringSplit ZipMap");
+            "StringNormalizer StringSplit Tokenizer ZipMap");
 }
 
 TEST(DeclaredProperties, AWrongClaimShows) {
