@@ -13,6 +13,8 @@ from records import compare_records
 from scaling import compare_scaling
 from sharing import compare_sharing
 from simplifying import EXPORTS, compare_simplifying
+from single_ops import compare_single_ops
+from streams import compare_streams
 from whole_commands import DETECTOR, compare_conversion, compare_whole_runs
 
 
@@ -21,9 +23,10 @@ def main() -> None:
     parser.add_argument("--nncv", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--models", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument(
-        "--only", default="", metavar="REGEX", help="of a model's name, or run, convert, simplify, sharing or records"
+        "--only", default="", metavar="REGEX", help="of a model's name, or run, streams, convert, simplify, sharing or records"
     )
     parser.add_argument("--scaling", action="store_true", help="time long chains of nodes, and nothing else")
+    parser.add_argument("--ops", action="store_true", help="time single ops, and nothing else; --only picks among them")
     parser.add_argument("--threads", default=2, type=int)
     parser.add_argument("--rounds", default=3, type=int)
     options = parser.parse_args()
@@ -33,12 +36,17 @@ def main() -> None:
     options.models.mkdir(parents=True, exist_ok=True)
     wanted = re.compile(options.only).search
 
+    if options.ops:
+        compare_single_ops(options.nncv, wanted, options.threads, options.rounds, options.models)
+        return
     if not models.PUBLISHED.exists():
         print("The published models are left out, since ../shared is missing.\n")
     if benchmarks := [benchmark for benchmark in models.LATENCY if wanted(benchmark.name)]:
         compare_latency(options.nncv, benchmarks, options.threads, options.rounds, options.models)
     if wanted("run"):
         compare_whole_runs(options.nncv, models.WHOLE_RUNS, options.models)
+    if wanted("streams"):
+        compare_streams(options.nncv, options.threads, options.rounds, options.models)
     if wanted("convert") and DETECTOR.exists():
         compare_conversion(options.nncv, options.models)
     if wanted("simplify") and EXPORTS.exists():

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from models import Benchmark
+from models import TINY, Benchmark
 from processes import Command, output_of
 
 
@@ -39,25 +39,27 @@ def measure(nncv: Path, benchmark: Benchmark, threads: int, rounds: int, folder:
     return [min(side) for side in zip(*medians, strict=True)], int(macs or 0)
 
 
-def peak_command(threads: int, folder: Path) -> Command:
+def built_probe(name: str, threads: int, folder: Path) -> Command:
     flags = ["-std=c++23", "-O2", "-march=native", "-ffp-contract=fast", "-fopenmp"]
-    output_of(["x86_64-conda-linux-gnu-g++", *flags, Path(__file__).with_name("peak.cpp"), "-o", folder / "peak"])
-    return ["env", f"OMP_NUM_THREADS={threads}", folder / "peak"]
+    output_of(["x86_64-conda-linux-gnu-g++", *flags, Path(__file__).with_name(f"{name}.cpp"), "-o", folder / name])
+    return ["env", f"OMP_NUM_THREADS={threads}", folder / name]
 
 
 def compare_latency(nncv: Path, benchmarks: list[Benchmark], threads: int, rounds: int, folder: Path) -> None:
     # A shared host is not always at its best, so the peak is taken beside every model.
-    probe, peak, results = peak_command(threads, folder), 0.0, {}
+    probe, peak, results = built_probe("peak", threads, folder), 0.0, {}
     for benchmark in benchmarks:
         results[benchmark.name] = measure(nncv, benchmark, threads, rounds, folder)
         peak = max(peak, float(output_of(probe)))
 
     print("| Model | nncv ms | ONNX Runtime ms | OpenVINO ms | Ratio | Share of the peak |\n|---|--:|--:|--:|--:|--:|")
-    ratios = []
+    ratios = {}
     for name, (times, macs) in results.items():
-        ratios.append(times[0] / min(times[1:]))
+        ratios[name] = times[0] / min(times[1:])
         share = f"{2e-6 * macs / times[0] / peak:.0%}" if macs else ""
         cells = [*(f"{time:.3g}" for time in times), "refuses it"][:3]
-        print(f"| {name} | {' | '.join(cells)} | {ratios[-1]:.2f} | {share} |")
-    print(f"| Geometric mean | | | | {statistics.geometric_mean(ratios):.2f} | |\n")
-    print(f"The peak is {peak:.0f} GFLOP/s.\n", flush=True)
+        print(f"| {name} | {' | '.join(cells)} | {ratios[name]:.2f} | {share} |")
+    print(f"| Geometric mean | | | | {statistics.geometric_mean(ratios.values()):.2f} | |")
+    if larger := [ratio for name, ratio in ratios.items() if name not in TINY]:
+        print(f"| The same without {' and '.join(TINY)} | | | | {statistics.geometric_mean(larger):.2f} | |")
+    print(f"\nThe peak is {peak:.0f} GFLOP/s.\n", flush=True)

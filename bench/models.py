@@ -58,6 +58,8 @@ LATENCY = [
     RESNET_50,
     classifier("ResNet-50, batch 8", timm_models.resnet50, 5, batch=8),
     classifier("MobileNetV2", timm_models.mobilenet_v2, 200),
+    classifier("RegNetY-400MF", timm_models.regnety_004, 150),
+    classifier("EfficientNet-B0", timm_models.efficientnet_b0, 150),
     classifier("ViT-Small", timm_models.vit_small, 25),
     Benchmark("MiniLM, 128 tokens", minilm, 60),
     *published("fastestdet", 200),
@@ -68,6 +70,8 @@ LATENCY = [
     *published("gtcrn-stream", 1000),
 ]
 
+# A run of these is so short that the peers mostly spend it on being called.
+TINY = ["silero-vad", "gtcrn-stream"]
 WHOLE_RUNS = [*published("mnist-cntk", 1), *published("fastestdet", 1), *published("magika", 1), RESNET_50]
 
 SHARED_RUNS = [*published("ppocr-cls", 1000), *published("fastestdet", 200), *published("magika", 150), RESNET_50]

@@ -99,6 +99,45 @@ def mobilenet_v2(net: Network, x: str) -> str:
     return net.classify(net.pool(relu6(net.convolve(x, (given, 1280), 1))), 1280)
 
 
+def excite(net: Network, x: str, width: int, squeezed: int, activate: Callable[[str], str]) -> str:
+    def project(y: str, given: int, made: int) -> str:
+        return net.op("Conv", y, net.normal((made, given, 1, 1), given**-0.5), net.normal((made,), 0.1))
+
+    means = net.op("ReduceMean", x, axes=[2, 3])
+    return net.op("Mul", x, net.op("Sigmoid", project(activate(project(means, width, squeezed)), squeezed, width)))
+
+
+def regnety_004(net: Network, x: str) -> str:
+    def relu(x: str) -> str:
+        return net.op("Relu", x)
+
+    x, given = relu(net.convolve(x, (3, 32), 3, stride=2)), 32
+    for made, depth in [(48, 1), (104, 3), (208, 6), (440, 6)]:
+        for block in range(depth):
+            y = relu(net.convolve(x, (given, made), 1))
+            y = relu(net.convolve(y, (made, made), 3, 1 if block > 0 else 2, groups=made // 8))
+            y = net.convolve(excite(net, y, made, round(given / 4), relu), (made, made), 1)
+            x, given = relu(net.op("Add", y, x if block > 0 else net.convolve(x, (given, made), 1, 2))), made
+    return net.classify(net.pool(x), given)
+
+
+def efficientnet_b0(net: Network, x: str) -> str:
+    def silu(x: str) -> str:
+        return net.op("Mul", x, net.op("Sigmoid", x))
+
+    x, given = silu(net.convolve(x, (3, 32), 3, stride=2)), 32
+    for stage, (made, depth, size, stride) in enumerate(
+        [(16, 1, 3, 1), (24, 2, 3, 2), (40, 2, 5, 2), (80, 3, 3, 2), (112, 3, 5, 1), (192, 4, 5, 2), (320, 1, 3, 1)]
+    ):
+        for block in range(depth):
+            width = 6 * given if stage > 0 else given
+            y = silu(net.convolve(x, (given, width), 1)) if stage > 0 else x
+            y = silu(net.convolve(y, (width, width), size, stride if block == 0 else 1, groups=width))
+            y = net.convolve(excite(net, y, width, given // 4, silu), (width, made), 1)
+            x, given = net.op("Add", y, x) if block > 0 else y, made
+    return net.classify(net.pool(silu(net.convolve(x, (given, 1280), 1))), 1280)
+
+
 def attention(net: Network, x: str, width: int, heads: int) -> str:
     size = width // heads
     stacked = net.op(

@@ -16,8 +16,8 @@ def print_header(peer: str) -> None:
     print(f"| Command | nncv ms | {peer} ms | Ratio | nncv MB | {peer} MB |\n|---|--:|--:|--:|--:|--:|")
 
 
-def print_row(name: str, ours: Command, theirs: Command) -> float:
-    own, peer = best_costs([ours, theirs], ROUNDS)
+def print_row(name: str, ours: Command, theirs: Command, rounds: int = ROUNDS) -> float:
+    own, peer = best_costs([ours, theirs], rounds)
     ratio = own.seconds / peer.seconds
     times = f"{own.seconds * 1000:.0f} | {peer.seconds * 1000:.0f} | {ratio:.2f}"
     print(f"| {name} | {times} | {own.peak_mb:.0f} | {peer.peak_mb:.0f} |", flush=True)

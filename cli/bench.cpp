@@ -10,6 +10,7 @@ namespace {
 Json as_json(const Latency& latency) {
   Json json = {{"load_ms", latency.load_ms}, {"first_run_ms", latency.first_run_ms}, {"median_ms", latency.median_ms},
                {"p90_ms", latency.p90_ms},   {"peak_rss_mb", latency.peak_rss_mb},   {"runs", latency.runs}};
+  if (latency.ms_per_token) json["ms_per_token"] = *latency.ms_per_token;
   for (const Profile::Entry& step : latency.steps)
     json["profile"].push_back(
         {{"node", step.origin.node}, {"op", step.origin.op}, {"engine", step.engine}, {"ms", step.milliseconds}});
@@ -21,6 +22,7 @@ std::string as_text(const Latency& latency) {
       "load       {:10.3f} ms\nfirst run  {:10.3f} ms\nmedian     {:10.3f} ms over {} runs\np90        {:10.3f} "
       "ms\npeak memory{:8.1f}   MB\n",
       latency.load_ms, latency.first_run_ms, latency.median_ms, latency.runs, latency.p90_ms, latency.peak_rss_mb);
+  if (latency.ms_per_token) text += fmt::format("per token  {:10.3f} ms, with the first run\n", *latency.ms_per_token);
   if (!latency.steps.empty()) text += fmt::format("\n{:>9}  {:20} {:24} node\n", "ms", "op", "engine");
   for (const Profile::Entry& step : latency.steps)
     text += fmt::format("{:9.3f}  {:20} {:24} {}\n", step.milliseconds, step.origin.op, step.engine, step.origin.node);
@@ -41,6 +43,7 @@ class Bench : public Command {
     const Flags own = {
         model_argument(subject),
         {"--runs", &options_.runs, "N", "Timed runs; by default, about two seconds' worth"},
+        {"--generate", &options_.generate, "N", "Time N steps of a language model, after a prompt of 32 tokens unless -i gives one"},
         {"--profile", &options_.with_profile, "", "Show the time of each step, and what ran it"},
         {"--expect", &options_.expected, "PATH", "Compare the outputs with these, and exit 4 if they differ"},
         json_flag(json_),

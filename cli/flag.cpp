@@ -10,10 +10,12 @@ std::string title_of(Topic topic) {
     case Topic::inputs: return "Inputs";
     case Topic::outputs: return "Outputs";
     case Topic::records: return "Streams of records";
+    case Topic::decoding: return "Language models";
     case Topic::tolerance: return "Tolerance";
     case Topic::device: return "Device";
     case Topic::model: return "Reading a model";
     case Topic::images: return "For an input that is an image";
+    case Topic::sound: return "For an input that is sound";
     case Topic::tables: return "For an input that is CSV or JSON Lines";
     case Topic::network: return "For a Paddle program that sends, receives or serves";
   }

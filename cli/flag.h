@@ -11,7 +11,7 @@
 namespace nncv::cli {
 
 /// The headings that options are listed under, in their order.
-enum class Topic { own, inputs, outputs, records, tolerance, device, model, images, tables, network };
+enum class Topic { own, inputs, outputs, records, decoding, tolerance, device, model, images, sound, tables, network };
 std::string title_of(Topic topic);
 
 /// Turns each text that a flag is given into a typed option, once all arguments have been taken.

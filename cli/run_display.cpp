@@ -99,6 +99,7 @@ RunListener console_listener(const Console& console) {
 void print_report(const Console& console, const Path& subject, const RunReport& report) {
   console.report(subject, report.warnings);
   for (const auto& [name, datum] : report.outputs) console.print(fmt::format("{}: {}\n", name, describe(datum)));
+  if (!report.tokens.empty()) console.print(fmt::format("{}\n", fmt::join(report.tokens, ",")));
   for (const Ranking& ranking : report.rankings) print_ranking(console, ranking);
   if (report.largest_error) {
     // A table on the standard output must stay one.

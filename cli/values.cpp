@@ -47,6 +47,18 @@ Renaming parse_renaming(const std::string& text) {
   return {text.substr(0, mark), text.substr(mark + 1)};
 }
 
+Carry parse_carry(const std::string& text) {
+  const size_t mark = text.find('=');
+  if (mark == std::string::npos) fail(code::usage, "--carry takes OUTPUT=INPUT, not \"{}\"", text);
+  return {text.substr(0, mark), text.substr(mark + 1)};
+}
+
+int64_t parse_token(const std::string& text) {
+  const auto token = parse_number<int64_t>(text);
+  if (!token || *token < 0) fail(code::usage, "--end-token takes the id of a token, not \"{}\"", text);
+  return *token;
+}
+
 int64_t parse_batch(const std::string& text) {
   if (text == "dynamic") return ConvertOptions::any_batch;
   const int64_t size = parse_number<int64_t>(text).value_or(0);

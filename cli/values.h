@@ -5,6 +5,7 @@
 #include "inputs/records/samples.h"
 #include "runner/session.h"
 #include "validators/checks/check.h"
+#include "jobs/records/carried_state.h"
 
 namespace nncv::cli {
 
@@ -14,6 +15,11 @@ ShapeSetting parse_shape(const std::string& text);
 SymbolSetting parse_symbol(const std::string& text);
 /// `OLD=NEW`.
 Renaming parse_renaming(const std::string& text);
+
+/// `OUTPUT=INPUT`.
+Carry parse_carry(const std::string& text);
+
+int64_t parse_token(const std::string& text);
 
 /// A number or `dynamic`.
 int64_t parse_batch(const std::string& text);

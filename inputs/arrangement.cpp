@@ -5,6 +5,8 @@
 namespace nncv {
 namespace {
 
+bool allows(const Dim& size, int64_t extent) { return !size.is_constant() || size == extent; }
+
 Ints without_ones(Ints extents) {
   std::erase(extents, 1);
   return extents;
@@ -24,14 +26,17 @@ std::optional<Ints> filled_by(const Shape& shape, int64_t count) {
 }  // namespace
 
 std::optional<Ints> arranged(const Shape& shape, const Ints& given) {
-  const auto fits = [](const Dim& size, int64_t extent) { return !size.is_constant() || size == extent; };
   if (given.size() > 1 || shape.size() == 1) {
     Ints padded = concat(Ints(std::max(shape.size(), given.size()) - given.size(), 1), given);
-    if (std::ranges::equal(shape, padded, fits)) return padded;
+    if (std::ranges::equal(shape, padded, allows)) return padded;
   }
   auto extents = filled_by(shape, product(given));
   if (extents && given.size() > 1 && without_ones(*extents) != without_ones(given)) return std::nullopt;
   return extents;
+}
+
+bool has_room_for(const Value& input, const Ints& extents) {
+  return !input.has_shape() || std::ranges::equal(input.shape(), extents, allows);
 }
 
 std::optional<int64_t> batch_axis(const Values& inputs, const Value& input) {

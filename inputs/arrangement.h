@@ -9,6 +9,9 @@ namespace nncv {
 /// a flat list fills any shape that has one free size, or a batch of 1 and one other. Nothing if they do not fit.
 std::optional<Ints> arranged(const Shape& shape, const Ints& given);
 
+/// Whether an input's shape allows these extents.
+bool has_room_for(const Value& input, const Ints& extents);
+
 /// The axis along which one of a model's inputs holds the samples of a batch.
 std::optional<int64_t> batch_axis(const Values& inputs, const Value& input);
 

@@ -10,6 +10,8 @@
 #include "inputs/image.h"
 #include "inputs/records/samples.h"
 #include "inputs/settings.h"
+#include "formats/tensors/sound.h"
+#include "inputs/sound.h"
 
 namespace nncv {
 namespace {
@@ -21,8 +23,7 @@ Datum fitted(const Datum& given, const Value& input) {
     return given;
   }
   const Tensor tensor = with_dtype(given.tensor(), input);
-  const auto fits = [](const Dim& dim, int64_t extent) { return !dim.is_constant() || dim == extent; };
-  if (input.has_shape() && !std::ranges::equal(input.shape(), tensor.extents(), fits))
+  if (!has_room_for(input, tensor.extents()))
     fail(code::bad_input, "the input \"{}\" has shape {}, but {} is given", input.name(), input.shape(),
          tensor.extents());
   return tensor;
@@ -35,6 +36,14 @@ Tensor read_picture(const Path& path, const Value& input, const ImageOptions& op
   return sample.broadcast(replaced(sample.extents(), 0, input.dim(0).value()));
 } catch (Error& error) {
   error.blame({"image", path.string()});
+  throw;
+}
+
+Tensor read_recording(const Path& path, const Value& input) try {
+  SoundReader reader(path);
+  return sound_for(input, reader.read(reader.length()));
+} catch (Error& error) {
+  error.blame({"input", path.string()});
   throw;
 }
 
@@ -61,6 +70,7 @@ class InputReader {
     if (setting.kind == records) return read_records(setting);
     if (setting.kind == tensors && !is_raw(setting.source)) return read_tensors(setting);
     const size_t k = setting.input ? *setting.input : next_open();
+    if (setting.kind == sound) return give(k, read_recording(setting.source, inputs_[k]));
     if (setting.kind == image)
       return give(k, read_picture(setting.source, inputs_[k], options_.images, model_.metadata));
     give(k, setting.kind == values ? inline_values(inputs_[k], setting.source) : read_raw(setting.source, inputs_[k]));
@@ -121,10 +131,6 @@ class InputReader {
   std::set<size_t> replaceable_;
 };
 
-std::vector<InputSetting> settings_of(const Model& model, const InputOptions& options) {
-  return mapped(options.files, [&](const std::string& text) { return parse_setting(model, text); });
-}
-
 }  // namespace
 
 void expose_given_inputs(Model& model, const InputOptions& options) {
@@ -143,7 +149,12 @@ void expose_given_inputs(Model& model, const InputOptions& options) {
 void expect_options_to_apply(const Model& model, const InputOptions& options) {
   using enum InputSetting::Kind;
   if (options.images == ImageOptions{} && options.tables == TableOptions{}) return;
-  const auto kinds = mapped(settings_of(model, options), &InputSetting::kind);
+  const std::vector<InputSetting> settings = settings_of(model, options);
+  if (options.tables.hop > 0 && options.tables.frame == 0) fail(code::usage, "--hop needs --frame");
+  if (options.tables.frame > 0 && std::ranges::none_of(settings, is_sound_file_name, &InputSetting::source))
+    fail(code::usage, "--frame is for sound, and no input is a sound file");
+
+  const auto kinds = mapped(settings, &InputSetting::kind);
   if (std::ranges::contains(kinds, records)) return;
   if (options.tables != TableOptions{})
     fail(code::usage, "--columns, --header, --decimal, --spaces and --totals are for records, and no input is a table");
@@ -166,6 +177,8 @@ GivenInputs read_given(const Model& model, const InputOptions& options) {
   });
   InputReader reader(model, options);
   for (const InputSetting& setting : settings) reader.read(setting);
+  for (const InputSetting& setting : settings)
+    if (setting.kind != InputSetting::Kind::values && is_sound_file_name(setting.source)) expect_stated_rate(model, reader.data, setting.source);
   return reader.data;
 }
 
@@ -173,21 +186,6 @@ Ints open_inputs(const GivenInputs& data) {
   Ints positions = iota(0, std::ssize(data));
   std::erase_if(positions, [&](int64_t k) { return data[k].has_value(); });
   return positions;
-}
-
-std::optional<Bindings> bind_symbols(const Values& inputs, const GivenInputs& data) {
-  Bindings bindings;
-  for (size_t k = 0; k < data.size(); ++k) {
-    const Datum given = data[k].value_or(Datum());
-    if (!given.is<Tensor>() || !inputs[k].has_shape() || inputs[k].rank() != given.tensor().rank()) continue;
-    for (int64_t axis = 0; axis < inputs[k].rank(); ++axis) {
-      const Dim extent = given.tensor().extents()[axis];
-      if (inputs[k].dim(axis).is_symbol() &&
-          bindings.try_emplace(inputs[k].dim(axis).text(), extent).first->second != extent)
-        return std::nullopt;
-    }
-  }
-  return bindings;
 }
 
 }  // namespace nncv

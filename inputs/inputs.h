@@ -4,6 +4,7 @@
 #include "graph/model.h"
 #include "graph/tensors/datum.h"
 #include "inputs/options.h"
+#include "graph/assumptions.h"
 
 namespace nncv {
 
@@ -24,8 +25,5 @@ GivenInputs read_given(const Model& model, const InputOptions& options);
 
 /// The positions of the inputs that are not given.
 Ints open_inputs(const GivenInputs& data);
-
-/// The sizes that inputs give to the symbols of these values. Nothing if they give one symbol two sizes.
-std::optional<Bindings> bind_symbols(const Values& inputs, const GivenInputs& data);
 
 }  // namespace nncv

@@ -50,28 +50,11 @@ Graph lower_exactly(const Model& model, const Data& inputs) {
                                                 : whole_graph(model, std::move(lowered));
 }
 
-std::optional<Graph> lower_with_free_sizes(const Model& model) {
+std::optional<Graph> lower_with_free_sizes(const Model& model, std::vector<Type> input_types) {
   throw_errors(model.diagnostics);
-  Translation lowered = lower(model);
+  Translation lowered = lower(model, std::move(input_types));
   if (needs_shapes(lowered)) return std::nullopt;
   return whole_graph(model, std::move(lowered));
-}
-
-bool meets_assumptions(const Graph& graph, const Data& inputs) {
-  const auto sizes = bind_symbols(graph.inputs, {inputs.begin(), inputs.end()});
-  if (!sizes || std::ranges::any_of(*sizes, [](const auto& entry) { return entry.second == 0; })) return false;
-  // A declared size may be an expression, or be built from symbols that no axis has by itself.
-  const auto has_its_shape = [&](int64_t k) {
-    const Value& input = graph.inputs[k];
-    const auto fits = [&](const Dim& size, int64_t extent) {
-      return size.depends_on_data() || size.substitute(*sizes) == extent;
-    };
-    return !inputs[k].is<Tensor>() || !input.type().is_tensor() || !input.has_shape() ||
-           std::ranges::equal(input.shape(), inputs[k].tensor().extents(), fits);
-  };
-  return std::ranges::all_of(iota(0, std::ssize(inputs)), has_its_shape) &&
-         std::ranges::none_of(graph.constraints,
-                              [&](const Constraint& constraint) { return constraint.holds(*sizes) == Truth::no; });
 }
 
 }  // namespace nncv

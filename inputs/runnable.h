@@ -3,6 +3,7 @@
 
 #include "graph/model.h"
 #include "graph/tensors/datum.h"
+#include "graph/assumptions.h"
 
 namespace nncv {
 
@@ -20,9 +21,6 @@ Graph lower_for(const Model& model, Translation lowered, const Data& inputs);
 Graph lower_exactly(const Model& model, const Data& inputs);
 
 /// The model as a core graph with its free sizes, or nothing if it cannot be lowered until they are known.
-std::optional<Graph> lower_with_free_sizes(const Model& model);
-
-/// Whether inputs have sizes that such a graph is right for.
-bool meets_assumptions(const Graph& graph, const Data& inputs);
+std::optional<Graph> lower_with_free_sizes(const Model& model, std::vector<Type> input_types = {});
 
 }  // namespace nncv

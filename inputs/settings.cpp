@@ -8,6 +8,7 @@
 #include "formats/records/json_lines.h"
 #include "formats/tensors/tensor_files.h"
 #include "inputs/arrangement.h"
+#include "formats/tensors/sound.h"
 
 namespace nncv {
 namespace {
@@ -27,11 +28,12 @@ bool looks_like_values(const std::string& text) {
 InputSetting::Kind kind_of_source(const std::string& source, bool is_for_text) {
   using enum InputSetting::Kind;
   if (!is_path(source)) {
-    const bool is_file_name = is_tensor_file_name(source) || record_format_of(source) || extension_of(source) == ".txt";
+    const bool is_file_name = is_tensor_file_name(source) || record_format_of(source) || is_sound_file_name(source) || extension_of(source) == ".txt";
     return !is_file_name && (is_for_text || looks_like_values(source)) ? values : tensors;
   }
   if (holds_records(source) || extension_of(source) == ".txt") return records;
   if (std::filesystem::is_directory(source) || is_tensor_file_name(source)) return tensors;
+  if (is_sound_file_name(source)) return sound;
   const Bytes bytes = map_file(source);
   if (is_image(bytes.view)) return image;
   // Text has no zero bytes, and a file of arrays has one in its header.
@@ -68,6 +70,14 @@ InputSetting parse_setting(const Model& model, const std::string& text) {
   const int64_t input = position_of(model, inputs, text.substr(0, mark), "input");
   const std::string source = text.substr(mark + 1);
   return {input, source, kind_of_source(source, inputs[input].dtype() == DType::string)};
+}
+
+std::vector<InputSetting> settings_of(const Model& model, const InputOptions& options) {
+  return mapped(options.files, [&](const std::string& text) {
+    InputSetting setting = parse_setting(model, text);
+    if (setting.kind == InputSetting::Kind::sound && options.tables.frame > 0) setting.kind = InputSetting::Kind::records;
+    return setting;
+  });
 }
 
 Tensor inline_values(const Value& input, const std::string& text) try {

@@ -7,6 +7,7 @@
 #include "inputs/arrays.h"
 #include "jobs/prepare.h"
 #include "validators/noise.h"
+#include "jobs/generate.h"
 
 namespace nncv {
 namespace {
@@ -23,10 +24,47 @@ double peak_rss_mb() {
   return static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
+void set_times(Latency& latency, Reals times) {
+  std::ranges::sort(times);
+  latency.runs = static_cast<int>(times.size());
+  latency.median_ms = times[times.size() / 2];
+  latency.p90_ms = times[times.size() * 9 / 10];
+  latency.peak_rss_mb = peak_rss_mb();
+}
+
+void set_steps(Latency& latency, const Profile& profile) {
+  latency.steps = profile.entries();
+  for (Profile::Entry& step : latency.steps) step.milliseconds /= latency.runs;
+  std::ranges::stable_sort(latency.steps, std::greater{}, &Profile::Entry::milliseconds);
+}
+
+Latency decoding_latency(const Path& path, const LoadOptions& loading, const BenchOptions& options) {
+  if (options.runs > 0 || !options.expected.empty()) fail(code::usage, "--runs and --expect do not go with --generate");
+  Reals times;
+  const auto lap = [&, start = std::chrono::steady_clock::now()](int64_t /*tokens*/) mutable {
+    const auto now = std::chrono::steady_clock::now();
+    times.push_back(std::chrono::duration<double, std::milli>(now - std::exchange(start, now)).count());
+  };
+  const Model model = load_only_model(path, loading, options.inputs);
+  generate(model, options.inputs, {options.generate}, options.device, lap);
+
+  Latency latency{};
+  latency.load_ms = times[0];
+  latency.first_run_ms = times[1];
+  latency.ms_per_token = std::reduce(times.begin() + 1, times.end()) / options.generate;
+  set_times(latency, drop(times, 1));
+
+  Profile profile;
+  if (options.with_profile) generate(model, options.inputs, {options.generate}, options.device, [](int64_t) {}, &profile);
+  set_steps(latency, profile);
+  return latency;
+}
+
 }  // namespace
 
 Latency jobs::bench(const Context& context, const Path& path, const LoadOptions& loading, BenchOptions options) {
   const ContextScope scope(context);
+  if (options.generate > 0) return decoding_latency(path, loading, options);
   Latency latency{};
   Model model;
   Runnable runnable;
@@ -45,16 +83,11 @@ Latency jobs::bench(const Context& context, const Path& path, const LoadOptions&
   latency.runs = options.runs > 0 ? options.runs : static_cast<int>(std::clamp(2000 / warm_ms, 5.0, 10'000.0));
   Reals times(latency.runs);
   for (double& time : times) time = milliseconds_of(run_once);
-  std::ranges::sort(times);
-  latency.median_ms = times[times.size() / 2];
-  latency.p90_ms = times[times.size() * 9 / 10];
-  latency.peak_rss_mb = peak_rss_mb();
+  set_times(latency, std::move(times));
 
   Profile profile;
   for (int run = 0; options.with_profile && run < latency.runs; ++run) session.run(runnable.inputs, &profile);
-  latency.steps = profile.entries();
-  for (Profile::Entry& step : latency.steps) step.milliseconds /= latency.runs;
-  std::ranges::stable_sort(latency.steps, std::greater{}, &Profile::Entry::milliseconds);
+  set_steps(latency, profile);
 
   if (!options.expected.empty()) {
     const Values& wanted = runnable.graph.outputs;

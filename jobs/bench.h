@@ -13,6 +13,8 @@ struct Latency {
   double first_run_ms;
   double median_ms, p90_ms, peak_rss_mb;
   int runs;
+  /// The mean over all steps of decoding, the prompt's too.
+  std::optional<double> ms_per_token;
   /// The mean time of each step, slowest first, from runs of their own.
   std::vector<Profile::Entry> steps;
 };
@@ -22,6 +24,8 @@ struct BenchOptions {
   RunOptions device = {};
   /// 0 for as many as fit into about two seconds.
   int runs = 0;
+  /// If not 0, the runs are so many steps of decoding.
+  int generate = 0;
   bool with_profile = false;
   /// What the outputs of the plan that was timed are compared with, if anything.
   std::string expected = {};

@@ -6,12 +6,16 @@
 #include "jobs/records/ranking.h"
 #include "runner/session.h"
 #include "validators/compare.h"
+#include "jobs/generate.h"
+#include "jobs/records/carried_state.h"
 
 namespace nncv {
 
 struct RunRequest {
   InputOptions inputs = {};
   Selection selection = {};
+  std::vector<Carry> carries = {};
+  GenerateOptions generating = {};
   RankOptions ranks = {};
   RunOptions device = {};
   Tolerance tolerance = for_saved_values;
@@ -21,6 +25,9 @@ struct RunRequest {
   std::string format = {};
   /// The same as the format "jsonl".
   bool json = false;
+  /// As in `MediaOptions`, for a result that is a picture or a sound.
+  Reals out_range = {};
+  int sample_rate = 0;
 };
 
 /// One thread at a time calls these, but not always the caller's.
@@ -36,6 +43,8 @@ struct RunListener {
 struct RunReport {
   /// The outputs, if they were neither written, compared nor ranked.
   std::vector<NamedDatum> outputs = {};
+  /// The same for tokens that were generated.
+  Ints tokens = {};
   /// The best classes, if they were asked for and are in no table.
   std::vector<Ranking> rankings = {};
   /// If the outputs were compared.
@@ -46,8 +55,8 @@ struct RunReport {
 
 namespace jobs {
 
-/// Runs a model once, or for each record if one of the inputs is a data set. A file is written whole or not at all.
-RunReport run(const Context& context, const Path& path, const LoadOptions& loading, const RunRequest& request,
+/// Runs a model once, for each record if one of the inputs is a data set, or for each new token. A file is written whole or not at all.
+RunReport run(const Context& context, const Path& path, LoadOptions loading, const RunRequest& request,
               const RunListener& listener);
 
 }  // namespace jobs

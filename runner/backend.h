@@ -34,6 +34,12 @@ using Executable = std::function<Data(const Data& inputs, Profile* profile)>;
 struct Backend {
   std::function<bool(const Node&)> supports;
   std::function<Executable(Graph segment)> compile;
+  /// If set, may give a node a way to run that needs no plan, whatever its shapes. It declines with an empty one.
+  std::function<Executable(const Node&)> for_any_shape = {};
+  /// If set, hears that many runs are to come, though perhaps no two with the same shapes.
+  std::function<void()> expect_many_runs = {};
+  /// If set, gives a back end that shares this one's weights, and can run at the same time.
+  std::function<Backend()> for_another_thread = {};
   /// If set, rewrites a whole graph for these inputs' shapes before it is planned.
   std::function<Graph(const Graph&, const Data& inputs)> prepare = {};
   /// If set, says whether any node has come to the device so far. One that leaves all to the CPU must not pass unseen.

@@ -1,7 +1,7 @@
 #include "runner/session.h"
 
 #include "graph/base/context.h"
-#include "passes/fold_constants.h"
+#include "passes/prepare.h"
 #include "runner/cpu/cpu.h"
 #include "runner/cuda/cuda.h"
 #include "runner/plan.h"
@@ -11,7 +11,12 @@ namespace {
 
 // Each stage is planned anew for every shape that reaches it. Past these, planning would cost more than it saves.
 constexpr int most_stages = 16;
-constexpr size_t most_plans = 64;
+
+bool has_free_sizes(const Graph& graph) {
+  return std::ranges::any_of(graph.inputs, [](const Value& input) { return input.type().is_tensor() && !input.type().is_fixed(); });
+}
+
+}  // namespace
 
 std::optional<Backend> backend_for(const RunOptions& options) {
   if (options.backend) return options.backend;
@@ -22,39 +27,45 @@ std::optional<Backend> backend_for(const RunOptions& options) {
   return host();
 }
 
-Executable plan_for(const Graph& graph, const Data& inputs, const Backend& backend, int stage) {
-  return plan_segments(backend.prepare ? specialize(backend.prepare(graph, inputs), inputs) : specialize(graph, inputs),
-                       backend, stage);
-}
-
-Ints shapes_key(const Data& inputs) {
-  Ints key;
-  for (const Datum& input : inputs) {
-    if (input.is<Tensor>()) key.insert(key.end(), input.tensor().extents().begin(), input.tensor().extents().end());
-    key.push_back(input.is<Tensor>() ? -1 : -2);
-  }
-  return key;
-}
-
-}  // namespace
-
 Session::Session(Graph graph, const RunOptions& options) : Session(std::move(graph), backend_for(options)) {
   is_whole_ = true;
+  if (backend_ && has_free_sizes(*graph_)) preparing_ = options.tuning;
 }
 
 Data Session::run(const Data& inputs, Profile* profile) {
   const bool compiles = backend_ && stage_ < most_stages;
-  const Ints key = compiles ? shapes_key(inputs) : Ints{};
-  auto found = plans_.find(key);
-  if (found == plans_.end()) {
-    if (plans_.size() == most_plans) plans_.clear();
-    found =
-        plans_.emplace(key, compiles ? plan_for(graph_, inputs, *backend_, stage_) : plan_interpretation(graph_)).first;
-  }
-  Data outputs = found->second(inputs, profile);
+  const auto make = [&] { return compiles ? plan(inputs) : plan_interpretation(*graph_); };
+  Data outputs = plans_.plan_for(compiles ? shapes_key(inputs) : Ints{}, std::cref(make))(inputs, profile);
   if (is_whole_ && backend_ && backend_->is_used && !backend_->is_used())
     fail(code::unsupported, "no op of this model can run on the GPU; pass --device cpu");
   return outputs;
+}
+
+Session Session::for_another_thread() {
+  if (backend_ && !backend_->for_another_thread) fail(code::unsupported, "threads cannot share a model on this device");
+  prepare();
+  Session other = *this;
+  other.backend_ = backend_.transform([](const Backend& own) { return own.for_another_thread(); });
+  other.run_prepared_ = {};
+  other.plans_ = {};
+  return other;
+}
+
+void Session::prepare() try {
+  if (std::exchange(preparing_, Tuning::never) == Tuning::never) return;
+  if (backend_->expect_many_runs) backend_->expect_many_runs();
+  prepared_ = std::make_shared<const PreparedGraph>(*graph_);
+} catch (const Error& error) {
+  // The fault may lie in a branch that no run takes. If not, planning meets it again.
+  if (status_of(error.diagnostics) == Status::bug) throw;
+}
+
+Executable Session::plan(const Data& inputs) {
+  if (preparing_ == Tuning::at_once || !plans_.is_empty()) prepare();
+  const auto sizes = prepared_ ? prepared_->sizes_for(inputs) : std::nullopt;
+  if (!sizes) return plan_for_shapes(*graph_, inputs, *backend_, stage_);
+  if (!run_prepared_) run_prepared_ = plan_for_any_shape(*prepared_, *backend_);
+  return [run = run_prepared_, sizes = *sizes](const Data& given, Profile* profile) { return run(concat(given, sizes), profile); };
 }
 
 }  // namespace nncv

@@ -19,6 +19,9 @@ bool is_image_file(const Path& path);
 /// Turns the picture upright, as its EXIF or XMP orientation says.
 Tensor read_image(std::string_view bytes);
 
+/// For an image of uint8.
+std::string encode_png(const Tensor& image);
+
 /// Colour becomes grey by its luma. Alpha is dropped where it is not wanted, and opaque where it is missing.
 Tensor with_channels(const Tensor& image, int64_t count);
 

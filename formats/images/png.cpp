@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "formats/images/codecs.h"
+#include "formats/images/image.h"
 
 namespace nncv {
 namespace {
@@ -64,6 +65,22 @@ StoredImage decode_png(std::string_view bytes) {
   png_bytep exif = nullptr;
   png_get_eXIf_1(png, info, &exif_size, &exif);
   return {pixels, orientation_in(std::string(exif, exif + exif_size), xmp_of(decoder))};
+}
+
+std::string encode_png(const Tensor& image) {
+  constexpr std::array<png_uint_32, 4> formats = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
+  png_image picture{};
+  picture.version = PNG_IMAGE_VERSION;
+  picture.height = image.extents()[0];
+  picture.width = image.extents()[1];
+  picture.format = formats[image.extents()[2] - 1];
+
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(picture);
+  std::string bytes(size, 0);
+  if (png_image_write_to_memory(&picture, bytes.data(), &size, 0, image.data<png_byte>(), 0, nullptr) == 0)
+    fail(code::unsupported, "the picture cannot be a PNG: {}", picture.message);
+  bytes.resize(size);
+  return bytes;
 }
 
 }  // namespace nncv

@@ -4,6 +4,8 @@
 #include "formats/records/csv.h"
 #include "formats/records/image_folder.h"
 #include "formats/records/json_lines.h"
+#include "formats/records/sound_frames.h"
+#include "formats/tensors/sound.h"
 
 namespace nncv {
 namespace {
@@ -35,6 +37,7 @@ bool holds_records(const Path& path) {
 
 std::unique_ptr<RecordReader> open_records(const Path& path, const TableOptions& options, const RecordUse& use) {
   if (path != "-" && fs::is_directory(path)) return read_image_folder(path);
+  if (is_sound_file_name(path)) return read_sound_frames(path, options.frame, options.hop > 0 ? options.hop : options.frame);
   Lines lines(path, use.while_waiting);
   const std::string start =
       first_text(lines.ahead([](Lines sample) { return !first_text(std::move(sample)).empty(); }));

@@ -1,4 +1,4 @@
-// A data set as a stream of records: the rows of a CSV file, JSON Lines, or the images in a folder.
+// A data set as a stream of records: the rows of a CSV file, JSON Lines, the images in a folder, or frames of sound.
 #pragma once
 
 #include <functional>
@@ -9,6 +9,7 @@
 #include "formats/records/numerals.h"
 #include "formats/records/table_options.h"
 #include "graph/attribute.h"
+#include "graph/tensors/tensor.h"
 
 namespace nncv {
 
@@ -35,6 +36,8 @@ struct Record {
   /// The two differ where a quoted cell holds line ends.
   int64_t line = 0, last_line = 0;
   std::vector<Field> fields = {};
+  /// In a frame of sound, its samples as [length, channels].
+  std::optional<Tensor> sound = {};
 };
 
 enum class RecordFormat { csv, tsv, json_lines };
@@ -87,8 +90,9 @@ struct RecordUse {
 /// Whether a path is "-", a pipe, a file with a record format's extension, or a folder that is not of `.pb` files.
 bool holds_records(const Path& path);
 
-/// A folder gives a record for each image in or below it, sorted by name, with the one field `file_column`.
+/// A folder gives a record for each image in or below it, sorted by name, with the one field `file_column`. A
+/// sound file gives its frames, which start at the second in `time_column`.
 std::unique_ptr<RecordReader> open_records(const Path& path, const TableOptions& options, const RecordUse& use);
-inline constexpr std::string_view file_column = "file";
+inline constexpr std::string_view file_column = "file", time_column = "time";
 
 }  // namespace nncv

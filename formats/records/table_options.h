@@ -16,6 +16,8 @@ struct TableOptions {
   std::string spaces = {};
   /// What becomes of a last row that is labelled as totals: "keep" or "skip".
   std::string totals = {};
+  /// For sound: how many samples make a record, and how far apart records start, if not as far.
+  int frame = 0, hop = 0;
 
   bool operator==(const TableOptions&) const = default;
 };

@@ -47,6 +47,7 @@ inline constexpr Code bad_input{"bad-input", Status::invalid};
 inline constexpr Code bad_record{"bad-record", Status::invalid};
 inline constexpr Code nan_appears{"nan-appears", Status::invalid};
 inline constexpr Code backends_differ{"backends-differ", Status::invalid};
+inline constexpr Code cache_differs{"cache-differs", Status::invalid};
 inline constexpr Code call_failed{"call-failed", Status::invalid};
 inline constexpr Code not_verified{"not-verified", Status::unsupported};
 inline constexpr Code unsupported_op{"unsupported-op", Status::unsupported};

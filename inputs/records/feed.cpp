@@ -9,6 +9,7 @@
 #include "inputs/arrangement.h"
 #include "inputs/element_type.h"
 #include "inputs/image.h"
+#include "inputs/sound.h"
 
 namespace nncv {
 
@@ -29,11 +30,12 @@ Tensor Feed::read(const Record& record) {
   // The column that is being read, unless it is all of several.
   std::optional<int64_t> column;
   try {
+    if (record.sound) return from_sound(*record.sound);
     if (columns_.size() == 1) {
       const Field& field = record.fields[column.emplace(columns_[0])];
       if (names_image(field)) return image_for(input_, schema_.folder / field.text, options_.images, metadata_);
       if (names_file(field, ".csv")) return from_file(field, read_number_table, true);
-      if (names_file(field, ".wav")) return from_file(field, read_sound, false);
+      if (names_file(field, ".wav")) return from_file(field, [](const Path& path) { return SoundReader(path).read_as_stored(); }, false);
       return parser_.take(extents_for(add(field)));
     }
     // A column too many explains more than the text that stands in it.
@@ -60,6 +62,11 @@ Tensor Feed::from_file(const Field& field, Tensor (*read_array)(const Path&), bo
 } catch (Error& error) {
   locate(error, field.text);
   throw;
+}
+
+Tensor Feed::from_sound(const Tensor& sound) {
+  const Tensor sample = sound_for(input_, sound);
+  return sample.reshaped(extents_for(sample.extents()));
 }
 
 Ints Feed::add(const Field& field) {

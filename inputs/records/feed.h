@@ -20,6 +20,7 @@ class Feed {
  private:
   /// Console reshapes a table to the input. Sound keeps its axes, since reshaping would mix its channels.
   Tensor from_file(const Field& field, Tensor (*read_array)(const Path&), bool may_reshape);
+  Tensor from_sound(const Tensor& sound);
   /// Returns the extents of what the field holds.
   Ints add(const Field& field);
   [[nodiscard]] const std::string& text_in(const Field& field) const;

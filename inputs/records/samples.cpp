@@ -5,6 +5,7 @@
 
 #include "converters/optional_inputs.h"
 #include "formats/io/words.h"
+#include "formats/tensors/sound.h"
 
 namespace nncv {
 namespace {
@@ -69,10 +70,12 @@ SampleReader::SampleReader(const Destination& destination, Path path, const Inpu
       parts_(destination.fed.size()) {
   if (destination.fed.empty()) fail(code::usage, "no input is left for the records of {} to feed", path_.string());
   const bool is_folder = path_ != "-" && std::filesystem::is_directory(path_);
-  const std::string keep = is_folder ? std::string(file_column) : selection.keep;
-  const std::string columns = is_folder ? std::string(file_column) : options.tables.columns;
-  if (is_folder && destination.fed.size() > 1)
-    fail(code::usage, "a folder of images feeds one input; give the others of {} with -i NAME=VALUES",
+  const bool is_sound = !is_folder && is_sound_file_name(path_);
+  std::string keep = selection.keep, columns = options.tables.columns;
+  if (is_folder) keep = columns = file_column;
+  if (is_sound) std::tie(keep, columns) = std::pair(time_column, "sound");
+  if ((is_folder || is_sound) && destination.fed.size() > 1)
+    fail(code::usage, "{} feeds one input; give the others of {} with -i NAME=VALUES", is_sound ? "sound" : "a folder of images",
          mapped(picked(destination.values, destination.fed), &Value::name));
 
   try {

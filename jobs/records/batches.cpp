@@ -6,13 +6,6 @@
 #include "passes/batch/batch_trace.h"
 
 namespace nncv {
-namespace {
-
-std::vector<InputSetting> settings_in(const Model& model, const InputOptions& options) {
-  return mapped(options.files, [&](const std::string& text) { return parse_setting(model, text); });
-}
-
-}  // namespace
 
 bool are_single_rows(const Samples& samples) {
   return std::ranges::all_of(samples.inputs,
@@ -42,7 +35,7 @@ Data completed(const GivenInputs& given, const std::vector<Tensor>& fed) {
 }
 
 bool is_data_set(const Model& model, const InputOptions& options) {
-  const std::vector<InputSetting> settings = settings_in(model, options);
+  const std::vector<InputSetting> settings = settings_of(model, options);
   const auto source = std::ranges::find(settings, InputSetting::Kind::records, &InputSetting::kind);
   return std::ranges::count(settings, InputSetting::Kind::records, &InputSetting::kind) == 1 &&
          model.optional_inputs.empty() && (!source->input || settings.size() == model.graph.inputs.size());
@@ -50,7 +43,7 @@ bool is_data_set(const Model& model, const InputOptions& options) {
 
 void for_each_batch(const Model& model, const InputOptions& options,
                     const std::function<void(const Data& inputs, int64_t records)>& visit) {
-  const std::vector<InputSetting> settings = settings_in(model, options);
+  const std::vector<InputSetting> settings = settings_of(model, options);
   const auto source = std::ranges::find(settings, InputSetting::Kind::records, &InputSetting::kind);
   InputOptions others = options;
   others.files = erased(others.files, source - settings.begin());

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "graph/ops/op.h"
-#include "inputs/runnable.h"
+#include "graph/assumptions.h"
 #include "jobs/records/batches.h"
 #include "passes/batch/batch_trace.h"
 #include "passes/batch/rebatch.h"
@@ -14,7 +14,6 @@ namespace {
 
 // No tensor of a batch should be much larger than the processor's cache.
 constexpr int64_t most_elements = int64_t{1} << 19;
-constexpr size_t most_special_graphs = 16;
 
 int64_t least_batch(const Graph& graph) {
   const Value lead = leading_input(graph);
@@ -58,13 +57,11 @@ Data values_of(const ResultFields& fields) {
 
 }  // namespace
 
-RecordRunner::RecordRunner(const Model& model, std::optional<Graph> graph, GivenInputs given, RunOptions device)
-    : model_(model), given_(std::move(given)), fed_(open_inputs(given_)), device_(std::move(device)) {
-  device_.tuning = Tuning::at_once;
-  pinned_size_ = least_batch(graph ? *graph : model.graph);
-  if (!graph) return;
-  if (auto freed = with_free_batch(*graph, fed_)) batched_.emplace(std::move(*freed), device_);
-  general_.emplace(std::move(*graph), device_);
+RecordRunner::RecordRunner(const Model& model, const std::optional<Graph>& graph, GivenInputs given, const CarriedState& state, const RunOptions& device)
+    : model_(model), given_(std::move(given)), fed_(open_inputs(given_)), state_(state), runner_(model, graph, device),
+      pinned_size_(least_batch(graph ? *graph : model.graph)) {
+  if (!graph || !state.is_empty()) return;
+  if (auto freed = with_free_batch(*graph, fed_)) batched_.emplace(std::move(*freed), runner_.device());
 }
 
 int64_t RecordRunner::batch_size(const Samples& samples) const {
@@ -88,7 +85,7 @@ std::optional<ResultFields> RecordRunner::run_together(const Samples& samples, i
   const Data inputs = completed(given_, batch_of(samples, from, count));
   if (!meets_assumptions(batched_->graph, inputs)) return std::nullopt;
   const Graph& graph = batched_->graph;
-  const Rerun rerun = reruns_of(graph, inputs, device_);
+  const Rerun rerun = reruns_of(graph, inputs, runner_.device());
   auto fields = fields_of_batch(graph.outputs, batched_->session.run(inputs), count);
   latest_ = [&graph, rerun, count](uint64_t round) {
     return values_of(fields_of_batch(graph.outputs, rerun(round), count).value_or(ResultFields()));
@@ -117,20 +114,15 @@ bool RecordRunner::agrees_with_single_run(const ResultFields& together, int64_t 
 ResultFields RecordRunner::run_alone(const Samples& samples, int64_t index) {
   const LoneRecord record(model_.graph.inputs, fed_, samples, index, pinned_size_);
   const Data inputs = completed(given_, record.tensors);
-  Prepared& prepared = prepared_for(inputs);
-  const Graph& graph = prepared.graph;
-  latest_ = [&graph, rerun = reruns_of(graph, inputs, device_), copies = record.copies](uint64_t round) {
-    return values_of(fields_of_record(graph.outputs, rerun(round), copies));
+  auto& [graph, session] = runner_.lowered_for(inputs);
+  const auto fields_of = [&graph, &shown = state_.shown(), copies = record.copies](const Data& outputs) {
+    return fields_of_record(picked(graph.outputs, shown), picked(outputs, shown), copies);
   };
-  return fields_of_record(graph.outputs, prepared.session.run(inputs), record.copies);
-}
+  latest_ = [fields_of, rerun = reruns_of(graph, inputs, runner_.device())](uint64_t round) { return values_of(fields_of(rerun(round))); };
 
-RecordRunner::Prepared& RecordRunner::prepared_for(const Data& inputs) {
-  if (general_ && meets_assumptions(general_->graph, inputs)) return *general_;
-  const auto shapes = mapped(fed_, [&](int64_t k) { return inputs[k].tensor().extents(); });
-  if (const auto found = special_.find(shapes); found != special_.end()) return found->second;
-  if (special_.size() == most_special_graphs) special_.clear();
-  return special_.try_emplace(shapes, lower_for(model_, inputs), device_).first->second;
+  const Data outputs = session.run(inputs);
+  state_.advance(given_, outputs);
+  return fields_of(outputs);
 }
 
 }  // namespace nncv

@@ -3,7 +3,8 @@
 #include "inputs/inputs.h"
 #include "inputs/records/samples.h"
 #include "jobs/records/output_fields.h"
-#include "runner/session.h"
+#include "jobs/model_runner.h"
+#include "jobs/records/carried_state.h"
 #include "validators/earned.h"
 
 namespace nncv {
@@ -12,8 +13,8 @@ namespace nncv {
 /// stay apart, and the first batch bears that out.
 class RecordRunner {
  public:
-  /// `given` has the inputs that are the same for all records. The model must outlive this.
-  RecordRunner(const Model& model, std::optional<Graph> graph, GivenInputs given, RunOptions device);
+  /// `given` has the inputs that no record gives. The model and the state must outlive this.
+  RecordRunner(const Model& model, const std::optional<Graph>& graph, GivenInputs given, const CarriedState& state, const RunOptions& device);
 
   /// How many of these had best run at once: a power of two.
   [[nodiscard]] int64_t batch_size(const Samples& samples) const;
@@ -25,23 +26,15 @@ class RecordRunner {
   [[nodiscard]] const Rerun& latest() const { return latest_; }
 
  private:
-  struct Prepared {
-    Prepared(Graph core, const RunOptions& device) : graph(std::move(core)), session(graph, device) {}
-    Graph graph;
-    Session session;
-  };
-
-  Prepared& prepared_for(const Data& inputs);
   bool agrees_with_single_run(const ResultFields& together, int64_t row, const Samples& samples, int64_t index);
 
   const Model& model_;
   GivenInputs given_;
   Ints fed_;
-  RunOptions device_;
-  /// The model with its free sizes, and the same with its batch freed.
-  std::optional<Prepared> general_, batched_;
-  /// For inputs that break what `general_` assumes.
-  std::map<std::vector<Ints>, Prepared> special_;
+  const CarriedState& state_;
+  ModelRunner runner_;
+  /// The model with its batch freed.
+  std::optional<ModelRunner::Lowered> batched_;
   /// The least batch that the model takes.
   int64_t pinned_size_ = 1;
   bool is_batch_confirmed_ = false;

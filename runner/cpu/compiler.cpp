@@ -37,12 +37,12 @@ const std::map<std::string_view, Kernels>& kernels() {
   return table;
 }
 
-Compiler::Compiler(const Graph& segment, Use use) : use_(use), uses_(segment) {
+Compiler::Compiler(const Graph& segment, Use use, const Resources& resources) : program_(std::make_unique<Program>(resources)), use_(use), uses_(segment) {
   for (const Value& input : segment.inputs) bind(input, program_->add_input(input.dtype(), input.extents()));
 }
 
-std::unique_ptr<Program> Compiler::compile(const Graph& segment, Use use) {
-  Compiler compiler(segment, use);
+std::unique_ptr<Program> Compiler::compile(const Graph& segment, Use use, const Resources& resources) {
+  Compiler compiler(segment, use, resources);
   for (const Node& node : segment.nodes)
     if (!compiler.absorbed_.contains(&node)) on_behalf_of(node.origin, [&] { compiler.add(node); });
   compiler.end_pipeline();

@@ -16,7 +16,7 @@ struct Stage;
 class Compiler {
  public:
   /// Compiles a whole segment. A node that no kernel takes runs on the reference's, inside the same arena.
-  static std::unique_ptr<Program> compile(const Graph& segment, Use use);
+  static std::unique_ptr<Program> compile(const Graph& segment, Use use, const Resources& resources = {});
 
   [[nodiscard]] Use use() const { return use_; }
   [[nodiscard]] Program& program() const { return *program_; }
@@ -52,12 +52,12 @@ class Compiler {
   void absorb(const Node& node) { absorbed_.insert(&node); }
 
  private:
-  Compiler(const Graph& segment, Use use);
+  Compiler(const Graph& segment, Use use, const Resources& resources);
   void add(const Node& node);
   void add_reference(const Node& node);
   void end_pipeline();
 
-  std::unique_ptr<Program> program_ = std::make_unique<Program>();
+  std::unique_ptr<Program> program_;
   Use use_;
   Uses uses_;
   /// Each value's first view, then its copies in other layouts.

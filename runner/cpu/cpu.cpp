@@ -8,27 +8,36 @@
 #include "runner/cpu/runtime/threads.h"
 #include "runner/cpu/supported_ops.h"
 #include "runner/machine.h"
+#include "runner/cpu/cached_attention.h"
 
 namespace nncv::cpu {
 namespace {
 
+/// What all the plans of one caller have in common.
+struct Caller {
+  int threads;
+  Tuning tuning;
+  Resources resources = {};
+};
+
 /// Prepares for many runs only once it is known to get a second.
 class Segment {
  public:
-  Segment(Graph graph, int threads, Tuning tuning)
-      : graph_(in_supported_ops(with_whole_activations(std::move(graph)))), threads_(threads), tuning_(tuning) {}
+  Segment(Graph graph, const Caller& caller)
+      : graph_(in_supported_ops(with_whole_activations(std::move(graph)), *caller.resources.weights)),
+        threads_(caller.threads), tuning_(caller.tuning), resources_(caller.resources) {}
 
   Data run(const Data& inputs, Profile* profile) {
     const ThreadLimit limit(threads_);
     if (tuning_ != Tuning::never && std::exchange(tuning_, Tuning::at_once) == Tuning::at_once) {
       if (!for_many_) {
         for_one_ = nullptr;
-        for_many_ = Compiler::compile(graph_, Use::often);
+        for_many_ = Compiler::compile(graph_, Use::often, resources_);
       }
       Data outputs = run_tuned(inputs, profile);
       if (!for_many_->is_spoiled.exchange(false)) return outputs;
     }
-    if (!for_one_) for_one_ = Compiler::compile(graph_, Use::once);
+    if (!for_one_) for_one_ = Compiler::compile(graph_, Use::once, resources_);
     return for_one_->run(inputs, profile);
   }
 
@@ -44,6 +53,7 @@ class Segment {
   Graph graph_;
   int threads_;
   Tuning tuning_;
+  Resources resources_;
   Pace pace_;
   std::unique_ptr<Program> for_one_, for_many_;
 };
@@ -53,17 +63,27 @@ bool supports(const Node& node) {
                               [](const Value& value) { return value.dtype() == DType::string; });
 }
 
+Backend backend_of(const std::shared_ptr<Caller>& caller) {
+  return {
+      .supports = supports,
+      .compile = [caller](Graph graph) -> Executable {
+        return std::bind_front(&Segment::run, std::make_shared<Segment>(std::move(graph), *caller));
+      },
+      .for_any_shape = [threads = caller->threads](const Node& node) { return cached_attention(node, threads); },
+      .expect_many_runs = [caller] { caller->tuning = caller->tuning == Tuning::never ? Tuning::never : Tuning::at_once; },
+      .for_another_thread = [caller] {
+        return backend_of(std::make_shared<Caller>(caller->threads, caller->tuning, Resources{caller->resources.weights}));
+      },
+  };
+}
+
 }  // namespace
 
 Backend backend(int threads, Tuning tuning) {
   static const int usual_threads = usable_cores();
   constexpr int most_threads = 1024;
   if (threads > most_threads) fail(code::usage, "--threads takes at most {}", most_threads);
-  return {supports, [=](Graph graph) -> Executable {
-            const auto segment =
-                std::make_shared<Segment>(std::move(graph), threads > 0 ? threads : usual_threads, tuning);
-            return [segment](const Data& inputs, Profile* profile) { return segment->run(inputs, profile); };
-          }};
+  return backend_of(std::make_shared<Caller>(threads > 0 ? threads : usual_threads, tuning));
 }
 
 std::vector<std::string_view> accelerated_ops() {

@@ -45,7 +45,7 @@ std::vector<Node> widened(const Node& node) {
 }
 
 /// Kernels want their weights ready, so the parts that only convert or reshape one are computed now.
-std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& results) {
+std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& results, WeightStore& store) {
   std::vector<Node> kept;
   for (Node& part : parts) {
     const bool converts = part.op == "Cast" || has_trait(part, Trait::reshapes);
@@ -55,7 +55,11 @@ std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& 
       continue;
     }
     const Data inputs = mapped(part.inputs, [](const Value& input) { return input ? Datum(*input.known()) : Datum(); });
-    const Value weight = constant(reference::evaluate(part, inputs)[0].tensor());
+    const auto evaluated = [&] { return reference::evaluate(part, inputs)[0].tensor(); };
+    const Value& result = part.outputs[0];
+    const WeightStore::Order order{inputs[0].tensor(), {other_type, std::to_underlying(result.dtype())}, result.dtype(), result.extents()};
+    const auto fill = [&](char* elements) { std::ranges::copy(evaluated().bytes(), elements); };
+    const Value weight = constant(part.op == "Cast" ? store.provide(order, fill) : evaluated());
     for (Node& reader : parts) std::ranges::replace(reader.inputs, part.outputs[0], weight);
   }
   return kept;
@@ -63,13 +67,15 @@ std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& 
 
 }  // namespace
 
-Graph in_supported_ops(Graph segment) {
+Graph in_supported_ops(Graph segment, WeightStore& store) {
   // A Gemm and an Attention take two steps.
   for (const auto replacement : {quantized_parts, widened, finer_parts, finer_parts}) {
     for (Node& node : std::exchange(segment.nodes, {})) {
       std::vector<Node> parts = replacement(node);
-      std::ranges::move(with_weights_converted(parts, node.outputs), std::back_inserter(segment.nodes));
-      if (parts.empty()) segment.nodes.push_back(std::move(node));
+      if (parts.empty())
+        segment.nodes.push_back(std::move(node));
+      else
+        std::ranges::move(with_weights_converted(std::move(parts), node.outputs, store), std::back_inserter(segment.nodes));
     }
   }
   return segment;

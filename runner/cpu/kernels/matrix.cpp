@@ -54,7 +54,7 @@ void add_attention(Compiler& compiler, const View& queries, const Multiplication
   // The heads end up as the queries' were, which as a rule makes the Transpose and Reshape that follow free.
   mixing.epilogue.allocate(compiler, queries.order());
 
-  constexpr int64_t block_rows = 8 * vector::tile_rows;
+  constexpr int64_t block_rows = 48;
   const Product scores = scoring.product_with(queries);
   const Ints starts = queries.offsets(iota(0, scoring.item_axes));
   const int64_t keys = scoring.extents.back(), blocks = units_in(scores.rows(), block_rows),

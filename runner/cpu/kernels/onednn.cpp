@@ -39,11 +39,14 @@ Description describe_weight(const Ints& stored, int64_t groups, bool transposed)
 }
 
 /// Copies a weight into the layout that a primitive chose, once.
-View laid_out(Compiler& compiler, const Tensor& weight, const Description& from, const Description& to) {
-  View view = compiler.program().reserve_floats({static_cast<int64_t>(to.get_size() / sizeof(float))});
-  dnnl::memory source(from, engine(), const_cast<float*>(weight.data<float>())), target(to, engine(), view.data());
-  dnnl::reorder(source, target).execute(stream(), source, target);
-  return view;
+View laid_out(Compiler& compiler, const Value& weight, const Description& from, Description to) {
+  const Ints recipe = concat({onednn_layout}, listed<int64_t>(to.get_blob()));
+  const auto fill = [&](char* elements) {
+    dnnl::memory source(from, engine(), const_cast<float*>(weight.known()->data<float>())), target(to, engine(), elements);
+    dnnl::reorder(source, target).execute(stream(), source, target);
+  };
+  return compiler.program().laid_out(compiler.view(weight), concat(recipe, from.get_strides()), DType::float32,
+                                     {static_cast<int64_t>(to.get_size() / sizeof(float))}, fill);
 }
 
 /// A primitive with its arguments, which go by oneDNN's numbers for them.
@@ -137,22 +140,15 @@ bool convolve_with_onednn(Compiler& compiler, const Node& node) {
 
   const Ints order = channels_last(x.rank());
   const View input = compiler.dense(x, order), output = compiler.output(y, order);
-  Views views, weights;
+  Views views;
   std::vector<Call> calls;
   int64_t scratch_bytes = 0;
   for (size_t k = 0; k < pieces.size(); ++k) {
-    const Description layout = plans[k].weights_desc();
-    const size_t alike =
-        std::ranges::find(plans, layout, [](const auto& one) { return one.weights_desc(); }) - plans.begin();
-    if (alike < k)
-      weights.push_back(weights[alike]);
-    else
-      weights.push_back(weight.is_weight() ? laid_out(compiler, *weight.known(), stored, layout)
-                                           : compiler.dense(weight));
+    const View weights = weight.is_weight() ? laid_out(compiler, weight, stored, plans[k].weights_desc()) : compiler.dense(weight);
     scratch_bytes = std::max<int64_t>(scratch_bytes, plans[k].scratchpad_desc().get_size());
     std::map<int, View> arguments = {{DNNL_ARG_SRC, view_in(input, pieces[k].samples, pieces[k].input_rows)},
                                      {DNNL_ARG_DST, view_in(output, pieces[k].samples, pieces[k].rows)},
-                                     {DNNL_ARG_WEIGHTS, weights[k]}};
+                                     {DNNL_ARG_WEIGHTS, weights}};
     if (bias) arguments.emplace(DNNL_ARG_BIAS, compiler.dense(bias));
     for (const auto& [number, view] : arguments) views.push_back(view);
     calls.emplace_back(plans[k], std::move(arguments));

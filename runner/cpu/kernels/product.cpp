@@ -21,15 +21,7 @@ Packed pack(Compiler& compiler, const View& b, int64_t item_axes, const std::vec
   const Ints starts = b.offsets(iota(0, item_axes)), offsets = b.offsets(iota(item_axes, b.rank() - 1));
   const vector::Panels panels(b.extents.back());
   const Ints extents = {std::ssize(starts), std::ssize(offsets) * panels.padded};
-  // For a single run, fresh memory would cost more than the packing does.
-  const bool is_kept = b.buffer->is_constant && compiler.use() == Use::often;
-  Program& program = compiler.program();
-  const std::pair key(b.buffer, concat(concat({item_axes, b.start}, b.extents), b.strides));
-  if (scales.empty() && program.laid_out.contains(key)) return {program.laid_out.at(key)};
-  const View packed = is_kept ? program.reserve_floats(extents) : program.allocate_floats(extents);
-  if (is_kept && scales.empty()) program.laid_out.emplace(key, packed);
-
-  const auto work = [=] {
+  const auto fill = [=](char* elements) {
     const int64_t depth = std::ssize(offsets), stride = b.strides.back();
     parallel_for(std::ssize(starts) * panels.count, 4 * depth * panels.width, [&](int64_t begin, int64_t end) {
       for (int64_t k = begin; k < end; ++k) {
@@ -37,22 +29,30 @@ Packed pack(Compiler& compiler, const View& b, int64_t item_axes, const std::vec
         vector::pack(b.data<std::byte>() + ((starts[item] + (column * stride)) * size_of(b.dtype)), offsets, stride,
                      scales.empty() ? nullptr : &scales[(item * panels.columns) + column],
                      panels.start((k % panels.count) + 1) - column,
-                     packed.data() + (item * packed.strides[0]) + (column * depth));
+                     reinterpret_cast<float*>(elements) + (item * extents[1]) + (column * depth));
       }
     });
   };
-  is_kept ? work() : compiler.add_step("pack", b.buffer->is_constant ? Views{packed} : Views{b, packed}, work);
+  // For a single run, fresh memory would cost more than the packing does.
+  if (b.buffer->is_constant && compiler.use() == Use::often)
+    return {compiler.program().laid_out(b, scaled_recipe({Recipe::panels, item_axes}, scales), DType::float32, extents, fill)};
+  const View packed = compiler.program().allocate_floats(extents);
+  compiler.add_step("pack", b.buffer->is_constant ? Views{packed} : Views{b, packed}, [=] { fill(packed.data<char>()); });
   return {packed};
 }
 
+Ints scaled_recipe(const Ints& recipe, const std::vector<float>& scales) {
+  return concat(recipe, mapped(scales, [](float scale) -> int64_t { return std::bit_cast<int32_t>(scale); }));
+}
+
 Product::Product(const View& a, int64_t row_axes, int64_t columns)
-    : rows_(product(first(a.extents, row_axes))), offsets_(a.offsets(iota(row_axes, a.rank()))), panels_(columns) {
+    : rows_(product(first(a.extents, row_axes))), offsets_(a.offsets(iota(row_axes, a.rank()))), panels_(columns), tile_rows_(vector::registers().tile_rows) {
   for (const auto [axis, length] : Layout::runs({a}, iota(0, row_axes)))
     row_axes_.emplace_back(length, a.strides[axis]);
   if (row_axes_.empty()) row_axes_.emplace_back(1, 0);
   const int64_t depth = std::ssize(offsets_),
                 block_rows = std::clamp(block_floats / depth, least_block_rows, most_block_rows);
-  block_tiles_ = block_rows / vector::tile_rows;
+  block_tiles_ = block_rows / tile_rows_;
   chunk_panels_ = std::clamp<int64_t>(chunk_multiply_adds / (std::min(rows_, block_rows) * depth * panels_.width), 1,
                                       most_chunk_panels);
 }
@@ -72,7 +72,7 @@ void Product::run_rows(const float* a, const float* b, const Target& target, con
 // Each part is cut into blocks of rows, and each of those into chunks of panels.
 void Product::run_in_parts(const float* a, const float* b, const Target& target, const Share& rows, int64_t row_parts,
                            int64_t column_parts) const {
-  const int64_t depth = std::ssize(offsets_), tiles = units_in(rows.size(), vector::tile_rows),
+  const int64_t depth = std::ssize(offsets_), tiles = units_in(rows.size(), tile_rows_),
                 parts = row_parts * column_parts;
   const int64_t blocks = std::max<int64_t>(((tiles / row_parts) + (block_tiles_ / 2)) / block_tiles_, 1);
   const int64_t chunks = units_in(panels_.count, column_parts * chunk_panels_);
@@ -81,8 +81,8 @@ void Product::run_in_parts(const float* a, const float* b, const Target& target,
     const Share block(tiles, (part / column_parts * blocks) + (item / chunks % blocks), row_parts * blocks);
     const Share chunk(panels_.count, (part % column_parts * chunks) + (item % chunks), column_parts * chunks);
     if (block.size() == 0 || chunk.size() == 0) return;
-    const int64_t row = block.begin * vector::tile_rows,
-                  height = std::min(block.end * vector::tile_rows, rows.size()) - row;
+    const int64_t row = block.begin * tile_rows_,
+                  height = std::min(block.end * tile_rows_, rows.size()) - row;
     const int64_t column = panels_.start(chunk.begin), width = panels_.start(chunk.end) - column;
 
     std::array<const float*, 2 * most_block_rows> starts;

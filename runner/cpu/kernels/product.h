@@ -17,6 +17,9 @@ struct Packed {
 /// and else in a step. Each column of each item is multiplied by its scale, unless there are none.
 Packed pack(Compiler& compiler, const View& b, int64_t item_axes, const std::vector<float>& scales = {});
 
+/// For the store to tell weights apart that were packed with different scales.
+Ints scaled_recipe(const Ints& recipe, const std::vector<float>& scales);
+
 class Product {
  public:
   /// The left operand is a tensor of [rows..., depth...], of which only the extents and strides count.
@@ -43,7 +46,7 @@ class Product {
   int64_t rows_;
   Ints offsets_;
   vector::Panels panels_;
-  int64_t block_tiles_, chunk_panels_;
+  int64_t tile_rows_, block_tiles_, chunk_panels_;
 };
 
 /// Whether a left operand is as quick to read where it lies as from a copy with this axis of its depth innermost.

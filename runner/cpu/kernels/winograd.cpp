@@ -68,19 +68,21 @@ Packed packed_kernels(Program& program, const Convolution& convolution, const st
                       int64_t side) {
   const int64_t channels = convolution.channels(), positions = (side + 2) * (side + 2);
   const vector::Panels panels(convolution.filters());
-  const View packed = program.reserve_floats({positions, channels * panels.padded});
-  parallel_for(panels.count, positions * channels * panels.width, [&](int64_t begin, int64_t end) {
-    for (int64_t panel = begin; panel < end; ++panel) {
-      const int64_t first = panels.start(panel), width = panels.start(panel + 1) - first;
-      const std::vector<float> kernels = transformed_kernels(convolution.weight.sliced(4, first, width), side);
-      const Ints offsets = strided_positions({channels}, {width});
-      for (int64_t position = 0; position < positions; ++position)
-        vector::pack(std::as_bytes(std::span(kernels).subspan(position * channels * width)).data(), offsets, 1,
-                     scales.empty() ? nullptr : &scales[first], width,
-                     packed.data() + (position * packed.strides[0]) + (first * channels));
-    }
-  });
-  return {packed};
+  const Ints extents = {positions, channels * panels.padded};
+  const auto pack_panel = [&](int64_t panel, float* packed) {
+    const int64_t first = panels.start(panel), width = panels.start(panel + 1) - first;
+    const std::vector<float> kernels = transformed_kernels(convolution.weight.sliced(4, first, width), side);
+    const Ints offsets = strided_positions({channels}, {width});
+    for (int64_t position = 0; position < positions; ++position)
+      vector::pack(std::as_bytes(std::span(kernels).subspan(position * channels * width)).data(), offsets, 1,
+                   scales.empty() ? nullptr : &scales[first], width, packed + (position * extents[1]) + (first * channels));
+  };
+  const auto fill = [&](char* elements) {
+    parallel_for(panels.count, positions * channels * panels.width, [&](int64_t begin, int64_t end) {
+      for (int64_t panel = begin; panel < end; ++panel) pack_panel(panel, reinterpret_cast<float*>(elements));
+    });
+  };
+  return {program.laid_out(convolution.weight, scaled_recipe({winograd_panels, side}, scales), DType::float32, extents, fill)};
 }
 
 class Winograd {

@@ -26,19 +26,32 @@ std::shared_ptr<void> in_huge_pages(int64_t length) {
 
 }  // namespace
 
-char* Memory::take(int64_t size) {
+Block Memory::take(int64_t size) {
+  constexpr int64_t most_spare = 32 * huge_page;
   size = rounded_up(size, cache_line);
-  taken_ += size;
-  if (size > end_ - next_) {
-    // Each chunk is as large as all before it. What is never touched of a mapped one costs nothing.
+  std::shared_ptr<void> chunk = chunk_.lock();
+  taken_ = (chunk ? taken_ : 0) + size;
+  if (!chunk || size > end_ - next_) {
+    // Each chunk is about as large as all before it. What is never touched of a mapped one costs nothing.
     const bool is_large = taken_ > huge_page;
     const int64_t alignment = is_large ? huge_page : cache_line;
-    const int64_t length = is_large ? rounded_up(taken_, huge_page) + huge_page : taken_ + page;
-    char* chunk = static_cast<char*>(chunks_.emplace_back(is_large ? in_huge_pages(length) : from_heap(length)).get());
-    next_ = chunk + (-reinterpret_cast<uintptr_t>(chunk) % alignment);
-    end_ = chunk + length;
+    const int64_t length = is_large ? rounded_up(std::min(taken_, size + most_spare), huge_page) + huge_page : taken_ + page;
+    chunk_ = chunk = is_large ? in_huge_pages(length) : from_heap(length);
+    next_ = static_cast<char*>(chunk.get());
+    end_ = next_ + length;
+    next_ += -reinterpret_cast<uintptr_t>(next_) % alignment;
   }
-  return std::exchange(next_, next_ + size);
+  return {chunk, std::exchange(next_, next_ + size)};
+}
+
+char* Workspace::reserve(int64_t size) {
+  if (size > size_) {
+    block_ = nullptr;
+    const int64_t roomy = std::max(size, std::exchange(size_, 0) * 3 / 2);
+    block_ = Memory().take(roomy);
+    size_ = roomy;
+  }
+  return block_.get();
 }
 
 }  // namespace nncv::cpu

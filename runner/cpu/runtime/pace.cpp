@@ -21,7 +21,7 @@ bool Pace::goes_alone() const {
 
 void Pace::record(double seconds) {
   const int64_t run = runs_++ % period;
-  if (run >= 2 * trial_runs) return;
+  if (run < 0 || run >= 2 * trial_runs) return;
   double& best = seconds_[run / trial_runs];
   best = run % trial_runs == 0 ? seconds : std::min(best, seconds);
 }

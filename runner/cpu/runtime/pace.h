@@ -14,7 +14,8 @@ class Pace {
   void record(double seconds);
 
  private:
-  int64_t runs_ = 0;
+  /// A trial would not repay itself in the first few runs, which may be all.
+  int64_t runs_ = -100;
   /// The best of the latest trial, together and alone.
   std::array<double, 2> seconds_ = {};
 };

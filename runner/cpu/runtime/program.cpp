@@ -58,8 +58,14 @@ View Program::hold(Tensor tensor) {
 }
 
 View Program::reserve_floats(const Ints& extents) {
-  return add_buffer({.address = memory_.take(bytes_for(DType::float32, extents)), .is_constant = true}, DType::float32,
+  return add_buffer({.address = blocks_.emplace_back(memory_.take(bytes_for(DType::float32, extents))).get(), .is_constant = true}, DType::float32,
                     extents);
+}
+
+View Program::laid_out(const View& constant, const Ints& recipe, DType dtype, const Ints& extents,
+                       const std::function<void(char* elements)>& fill) {
+  const Ints layout = concat(concat({constant.start}, constant.extents), constant.strides);
+  return hold(resources_.weights->provide({held_.at(constant.buffer), concat(recipe, layout), dtype, extents}, fill));
 }
 
 void Program::add_step(const Origin& origin, std::string engine, const Views& views, std::function<void()> run) {
@@ -74,33 +80,46 @@ void Program::add_step(const Origin& origin, std::string engine, const Views& vi
 
 void Program::finish(Views outputs, bool with_pools) {
   outputs_ = std::move(outputs);
-  for (const View& output : outputs_) output.buffer->last_step = std::ssize(steps_);
+  for (const View& output : outputs_) {
+    Buffer& buffer = *output.buffer;
+    buffer.last_step = std::ssize(steps_);
+    const bool is_whole = output.start == 0 && buffer.size == bytes_for(output.dtype, output.extents);
+    if (is_whole && std::exchange(buffer.is_in_arena, false)) results_.push_back(&buffer);
+  }
 
   std::vector<Buffer*> in_arena;
   for (Buffer& buffer : buffers_)
     if (buffer.is_in_arena && buffer.last_step >= 0) in_arena.push_back(&buffer);
 
-  std::vector<std::pair<Buffer*, int64_t>> offsets;
   for (const auto& pool : with_pools ? pools_of(in_arena) : std::vector<std::vector<Buffer*>>{in_arena}) {
     const Arena arena(
         mapped(pool, [](const Buffer* buffer) { return Lease{buffer->size, buffer->first_step, buffer->last_step}; }));
-    for (size_t k = 0; k < pool.size(); ++k) offsets.emplace_back(pool[k], arena_bytes_ + arena.offsets[k]);
+    for (size_t k = 0; k < pool.size(); ++k) offsets_.emplace_back(pool[k], arena_bytes_ + arena.offsets[k]);
     arena_bytes_ += arena.bytes;
   }
-  char* base = memory_.take(arena_bytes_);
-  for (const auto& [buffer, offset] : offsets) buffer->address = base + offset;
 }
 
-Data Program::run(const Data& inputs, Profile* profile) const {
+Data Program::run(const Data& inputs, Profile* profile) {
+  if (char* base = resources_.arena->reserve(arena_bytes_); base != std::exchange(base_, base))
+    for (const auto& [buffer, offset] : offsets_) buffer->address = base + offset;
+  const auto owners = mapped(results_, [](Buffer* buffer) {
+    std::shared_ptr<void> owner(std::aligned_alloc(cache_line, buffer->size), std::free);
+    if (!owner) throw std::bad_alloc();
+    buffer->address = static_cast<char*>(owner.get());
+    return owner;
+  });
   for (size_t k = 0; k < inputs.size(); ++k)
     inputs_[k].buffer->address = const_cast<char*>(inputs[k].tensor().data<char>());
   for (const Step& step : steps_) {
     on_behalf_of(step.origin,
                  [&] { profile == nullptr ? step.run() : profile->time(&step, step.origin, step.engine, step.run); });
   }
-  return mapped(outputs_, [](const View& output) -> Datum {
+  return mapped(outputs_, [&](const View& output) -> Datum {
+    const std::string_view bytes(output.data<char>(), output.count() * size_of(output.dtype));
+    if (const auto own = std::ranges::find(results_, output.buffer); own != results_.end())
+      return Tensor::view(output.dtype, output.extents, bytes, owners[own - results_.begin()]);
     Tensor tensor(output.dtype, output.extents);
-    std::copy_n(output.data<char>(), tensor.byte_count(), tensor.mutable_data<char>());
+    std::ranges::copy(bytes, tensor.mutable_data<char>());
     return tensor;
   });
 }

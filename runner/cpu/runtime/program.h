@@ -7,12 +7,21 @@
 #include "runner/backend.h"
 #include "runner/cpu/runtime/memory.h"
 #include "runner/cpu/runtime/view.h"
+#include "runner/cpu/runtime/weight_store.h"
 
 namespace nncv::cpu {
 
-/// A compiled segment: a flat list of steps, whose results all live in one arena at fixed addresses.
+/// What outlives a program.
+struct Resources {
+  std::shared_ptr<WeightStore> weights = std::make_shared<WeightStore>();
+  std::shared_ptr<Workspace> arena = std::make_shared<Workspace>();
+};
+
+/// A compiled segment: a flat list of steps, whose results lie at fixed offsets in the caller's arena.
 class Program {
  public:
+  explicit Program(Resources resources) : resources_(std::move(resources)) {}
+
   /// The next input, which is read where the caller has it.
   View add_input(DType dtype, const Ints& extents);
   /// Room in the arena, from the first step that names it to the last.
@@ -27,9 +36,9 @@ class Program {
   /// Zeros outside the arena, for what is worked out once.
   View reserve_floats(const Ints& extents);
 
-  /// Constants that have been laid out anew, by their buffer and by a kernel's own description, for unrolled layers to
-  /// share.
-  std::map<std::pair<const Buffer*, Ints>, View> laid_out;
+  /// A constant laid out anew by `fill`, or as another plan has done that. The view's layout is part of the recipe.
+  View laid_out(const View& constant, const Ints& recipe, DType dtype, const Ints& extents,
+                const std::function<void(char* elements)>& fill);
 
   /// `views` are all that the step reads or writes as whole elements.
   void add_step(const Origin& origin, std::string engine, const Views& views, std::function<void()> run);
@@ -37,7 +46,7 @@ class Program {
   /// writes where it wrote before, and so does not wait for another's cache.
   void finish(Views outputs, bool with_pools);
 
-  Data run(const Data& inputs, Profile* profile) const;
+  Data run(const Data& inputs, Profile* profile);
   [[nodiscard]] int64_t arena_bytes() const { return arena_bytes_; }
 
   /// Set by a step whose shortcut holds only for finite numbers of like size, when it meets others.
@@ -52,12 +61,19 @@ class Program {
 
   View add_buffer(Buffer buffer, DType dtype, const Ints& extents);
 
+  Resources resources_;
   std::vector<Step> steps_;
   std::deque<Buffer> buffers_;
   HashMap<const Buffer*, Tensor> held_;
   Memory memory_;
+  std::vector<Block> blocks_;
+  std::vector<std::pair<Buffer*, int64_t>> offsets_;
   int64_t arena_bytes_ = 0;
+  /// Where the arena lay in the last run.
+  char* base_ = nullptr;
   Views inputs_, outputs_;
+  /// The buffers that are a whole output. Each run makes them anew, and so need not copy them.
+  std::vector<Buffer*> results_;
 };
 
 }  // namespace nncv::cpu

@@ -15,12 +15,18 @@ HWY_BEFORE_NAMESPACE();
 namespace nncv::cpu::vector::HWY_NAMESPACE {
 namespace {
 
-int64_t lane_count() { return lanes; }
+// A tile's sums, one row of its weights and one broadcast element fill the registers.
+constexpr bool has_32_registers = HWY_TARGET <= HWY_AVX3 || !HWY_ARCH_X86;
+constexpr int tile_vectors = has_32_registers ? 3 : 2, sum_count = has_32_registers ? 24 : 12;
+// Each row needs a general register for its address.
+constexpr int tallest_tile(int width) { return std::min(sum_count / width, 8); }
+
+Registers registers() { return {lanes, tallest_tile(tile_vectors), tile_vectors}; }
 
 /// How many vectors wide the next panel is.
 int64_t panel_vectors(int64_t columns_left) {
   const int64_t vectors = (columns_left + lanes - 1) / lanes;
-  return vectors <= 3 ? vectors : 2;
+  return vectors <= tile_vectors + 1 ? vectors : tile_vectors;
 }
 
 void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scales, int64_t columns, float* panels) {
@@ -46,6 +52,8 @@ void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scal
 struct Panel {
   Offsets offsets;
   const float* weights;
+  /// From one row of weights to the next.
+  int64_t step;
   int64_t column, last_count;
   /// The tiles share out the fetching of the next panel from memory.
   const char* ahead;
@@ -64,7 +72,7 @@ HWY_INLINE void multiply_tile(const float* const* rows, int64_t row, Panel& pane
 
   const float* b = panel.weights;
   const char* ahead = panel.ahead;
-  const int64_t ahead_step = panel.ahead_step;
+  const int64_t step = panel.step, ahead_step = panel.ahead_step;
   _Pragma("GCC unroll 4") for (const int64_t offset : panel.offsets) {
     __builtin_prefetch(ahead, 0, 2);
     ahead += ahead_step;
@@ -74,7 +82,7 @@ HWY_INLINE void multiply_tile(const float* const* rows, int64_t row, Panel& pane
       const Vector x = all(a[r][offset]);
       NNCV_UNROLL for (int v = 0; v < width; ++v) tile.sums[r][v] = hn::MulAdd(x, weights[v], tile.sums[r][v]);
     }
-    b += width * lanes;
+    b += step;
   }
   panel.ahead = ahead;
   tile.put(sink, row);
@@ -90,27 +98,29 @@ HWY_NOINLINE void multiply_tiles(std::span<const float* const> rows, int64_t row
     if (tiles > 0) multiply_tiles<height - 1, width>(rows, row, tiles, panel, sink);
 }
 
-template <int tallest, int width>
-void multiply_panel(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t column,
-                    int64_t count, const Sink& sink) {
+/// Weights with no stride are a packed panel, which the next one follows.
+template <int width>
+void multiply_panel(std::span<const float* const> rows, Offsets offsets, const float* weights, int64_t stride,
+                    int64_t column, int64_t count, const Sink& sink) {
+  constexpr int tallest = tallest_tile(width);
   const int64_t tiles = (std::ssize(rows) + tallest - 1) / tallest, row_bytes = width * sizeof(Vector);
-  const float* weights = panels + (column * std::ssize(offsets));
+  const bool is_packed = stride == 0;
   Panel panel{offsets,
               weights,
+              is_packed ? width * lanes : stride,
               column,
               count - ((width - 1) * lanes),
-              reinterpret_cast<const char*>(weights) + (std::ssize(offsets) * row_bytes),
-              (row_bytes + tiles - 1) / tiles};
+              reinterpret_cast<const char*>(weights) + (is_packed ? std::ssize(offsets) * row_bytes : 0),
+              is_packed ? (row_bytes + tiles - 1) / tiles : 0};
   multiply_tiles<tallest, width>(rows, 0, tiles, panel, sink);
 }
 
-void multiply(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t columns,
+void multiply(std::span<const float* const> rows, Offsets offsets, const float* b, int64_t stride, int64_t columns,
               const Sink& sink) {
-  // Twelve sums, the weights and one broadcast element fill sixteen registers.
-  constexpr std::array by_width{multiply_panel<8, 1>, multiply_panel<tile_rows, 2>, multiply_panel<4, 3>};
+  constexpr std::array by_width{multiply_panel<1>, multiply_panel<2>, multiply_panel<3>, multiply_panel<tile_vectors + 1>};
   for (int64_t start = 0; start < columns;) {
     const int64_t vectors = panel_vectors(columns - start), count = std::min(vectors * lanes, columns - start);
-    by_width[vectors - 1](rows, offsets, panels, start, count, sink);
+    by_width[vectors - 1](rows, offsets, b + (start * (stride == 0 ? std::ssize(offsets) : 1)), stride, start, count, sink);
     start += count;
   }
 }
@@ -122,11 +132,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nncv::cpu::vector {
 
-HWY_EXPORT(lane_count);
+HWY_EXPORT(registers);
 HWY_EXPORT(pack);
 HWY_EXPORT(multiply);
 
-int64_t lane_count() { return HWY_DYNAMIC_DISPATCH(lane_count)(); }
+Registers registers() { return HWY_DYNAMIC_DISPATCH(registers)(); }
 
 void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scales, int64_t columns, float* panels) {
   HWY_DYNAMIC_DISPATCH(pack)(b, offsets, stride, scales, columns, panels);
@@ -134,7 +144,12 @@ void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scal
 
 void multiply(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t columns,
               const Sink& sink) {
-  HWY_DYNAMIC_DISPATCH(multiply)(rows, offsets, panels, columns, sink);
+  HWY_DYNAMIC_DISPATCH(multiply)(rows, offsets, panels, 0, columns, sink);
+}
+
+void multiply_in_place(std::span<const float* const> rows, Offsets offsets, const float* b, int64_t stride,
+                       int64_t columns, const Sink& sink) {
+  HWY_DYNAMIC_DISPATCH(multiply)(rows, offsets, b, stride, columns, sink);
 }
 
 }  // namespace nncv::cpu::vector

@@ -6,25 +6,31 @@
 #include <span>
 
 #include "runner/cpu/vector/sink.h"
+#include <algorithm>
 
 namespace nncv::cpu::vector {
 
 using Offsets = std::span<const int64_t>;
 
-/// How many floats a vector holds on this processor.
-int64_t lane_count();
+/// What this processor's vector registers hold.
+struct Registers {
+  /// The floats in one.
+  int64_t lanes;
+  /// The sums that a product keeps in them: so many rows of y, each so many vectors wide.
+  int64_t tile_rows, tile_vectors;
+};
 
-/// The rows of y that are summed at once.
-inline constexpr int64_t tile_rows = 6;
+Registers registers();
+inline int64_t lane_count() { return registers().lanes; }
 
-/// The right operand is packed in panels of two vectors' worth of columns, and the last also takes an odd one. A panel
-/// that begins at column c lies c * depth floats in.
+/// The right operand is packed in panels as wide as a tile, and the last also takes a single vector that is left over.
+/// A panel that begins at column c lies c * depth floats in.
 struct Panels {
-  explicit Panels(int64_t column_count)
+  explicit Panels(int64_t column_count, const Registers& machine = registers())
       : columns(column_count),
-        width(2 * lane_count()),
-        padded((columns + (width / 2) - 1) / (width / 2) * (width / 2)),
-        count(padded < width ? 1 : padded / width) {}
+        width(machine.tile_vectors * machine.lanes),
+        padded((columns + machine.lanes - 1) / machine.lanes * machine.lanes),
+        count(std::max<int64_t>((padded + width - (2 * machine.lanes)) / width, 1)) {}
 
   /// The first column of a panel, or the end of the last.
   [[nodiscard]] int64_t start(int64_t panel) const { return panel < count ? panel * width : columns; }
@@ -39,5 +45,9 @@ void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scal
 /// The columns are those of whole panels.
 void multiply(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t columns,
               const Sink& sink);
+
+/// The same for a right operand that is not packed. Its rows lie `stride` apart, and can be read to whole vectors.
+void multiply_in_place(std::span<const float* const> rows, Offsets offsets, const float* b, int64_t stride,
+                       int64_t columns, const Sink& sink);
 
 }  // namespace nncv::cpu::vector
