@@ -20,8 +20,8 @@ class Run : public Command {
                  "nncv run titanic.nnp -i passengers.csv --keep id -o results.csv"},
                 {"Take a quarter of the images in a folder",
                  "nncv run lenet.nnp -i scans/ --labels digits.txt --shard 0/4 -o part-0.jsonl"},
-                {"Run a voice detector over a recording", "nncv run vad.onnx -i input=talk.wav -i sr=16000 --frame 512 --carry stateN=state"},
-                {"Continue a prompt", "nncv run decoder.onnx -i input_ids=5,9,33 --generate 12"},
+                {"Run a voice detector over a recording", "nncv run silero.onnx -i input=talk.wav -i sr=16000 --frame 512 --carry stateN=state"},
+                {"Continue a prompt", "nncv run decoder.onnx -i input_ids=1,4,2 --generate 12"},
             }};
   }
 

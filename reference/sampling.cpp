@@ -1,3 +1,5 @@
+#include "reference/sampling.h"
+
 #include <cmath>
 #include <ranges>
 
@@ -90,32 +92,6 @@ void grid_sample(Call& call) {
   call.set_values(0, y);
 }
 
-int64_t checked_sample(int64_t index, const Tensor& x) {
-  if (index < 0 || index >= x.extents()[0])
-    fail(code::bad_value, "a region lies in image {} of {}", index, x.extents()[0]);
-  return index;
-}
-
-/// For each bin of a region along one axis, the points at which RoiAlign samples it.
-std::vector<std::vector<Blend>> bin_points(const Call& call, float from, float to, int64_t axis) {
-  const bool half_pixel = call.text("coordinate_transformation_mode") == "half_pixel";
-  const float scale = call.real("spatial_scale"), shift = half_pixel ? 0.5F : 0;
-  const float start = (from * scale) - shift, length = (to * scale) - shift - start;
-  const int64_t bins = call.extents()[axis], ratio = call.integer("sampling_ratio");
-  const double size = call.input(0).extents()[axis];
-  const float bin_size = (half_pixel ? length : std::max(length, 1.0F)) / bins;
-  const int64_t count = ratio > 0 ? ratio : to_index(std::ceil(bin_size));
-  return mapped(iota(0, bins), [&](int64_t bin) {
-    return mapped(iota(0, count), [&](int64_t k) {
-      const double x = start + ((bin + ((k + 0.5) / count)) * bin_size);
-      if (std::isnan(x) || x < -1 || x > size) return Blend{};
-      Blend blend = linear_taps(std::clamp(x, 0.0, size - 1));
-      blend.indices[1] = std::min(blend.indices[1], to_index(size) - 1);
-      return blend;
-    });
-  });
-}
-
 // ONNX takes the greatest of the weighted corners, not of the points that they blend to.
 double greatest_corner(const std::vector<Blend>& points, const Reals& images, int64_t start) {
   double most = points.empty() ? 0 : -HUGE_VAL;
@@ -143,14 +119,14 @@ void roi_align(Call& call) {
   for (size_t region = 0; region < samples.size(); ++region) {
     const double* box = &corners[4 * region];
     std::vector<std::vector<Blend>> bins;
-    for (const auto& rows : bin_points(call, box[1], box[3], 2)) {
-      for (const auto& columns : bin_points(call, box[0], box[2], 3)) {
+    for (const auto& rows : bin_points(call.node(), box[1], box[3], 2)) {
+      for (const auto& columns : bin_points(call.node(), box[0], box[2], 3)) {
         std::vector<Blend>& points = bins.emplace_back();
         for (const Blend& row : rows)
           for (const Blend& column : columns) points.push_back(over_image({row, column}, image));
       }
     }
-    const int64_t first_plane = checked_sample(samples[region], x) * channels;
+    const int64_t first_plane = checked_sample(samples[region], x.extents()[0]) * channels;
     for (const int64_t plane : iota(first_plane, first_plane + channels))
       for (const auto& points : bins) y.push_back(pool(points, images, plane * product(image)));
   }
@@ -176,7 +152,7 @@ void max_roi_pool(Call& call) {
   for (int64_t region = 0; region < call.extents()[0]; ++region) {
     const double* box = &regions[5 * region];
     const auto row_bins = bin_indices(call, box[2], box[4], 2), column_bins = bin_indices(call, box[1], box[3], 3);
-    const int64_t first_plane = checked_sample(to_index(box[0]), x) * channels;
+    const int64_t first_plane = checked_sample(to_index(box[0]), x.extents()[0]) * channels;
     for (const auto& [plane, rows, columns] :
          std::views::cartesian_product(iota(first_plane, first_plane + channels), row_bins, column_bins)) {
       double most = rows.empty() || columns.empty() ? 0 : -HUGE_VAL;
@@ -226,6 +202,32 @@ void deform_convolve(Call& call) {
 }
 
 }  // namespace
+
+int64_t checked_sample(int64_t index, int64_t count) {
+  if (index < 0 || index >= count)
+    fail(code::bad_value, "a region lies in image {} of {}", index, count);
+  return index;
+}
+
+std::vector<std::vector<Blend>> bin_points(const Node& node, float from, float to, int64_t axis) {
+  const AttributeReader attributes(node.attributes);
+  const bool half_pixel = attributes.text("coordinate_transformation_mode") == "half_pixel";
+  const float scale = attributes.real("spatial_scale"), shift = half_pixel ? 0.5F : 0;
+  const float start = (from * scale) - shift, length = (to * scale) - shift - start;
+  const int64_t bins = node.outputs[0].dim(axis).value(), ratio = attributes.integer("sampling_ratio");
+  const double size = node.inputs[0].dim(axis).value();
+  const float bin_size = (half_pixel ? length : std::max(length, 1.0F)) / bins;
+  const int64_t count = ratio > 0 ? ratio : to_index(std::ceil(bin_size));
+  return mapped(iota(0, bins), [&](int64_t bin) {
+    return mapped(iota(0, count), [&](int64_t k) {
+      const double x = start + ((bin + ((k + 0.5) / count)) * bin_size);
+      if (std::isnan(x) || x < -1 || x > size) return Blend{};
+      Blend blend = linear_taps(std::clamp(x, 0.0, size - 1));
+      blend.indices[1] = std::min(blend.indices[1], to_index(size) - 1);
+      return blend;
+    });
+  });
+}
 
 Kernels sampling() {
   return {

@@ -30,7 +30,7 @@ const std::map<std::string_view, Kernels>& kernels() {
   static const auto table = [] {
     std::map<std::string_view, Kernels> by_op;
     for (const auto family : {convolution, onednn, elementwise, one_hot, typed, layout, indexing, matrix, normalization,
-                              pooling, recurrent, reduction, resampling})
+                              pooling, recurrent, reduction, resampling, ranking, signal, forest})
       for (const Kernel& kernel : family()) by_op[kernel.op].push_back(kernel);
     return by_op;
   }();

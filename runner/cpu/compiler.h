@@ -85,6 +85,7 @@ using Kernels = std::vector<Kernel>;
 
 Kernels convolution();
 Kernels elementwise();
+Kernels forest();
 Kernels indexing();
 Kernels layout();
 Kernels matrix();
@@ -92,9 +93,11 @@ Kernels normalization();
 Kernels one_hot();
 Kernels onednn();
 Kernels pooling();
+Kernels ranking();
 Kernels recurrent();
 Kernels reduction();
 Kernels resampling();
+Kernels signal();
 Kernels typed();
 
 const std::map<std::string_view, Kernels>& kernels();

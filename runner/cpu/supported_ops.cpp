@@ -10,18 +10,19 @@ namespace {
 
 const std::vector<std::string_view> coarse_ops = {
     "Attention",          "RotaryEmbedding",       "BatchNormalization", "DepthToSpace",    "Gemm",
-    "GroupNormalization", "InstanceNormalization", "LayerNormalization", "RMSNormalization"};
+    "GroupNormalization", "InstanceNormalization", "LayerNormalization", "RMSNormalization",
+ "Einsum", "LpNormalization", "LRN", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceSumSquare", "SpaceToDepth"};
 
 bool multiply_as_matrices(Lowering& op) {
   const Value a = op.input(0), b = op.input(1);
-  op.set_output(0, op.reshape(op.matmul(a, op.unsqueeze(b, {1})), op.node().outputs[0].shape()));
+  op.set_output(0, op.reshape(op.matmul(a.rank() == 1 ? op.unsqueeze(a, {0}) : a, b.rank() == 1 ? op.unsqueeze(b, {1}) : b), op.node().outputs[0].shape()));
   return true;
 }
 
 std::vector<Node> finer_parts(const Node& node) {
   const auto is_plain = [](const Value& value) { return value.dtype() == DType::float32; };
   const bool is_coarse = std::ranges::contains(coarse_ops, node.op);
-  if (!is_coarse && (node.op != "MatMul" || node.inputs[1].rank() > 1)) return {};
+  if (!is_coarse && (node.op != "MatMul" || (node.inputs[0].rank() > 1 && node.inputs[1].rank() > 1))) return {};
   if (!is_plain(node.inputs[0]) || !std::ranges::all_of(node.outputs, is_plain)) return {};
   return parts_of(node, is_coarse ? apply_decomposition : multiply_as_matrices);
 }

@@ -50,7 +50,7 @@ TEST(NamedCells, FaultsNameTheFileAndTheCause) {
       {"a.csv", "\n", "holds no numbers"},
       {"a.csv", "", "No such file"},
       {"a.wav", "", "No such file"},
-      {"a.wav", "no sound, though it has the name of one", "cannot be read as WAV"},
+      {"a.wav", "no sound, though it has the name of one", "cannot be read as sound"},
       {"a.wav", wav_file(7, 1, 8, "123456"), "compressed"},
       {"a.wav", wav_file(1, 2, 8, "123456"), "the array has shape [3, 2]"},
   };

@@ -42,16 +42,11 @@ Term by_element(const Operands& in) {
 
 Term unit_clip(const Term& x) { return min(max(x, 0), 1); }
 
-Term softplus(const Term& x) {
-  const Term small = apply(Operation::exp, apply(Operation::abs, x) * -1);
-  return max(x, 0) + apply([](float y, float) { return std::log1p(y); }, small);
-}
-
 Term power(const Operands& in) {
   const vector::Source exponent = in.inputs[1]->source;
   if (exponent.index < 0 && exponent.constant == 2) return in.x * in.x;
   if (exponent.index < 0 && exponent.constant == 3) return in.x * in.x * in.x;
-  return apply([](float x, float y) { return std::pow(x, y); }, in.x, *in.inputs[1]);
+  return apply(Operation::power, in.x, *in.inputs[1]);
 }
 
 Term gelu(const Operands& in) {
@@ -77,24 +72,27 @@ const std::map<std::string_view, Term (*)(const Operands&)> formulas = {
     {"Tanh", unary<Operation::tanh>},
     {"Neg", [](const Operands& in) { return in.x * -1; }},
     {"Reciprocal", [](const Operands& in) { return 1 / in.x; }},
-    {"Ceil", by_element<std::ceil>},
-    {"Cos", by_element<std::cos>},
-    {"Floor", by_element<std::floor>},
-    {"Log", by_element<std::log>},
-    {"Sin", by_element<std::sin>},
+    {"Ceil", unary<Operation::ceil>},
+    {"Cos", unary<Operation::cos>},
+    {"Floor", unary<Operation::floor>},
+    {"Log", unary<Operation::log>},
+    {"Sin", unary<Operation::sin>},
 
+    {"Sign", unary<Operation::sign>},
+    {"Softplus", unary<Operation::softplus>},
+    {"Atan", by_element<std::atan>},
+    {"Tan", by_element<std::tan>},
     {"Clip", [](const Operands& in) { return min(max(in.x, in.input(1, -HUGE_VAL)), in.input(2, HUGE_VAL)); }},
     {"Elu", [](const Operands& in) { return apply(Operation::elu, in.x, in.real("alpha")); }},
     {"Gelu", gelu},
     {"HardSigmoid", [](const Operands& in) { return unit_clip((in.x * in.real("alpha")) + in.real("beta")); }},
     {"HardSwish", unary<Operation::hard_swish>},
     {"LeakyRelu", [](const Operands& in) { return apply(Operation::leak, in.x, in.real("alpha")); }},
-    {"Mish", [](const Operands& in) { return in.x * tanh(softplus(in.x)); }},
+    {"Mish", [](const Operands& in) { return in.x * tanh(apply(Operation::softplus, in.x)); }},
     {"PRelu", binary<Operation::leak>},
     {"Relu", [](const Operands& in) { return max(in.x, 0); }},
     {"Selu", [](const Operands& in) { return apply(Operation::elu, in.x, in.real("alpha")) * in.real("gamma"); }},
     {"Sigmoid", unary<Operation::sigmoid>},
-    {"Softplus", [](const Operands& in) { return softplus(in.x); }},
     {"Softsign", [](const Operands& in) { return in.x / (apply(Operation::abs, in.x) + 1); }},
     {"Swish", [](const Operands& in) { return in.x * sigmoid(in.x * in.real("alpha")); }},
 };

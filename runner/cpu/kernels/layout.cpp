@@ -1,8 +1,8 @@
 // Most of these only make another view of their input, and add no step.
 #include "graph/ops/op.h"
 #include "graph/ops/slicing.h"
-#include "reference/call.h"
 #include "runner/cpu/kernels/padding.h"
+#include "runner/cpu/runtime/threads.h"
 
 namespace nncv::cpu {
 namespace {
@@ -68,23 +68,56 @@ bool concatenate(Compiler& compiler, const Node& node) {
 }
 
 bool pad(Compiler& compiler, const Node& node) {
-  if (!has_constant_operands(node) || node.input(3) || AttributeReader(node.attributes).text("mode") != "constant")
-    return false;
-  const Ints pads = node.inputs[1].known()->integers();
-  if (pads.empty() || std::ranges::min(pads) < 0) return false;
-  const View x = compiler.view(node.inputs[0]);
+  if (!has_constant_operands(node)) return false;
+  View x = compiler.view(node.inputs[0]);
+  const Ints listed = node.inputs[1].known()->integers();
+  const Ints axes = node.input(3) ? normalize_axes(node.inputs[3].known()->integers(), x.rank()) : row_major(x.rank());
+  const std::string mode = AttributeReader(node.attributes).text("mode");
+
+  Ints pads(2 * x.rank());
+  for (size_t k = 0; k < axes.size(); ++k) {
+    const int64_t axis = axes[k], before = listed[k], after = listed[axes.size() + k];
+    const int64_t kept = x.extents[axis] + std::min<int64_t>(before, 0) + std::min<int64_t>(after, 0);
+    if (kept <= 0 || ((mode == "reflect" || mode == "wrap") && std::max(before, after) >= kept)) return false;
+    x = x.sliced(axis, std::max<int64_t>(-before, 0), kept);
+    pads[axis] = std::max<int64_t>(before, 0);
+    pads[x.rank() + axis] = std::max<int64_t>(after, 0);
+  }
   const Tensor filler = node.input(2) ? node.inputs[2].known()->reshaped({}) : Tensor(x.dtype, {});
-  compiler.bind(node.outputs[0], add_padded(compiler, x, pads, filler, x.order()));
+  compiler.bind(node.outputs[0], mode == "constant" ? add_padded(compiler, x, pads, filler, x.order()) : add_extended(compiler, x, pads, mode));
   return true;
 }
 
-bool gather_one(Compiler& compiler, const Node& node) {
-  const Tensor* index = node.inputs[1].known();
-  if (index == nullptr || index->count() != 1) return false;
-  const View x = compiler.view(node.inputs[0]);
-  const int64_t axis = axis_of(node);
-  const View one = x.sliced(axis, reference::checked_index(index->integer(), x.extents[axis]), 1);
-  compiler.bind(node.outputs[0], one.reshaped(node.outputs[0].extents()).value());
+// Each axis becomes two, of which the first counts the repetitions.
+bool tile(Compiler& compiler, const Node& node) {
+  const View x = compiler.view(node.inputs[0]), y = compiler.output(node.outputs[0], x.order());
+  Layout from{{}, {}, x.start}, to{{}, {}, y.start};
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    from.extents = to.extents = concat(to.extents, {y.extents[axis] / x.extents[axis], x.extents[axis]});
+    from.strides = concat(from.strides, {0, x.strides[axis]});
+    to.strides = concat(to.strides, {x.extents[axis] * y.strides[axis], y.strides[axis]});
+  }
+  compiler.add_copy(x.with(from), y.with(to));
+  return true;
+}
+
+bool triangle(Compiler& compiler, const Node& node) {
+  if (!has_constant_operands(node)) return false;
+  const View x = compiler.dense(node.inputs[0]), y = compiler.output(node.outputs[0]);
+  const int64_t rows = x.extents[x.rank() - 2], columns = x.extents.back(), size = size_of(x.dtype);
+  const int64_t diagonal = std::clamp(node.input(1) ? node.inputs[1].known()->integer() : 0, -rows, columns);
+  const bool is_upper = AttributeReader(node.attributes).flag("upper");
+  compiler.add_step("copy", {x, y}, [=] {
+    parallel_for(x.count() / columns, columns, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        const int64_t start = row * columns * size, edge = std::clamp<int64_t>((row % rows) + diagonal + (is_upper ? 0 : 1), 0, columns);
+        const Share left(start, start + (edge * size)), right(left.end, start + (columns * size));
+        const Share kept = is_upper ? right : left, dropped = is_upper ? left : right;
+        std::copy_n(x.data<char>() + kept.begin, kept.size(), y.data<char>() + kept.begin);
+        std::fill_n(y.data<char>() + dropped.begin, dropped.size(), 0);
+      }
+    });
+  });
   return true;
 }
 
@@ -94,11 +127,12 @@ Kernels layout() {
   Kernels kernels = {
       {"Concat", concatenate, true},
       {"Expand", as_view<expanded>, true},
-      {"Gather", gather_one, true},
       {"Pad", pad, true},
       {"Slice", as_view<sliced>, true},
       {"Split", split, true},
+      {"Tile", tile, true},
       {"Transpose", as_view<transposed>, true},
+      {"Trilu", triangle, true},
   };
   for (const std::string_view name : core_op_names(Trait::reshapes))
     kernels.emplace_back(name, as_view<reshaped>, true);

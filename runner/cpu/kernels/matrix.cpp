@@ -80,7 +80,7 @@ void add_attention(Compiler& compiler, const View& queries, const Multiplication
 
 bool matmul(Compiler& compiler, const Node& node) {
   const Value &left = node.inputs[0], &right = node.inputs[1], &y = node.outputs[0];
-  if (right.rank() < 2 || (left.rank() < 2 && right.rank() > 2)) return false;
+  if (left.rank() < 2 || right.rank() < 2) return false;
   const View stored = compiler.view(left);
   const bool has_one_matrix =
       right.rank() == 2 || (right.is_weight() && all_equal(first(right.extents(), right.rank() - 2), 1));

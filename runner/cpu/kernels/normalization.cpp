@@ -2,6 +2,8 @@
 #include "runner/cpu/fusion/epilogue.h"
 #include "runner/cpu/runtime/threads.h"
 #include "runner/cpu/vector/rows.h"
+#include "runner/cpu/kernels/lanes.h"
+#include "runner/cpu/vector/product.h"
 
 namespace nncv::cpu {
 namespace {
@@ -38,6 +40,24 @@ bool softmax(Compiler& compiler, const Node& node) {
   return true;
 }
 
+// Along a short outer axis, such as the classes of each pixel, the tensor need not be turned round.
+bool softmax_across(Compiler& compiler, const Node& node) {
+  constexpr int64_t longest = 256;
+  const int64_t axis = AttributeReader(node.attributes).integer("axis");
+  const Ints order = compiler.view(node.inputs[0]).order();
+  const Layout layout = Layout::dense(node.inputs[0].extents(), order);
+  if (layout.strides[axis] < vector::lane_count() || layout.extents[axis] > longest) return false;
+
+  const View x = compiler.dense(node.inputs[0], order), y = compiler.output(node.outputs[0], order);
+  compiler.add_step("softmax", {x, y}, [x, y, lanes = Lanes::along(x, axis)] {
+    lanes.for_each(6, [&](int64_t row, int64_t column, int64_t count) {
+      const int64_t start = lanes.start(row, column);
+      vector::softmax_columns(x.data() + start, lanes.length, lanes.inner, count, y.data() + start);
+    });
+  });
+  return true;
+}
+
 /// The standardization that begins with this mean, if there is one.
 std::optional<Standardization> standardization_from(const Compiler& compiler, const Node& mean) {
   const Node* centring = compiler.only_reader(mean.outputs[0], "Sub");
@@ -71,6 +91,7 @@ Kernels normalization() {
   return {
       {"LogSoftmax", softmax},
       {"ReduceMean", standardize},
+      {"Softmax", softmax_across},
       {"Softmax", softmax},
   };
 }

@@ -1,29 +1,12 @@
 #include "graph/ops/properties.h"
 #include "runner/cpu/compiler.h"
-#include "runner/cpu/runtime/threads.h"
+#include "runner/cpu/kernels/lanes.h"
 #include "runner/cpu/vector/rows.h"
 
 namespace nncv::cpu {
 namespace {
 
-using enum vector::Reduction;
-
-/// A dense array as [outer, length, inner], to be reduced over the middle.
-struct Lanes {
-  int64_t outer, length, inner;
-};
-
-void reduce_lanes(vector::Reduction kind, const float* x, const Lanes& lanes, float divisor, float* y) {
-  constexpr int64_t block = 64;
-  const int64_t blocks = units_in(lanes.inner, block);
-  parallel_for(lanes.outer * blocks, lanes.length * std::min(block, lanes.inner), [&](int64_t begin, int64_t end) {
-    for (int64_t k = begin; k < end; ++k) {
-      const int64_t row = k / blocks, column = k % blocks * block;
-      vector::reduce(kind, x + (row * lanes.length * lanes.inner) + column, lanes.length, lanes.inner,
-                     std::min(block, lanes.inner - column), divisor, y + (row * lanes.inner) + column);
-    }
-  });
-}
+using vector::Reduction::sum, vector::Reduction::maximum, vector::Reduction::minimum;
 
 template <vector::Reduction kind, bool averages = false>
 bool reduce(Compiler& compiler, const Node& node) {
@@ -46,8 +29,51 @@ bool reduce(Compiler& compiler, const Node& node) {
   const View y = compiler.program().allocate(DType::float32, kept, order);
   compiler.bind(node.outputs[0], y.reshaped(node.outputs[0].extents()).value());
   compiler.add_step("reduction", {x, y}, [=] {
-    reduce_lanes(kind, x.data(), lanes, averages ? static_cast<float>(lanes.length) : 1, y.data());
+    lanes.for_each(1, [&](int64_t row, int64_t column, int64_t count) {
+      vector::reduce(kind, x.data() + lanes.start(row, column), lanes.length, lanes.inner, count,
+                     averages ? static_cast<float>(lanes.length) : 1, y.data() + (row * lanes.inner) + column);
+    });
   });
+  return true;
+}
+
+template <class T, class Total>
+void add_running_sums(Compiler& compiler, const Node& node, int64_t axis) {
+  const AttributeReader attributes(node.attributes);
+  const Ints order = compiler.view(node.inputs[0]).order();
+  const View x = compiler.dense(node.inputs[0], order), y = compiler.output(node.outputs[0], order);
+  const Lanes lanes = Lanes::along(x, axis);
+  const bool is_exclusive = attributes.flag("exclusive"), is_reversed = attributes.flag("reverse");
+  const int64_t step = is_reversed ? -lanes.inner : lanes.inner, origin = is_reversed ? (lanes.length - 1) * lanes.inner : 0;
+
+  const auto sum_block = [=](int64_t start, auto count) {
+    std::array<Total, Lanes::block> totals{};
+    const T* __restrict from = x.data<T>() + start + origin;
+    T* __restrict to = y.data<T>() + start + origin;
+    for (int64_t place = 0; place < lanes.length; ++place) {
+      for (int64_t k = 0; k < count; ++k) {
+        const Total before = std::exchange(totals[k], totals[k] + from[(place * step) + k]);
+        to[(place * step) + k] = static_cast<T>(is_exclusive ? before : totals[k]);
+      }
+    }
+  };
+  compiler.add_step("reduction", {x, y}, [=] {
+    lanes.for_each(2, [&](int64_t row, int64_t column, int64_t count) {
+      const int64_t start = lanes.start(row, column);
+      count == 1 ? sum_block(start, std::integral_constant<int64_t, 1>()) : sum_block(start, count);
+    });
+  });
+}
+
+bool running_sums(Compiler& compiler, const Node& node) {
+  static const std::map<DType, void (*)(Compiler&, const Node&, int64_t)> by_type = {
+      {DType::float32, add_running_sums<float, double>},
+      {DType::int32, add_running_sums<int32_t, uint64_t>},
+      {DType::int64, add_running_sums<int64_t, uint64_t>},
+  };
+  const Value& x = node.inputs[0];
+  if (node.inputs[1].known() == nullptr || !by_type.contains(x.dtype())) return false;
+  by_type.at(x.dtype())(compiler, node, normalize_axis(node.inputs[1].known()->integer(), x.rank()));
   return true;
 }
 
@@ -56,7 +82,7 @@ bool reduce(Compiler& compiler, const Node& node) {
 Kernels reduction() {
   return {
       {"GlobalAveragePool", reduce<sum, true>}, {"GlobalMaxPool", reduce<maximum>}, {"ReduceMax", reduce<maximum>},
-      {"ReduceMean", reduce<sum, true>},        {"ReduceMin", reduce<minimum>},     {"ReduceSum", reduce<sum>},
+      {"ReduceMean", reduce<sum, true>},        {"ReduceMin", reduce<minimum>},     {"ReduceSum", reduce<sum>}, {"ReduceProd", reduce<vector::Reduction::product>}, {"CumSum", running_sums, true},
   };
 }
 

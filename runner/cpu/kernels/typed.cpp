@@ -3,33 +3,31 @@
 #include "runner/cpu/quantized.h"
 #include "runner/cpu/runtime/blocks.h"
 #include "runner/cpu/vector/halves.h"
+#include "runner/cpu/vector/widest.h"
 
 namespace nncv::cpu {
 namespace {
 
 using Flag = uint8_t;
 
-template <class Y, class A, class B>
-void combine_block(const Blocks::Block& block, auto function) {
+// The compiler vectorizes the loops whose steps it can see.
+void with_steps(int64_t a_step, int64_t b_step, const auto& loop) {
+  constexpr std::integral_constant<int64_t, 0> stays;
+  constexpr std::integral_constant<int64_t, 1> moves;
+  if (a_step == 1 && b_step == 1) return loop(moves, moves);
+  if (a_step == 1 && b_step == 0) return loop(moves, stays);
+  if (a_step == 0 && b_step == 1) return loop(stays, moves);
+  loop(a_step, b_step);
+}
+
+template <class Y, class X, auto function>
+void combine_block(const Blocks::Block& block) {
   for (int64_t row = 0, count = block.columns; row < block.rows; ++row) {
     Y* __restrict y = block.row<Y>(0, row);
-    const A* a = block.row<A>(1, row);
-    const B* b = block.row<B>(2, row);
-    // The compiler vectorizes the loops whose steps it can see.
-    const auto loop = [=](auto a_step, auto b_step) {
+    const X *a = block.row<X>(1, row), *b = block.row<X>(2, row);
+    with_steps(block.step(1), block.step(2), [=](auto a_step, auto b_step) {
       for (int64_t k = 0; k < count; ++k) y[k] = static_cast<Y>(function(a[k * a_step], b[k * b_step]));
-    };
-    constexpr std::integral_constant<int64_t, 0> stays;
-    constexpr std::integral_constant<int64_t, 1> moves;
-    const int64_t a_step = block.step(1), b_step = block.step(2);
-    if (a_step == 1 && b_step == 1)
-      loop(moves, moves);
-    else if (a_step == 1 && b_step == 0)
-      loop(moves, stays);
-    else if (a_step == 0 && b_step == 1)
-      loop(stays, moves);
-    else
-      loop(a_step, b_step);
+    });
   }
 }
 
@@ -46,7 +44,7 @@ bool add_loop(Compiler& compiler, const Node& node, const Values& inputs, void (
 template <class Y, class X, auto function>
 bool combine(Compiler& compiler, const Node& node) {
   return add_loop(compiler, node, {node.inputs.front(), node.inputs.back()},
-                  [](const Blocks::Block& block) { combine_block<Y, X, X>(block, function); });
+                  vector::widest<combine_block<Y, X, function>, Blocks::Block>());
 }
 
 template <auto function>
@@ -70,6 +68,11 @@ bool on_integers(Compiler& compiler, const Node& node) {
 
 constexpr auto itself = [](auto x, auto) { return x; };
 constexpr auto is_set = [](auto x, auto) { return x != 0; };
+// As the reference does it: beyond 63 bits it wraps, and beyond 64 it stops.
+constexpr auto truncated = [](float x, float) {
+  const float wrapped = x >= 0x1p63F ? x - 0x1p64F : std::max(x, -0x1p63F);
+  return static_cast<int64_t>(x >= 0x1p64F ? -1 : (std::isnan(x) ? 0 : wrapped));
+};
 constexpr auto whole = [](float x, float) { return static_cast<int32_t>(std::isnan(x) ? 0 : x); };
 
 template <class X, class Y, void (*convert)(const X*, int64_t, Y*)>
@@ -95,6 +98,10 @@ bool cast(Compiler& compiler, const Node& node) {
       {{int32, int64}, combine<int64_t, int32_t, itself>},
       {{int64, float32}, combine<float, int64_t, itself>},
       {{int64, int32}, combine<int32_t, int64_t, itself>},
+      {{float32, int64}, combine<int64_t, float, truncated>},
+      {{float32, int32}, combine<int32_t, float, truncated>},
+      {{float32, boolean}, combine<Flag, float, is_set>},
+      {{boolean, int32}, combine<int32_t, Flag, is_set>},
       {{int64, boolean}, combine<Flag, int64_t, is_set>},
       {{float16, float32}, cast_halves<uint16_t, float, vector::widen>},
       {{float32, float16}, cast_halves<float, uint16_t, vector::narrow>},
@@ -115,21 +122,41 @@ template <class T>
 void choose(const Blocks::Block& block) {
   const int64_t condition_step = block.step(1), a_step = block.step(2), b_step = block.step(3);
   for (int64_t row = 0, count = block.columns; row < block.rows; ++row) {
-    T* y = block.row<T>(0, row);
+    T* __restrict y = block.row<T>(0, row);
     const Flag* condition = block.row<Flag>(1, row);
     const T *a = block.row<T>(2, row), *b = block.row<T>(3, row);
-    for (int64_t k = 0; k < count; ++k)
-      y[k] = *(condition[k * condition_step] != 0 ? a + (k * a_step) : b + (k * b_step));
+    with_steps(a_step, b_step, [=](auto a_moves, auto b_moves) {
+      const auto pick = [=](Flag is_set, int64_t k) {
+        const T yes = a[k * a_moves], no = b[k * b_moves];
+        y[k] = is_set != 0 ? yes : no;
+      };
+      if (condition_step == 1)
+        for (int64_t k = 0; k < count; ++k) pick(condition[k], k);
+      else
+        for (int64_t k = 0; k < count; ++k) pick(condition[k * condition_step], k);
+    });
   }
 }
 
 bool where(Compiler& compiler, const Node& node) {
-  switch (node.outputs[0].dtype()) {
-    case DType::float32: return add_loop(compiler, node, node.inputs, choose<float>);
-    case DType::int64: return add_loop(compiler, node, node.inputs, choose<int64_t>);
+  switch (size_of(node.outputs[0].dtype())) {
+    case 1: return add_loop(compiler, node, node.inputs, vector::widest<choose<uint8_t>, Blocks::Block>());
+    case 2: return add_loop(compiler, node, node.inputs, vector::widest<choose<uint16_t>, Blocks::Block>());
+    case 4: return add_loop(compiler, node, node.inputs, vector::widest<choose<uint32_t>, Blocks::Block>());
+    case 8: return add_loop(compiler, node, node.inputs, vector::widest<choose<uint64_t>, Blocks::Block>());
     default: return false;
   }
 }
+
+/// Any other divisor could be one that fails.
+template <auto function>
+bool by_positive_integer(Compiler& compiler, const Node& node) {
+  const Tensor* divisor = node.inputs[1].known();
+  if (divisor == nullptr || !is_integer(divisor->dtype()) || std::ranges::min(divisor->integers()) <= 0) return false;
+  return !AttributeReader(node.attributes).flag("fmod", false) && on_integers<function>(compiler, node);
+}
+
+constexpr auto remainder = [](auto x, auto divisor) { return (x % divisor) + (x % divisor < 0 ? divisor : 0); };
 
 bool is_nan(Compiler& compiler, const Node& node) {
   return node.inputs[0].dtype() == DType::float32 && combine<Flag, float, std::not_equal_to{}>(compiler, node);
@@ -142,6 +169,8 @@ Kernels typed() {
       {"Add", on_integers<std::plus{}>, true},
       {"Sub", on_integers<std::minus{}>, true},
       {"Mul", on_integers<std::multiplies{}>, true},
+      {"Div", by_positive_integer<std::divides{}>, true},
+      {"Mod", by_positive_integer<remainder>, true},
       {"And", combine<Flag, Flag, std::logical_and{}>, true},
       {"Or", combine<Flag, Flag, std::logical_or{}>, true},
       {"Not", combine<Flag, Flag, [](Flag x, Flag) { return x == 0; }>, true},

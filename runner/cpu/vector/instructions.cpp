@@ -30,7 +30,32 @@ void copy_row(const float* from, int64_t from_step, float* to, int64_t to_step, 
   _Pragma("GCC unroll 4") for (; k < count; ++k) to[k * to_step] = from[k * from_step];
 }
 
+/// For a source whose columns have no gaps. Shuffling the rows of a square together often enough transposes it.
+HWY_INLINE void copy_square(const Matrix& from, const Matrix& to) {
+  Vector square[lanes], shuffled[lanes];
+  NNCV_UNROLL for (int k = 0; k < lanes; ++k) square[k] = load(from.at(0, k).data);
+  NNCV_UNROLL for (int width = 1; width < lanes; width *= 2) {
+    NNCV_UNROLL for (int k = 0; k < lanes; k += 2) {
+      shuffled[k] = hn::InterleaveWholeLower(floats, square[k / 2], square[(k + lanes) / 2]);
+      shuffled[k + 1] = hn::InterleaveWholeUpper(floats, square[k / 2], square[(k + lanes) / 2]);
+    }
+    NNCV_UNROLL for (int k = 0; k < lanes; ++k) square[k] = shuffled[k];
+  }
+  NNCV_UNROLL for (int k = 0; k < lanes; ++k) store(square[k], to.at(k, 0).data);
+}
+
+// The last squares overlap those before them.
+HWY_NOINLINE void copy_crosswise(const Matrix from, const Matrix to, int64_t rows, int64_t columns) {
+  for (int64_t down = 0; down < rows; down += lanes) {
+    for (int64_t across = 0; across < columns; across += lanes) {
+      const int64_t row = std::min(down, rows - lanes), column = std::min(across, columns - lanes);
+      copy_square(from.at(row, column), to.at(row, column));
+    }
+  }
+}
+
 HWY_FLATTEN void copy(const Matrix from, const Matrix to, int64_t rows, int64_t columns) {
+  if (from.row_stride == 1 && to.column_stride == 1 && std::min(rows, columns) >= lanes) return copy_crosswise(from, to, rows, columns);
   for (int64_t row = 0; row < rows; ++row)
     copy_row(from.at(row, 0).data, from.column_stride, to.at(row, 0).data, to.column_stride, columns);
 }
@@ -51,14 +76,6 @@ HWY_INLINE void apply(auto function, Stream a, Stream b, Matrix y, int64_t rows,
   }
 }
 
-HWY_INLINE Vector call(float (*function)(float, float), Vector a, Vector b) {
-  float left[lanes], right[lanes];
-  store(a, left);
-  store(b, right);
-  std::ranges::transform(left, right, left, function);
-  return load(left);
-}
-
 HWY_INLINE void perform(const Instruction& instruction, Stream left, Stream right, const Matrix& y, int64_t rows,
                         int64_t columns) {
   if (!left.has_gaps(columns) && !right.has_gaps(columns) && y.row_stride == columns) columns *= std::exchange(rows, 1);
@@ -75,6 +92,14 @@ HWY_INLINE void perform(const Instruction& instruction, Stream left, Stream righ
       return run([](Vector a, Vector b) { return hn::IfThenElse(a > all(0), a, exp_minus_one(a) * b); });
     case Operation::abs: return run([](Vector a, Vector) { return hn::Abs(a); });
     case Operation::round: return run([](Vector a, Vector) { return hn::Round(a); });
+    case Operation::floor: return run([](Vector a, Vector) { return hn::Floor(a); });
+    case Operation::ceil: return run([](Vector a, Vector) { return hn::Ceil(a); });
+    case Operation::sign: return run([](Vector a, Vector) { return sign(a); });
+    case Operation::power: return run([](Vector a, Vector b) { return power(a, b); });
+    case Operation::log: return run([](Vector a, Vector) { return log(a); });
+    case Operation::sin: return run([](Vector a, Vector) { return sin(a); });
+    case Operation::cos: return run([](Vector a, Vector) { return cos(a); });
+    case Operation::softplus: return run([](Vector a, Vector) { return softplus(a); });
     case Operation::sqrt: return run([](Vector a, Vector) { return hn::Sqrt(a); });
     case Operation::exp: return run([](Vector a, Vector) { return exp(a); });
     case Operation::erf: return run([](Vector a, Vector) { return erf(a); });

@@ -1,8 +1,11 @@
 // Included once for each target. The polynomials are least-squares fits, and each function is right to a few units in
 // the last place.
+#include <cfloat>
 #include <numbers>
 
 #include "runner/cpu/vector/simd.h"
+
+#include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace nncv::cpu::vector::HWY_NAMESPACE {
@@ -73,6 +76,56 @@ HWY_INLINE Vector erf(Vector x) {
 
 HWY_INLINE Vector gelu(Vector x) {
   return x * hn::MulAdd(erf(x * all(1 / std::numbers::sqrt2_v<float>)), all(0.5F), all(0.5F));
+}
+
+HWY_INLINE Vector sign(Vector x) { return hn::IfThenElse(hn::Abs(x) > all(0), hn::CopySignToAbs(all(1), x), x); }
+
+HWY_INLINE Vector softplus(Vector x) { return at_least(x, all(0)) + hn::Log1p(floats, exp(hn::Neg(hn::Abs(x)))); }
+
+/// A function of one element at a time.
+HWY_INLINE Vector call(float (*function)(float, float), Vector a, Vector b) {
+  float left[lanes], right[lanes];
+  store(a, left);
+  store(b, right);
+  for (int64_t k = 0; k < lanes; ++k) left[k] = function(left[k], right[k]);
+  return load(left);
+}
+
+HWY_INLINE bool lies_within(Vector x, float low, float high) { return hn::AllTrue(floats, hn::And(x >= all(low), x <= all(high))); }
+
+/// Where Highway's waves hold.
+constexpr float widest_angle = 39000;
+
+HWY_INLINE Vector sin(Vector x) {
+  return lies_within(x, -widest_angle, widest_angle) ? hn::Sin(floats, x) : call([](float a, float) { return std::sin(a); }, x, x);
+}
+
+HWY_INLINE Vector cos(Vector x) {
+  return lies_within(x, -widest_angle, widest_angle) ? hn::Cos(floats, x) : call([](float a, float) { return std::cos(a); }, x, x);
+}
+
+// Models round logarithms and powers to whole numbers, so these are computed in doubles, to be right to the last bit.
+constexpr hn::Repartition<double, decltype(floats)> doubles;
+using Doubles = hn::Vec<decltype(doubles)>;
+
+HWY_INLINE Vector in_doubles(Vector a, Vector b, auto function) {
+  const hn::Half<decltype(floats)> half;
+  const Doubles lower = function(hn::PromoteLowerTo(doubles, a), hn::PromoteLowerTo(doubles, b));
+  const Doubles upper = function(hn::PromoteUpperTo(doubles, a), hn::PromoteUpperTo(doubles, b));
+  return hn::Combine(floats, hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
+}
+
+HWY_INLINE Vector log(Vector x) {
+  if (!lies_within(x, FLT_TRUE_MIN, FLT_MAX)) return call([](float a, float) { return std::log(a); }, x, x);
+  return in_doubles(x, x, [](Doubles a, Doubles) { return hn::Log(doubles, a); });
+}
+
+HWY_INLINE Vector power(Vector x, Vector y) {
+  if (!lies_within(x, FLT_TRUE_MIN, FLT_MAX) || !lies_within(y, -FLT_MAX, FLT_MAX)) return call([](float a, float b) { return std::pow(a, b); }, x, y);
+  return in_doubles(x, y, [](Doubles a, Doubles b) {
+    const Doubles beyond_floats = hn::Set(doubles, 128);
+    return hn::Exp(doubles, hn::Clamp(hn::Log(doubles, a) * b, hn::Neg(beyond_floats), beyond_floats));
+  });
 }
 
 HWY_INLINE Vector hard_swish(Vector x) { return x * clamped((x + all(3)) * all(1.0F / 6), all(0), all(1)); }

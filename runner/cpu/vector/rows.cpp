@@ -9,6 +9,8 @@
 #include <hwy/foreach_target.h>
 
 #include "runner/cpu/vector/math.h"
+#include <algorithm>
+#include <functional>
 
 HWY_BEFORE_NAMESPACE();
 namespace nncv::cpu::vector::HWY_NAMESPACE {
@@ -18,6 +20,16 @@ struct Sum {
   static constexpr float identity = 0;
   static HWY_INLINE Vector of(Vector a, Vector b) { return a + b; }
   static HWY_INLINE float across(Vector a) { return hn::ReduceSum(floats, a); }
+};
+
+struct Product {
+  static constexpr float identity = 1;
+  static HWY_INLINE Vector of(Vector a, Vector b) { return a * b; }
+  static HWY_INLINE float across(Vector a) {
+    float factors[lanes];
+    store(a, factors);
+    return std::ranges::fold_left(factors, identity, std::multiplies{});
+  }
 };
 
 struct Maximum {
@@ -99,7 +111,7 @@ void reduce_as(const float* x, int64_t length, int64_t stride, int64_t count, fl
 }
 
 void reduce(Reduction kind, const float* x, int64_t length, int64_t stride, int64_t count, float divisor, float* y) {
-  constexpr std::array by_kind{reduce_as<Sum>, reduce_as<Maximum>, reduce_as<Minimum>};
+  constexpr std::array by_kind{reduce_as<Sum>, reduce_as<Maximum>, reduce_as<Minimum>, reduce_as<Product>};
   by_kind[static_cast<size_t>(kind)](x, length, stride, count, divisor, y);
 }
 
@@ -114,6 +126,21 @@ void softmax(const float* x, int64_t length, bool as_logarithm, float* y) {
     map_row(x, length, y, [largest, shift = std::log(total)](Vector v) { return v - all(largest) - all(shift); });
   else
     map_row(y, length, y, [scale = 1 / total](Vector v) { return v * all(scale); });
+}
+
+void softmax_columns(const float* x, int64_t length, int64_t stride, int64_t count, float* y) {
+  for (int64_t column = 0; column < count; column += lanes) {
+    const int64_t left = count - column, end = column + (length * stride);
+    Vector largest = all(-HUGE_VALF), total = all(0);
+    for (int64_t k = column; k < end; k += stride) largest = larger(largest, load(x + k, left));
+    for (int64_t k = column; k < end; k += stride) {
+      const Vector power = exp(load(x + k, left) - largest);
+      store(power, y + k, left);
+      total += power;
+    }
+    const Vector scale = all(1) / total;
+    for (int64_t k = column; k < end; k += stride) store(load(y + k, left) * scale, y + k, left);
+  }
 }
 
 // The mean is taken off before squaring, since it may be far larger than the deviation.
@@ -137,6 +164,7 @@ namespace nncv::cpu::vector {
 
 HWY_EXPORT(reduce);
 HWY_EXPORT(softmax);
+HWY_EXPORT(softmax_columns);
 HWY_EXPORT(standardize);
 
 void reduce(Reduction kind, const float* x, int64_t length, int64_t stride, int64_t count, float divisor, float* y) {
@@ -145,6 +173,10 @@ void reduce(Reduction kind, const float* x, int64_t length, int64_t stride, int6
 
 void softmax(const float* x, int64_t length, bool as_logarithm, float* y) {
   HWY_DYNAMIC_DISPATCH(softmax)(x, length, as_logarithm, y);
+}
+
+void softmax_columns(const float* x, int64_t length, int64_t stride, int64_t count, float* y) {
+  HWY_DYNAMIC_DISPATCH(softmax_columns)(x, length, stride, count, y);
 }
 
 void standardize(const float* x, int64_t length, float epsilon, float* y) {

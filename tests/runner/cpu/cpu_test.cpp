@@ -150,7 +150,7 @@ TEST(Cpu, KeepsToOneThreadWhereThatIsQuicker) {
   const auto runs_alone = [](double together, double alone) {
     cpu::Pace pace;
     int count = 0;
-    for (int run = 0; run < 100; ++run) {
+    for (int run = 0; run < 200; ++run) {
       count += pace.goes_alone() ? 1 : 0;
       pace.record(pace.goes_alone() ? alone : together);
     }

@@ -1,64 +1,9 @@
 // Each kernel against the reference, on sizes that fill no vector, tile or block evenly.
-#include "reference/reference.h"
-#include "tests/runner/cpu/random_cases.h"
+#include "tests/runner/cpu/kernel_case.h"
 #include "tests/support/support.h"
 
 namespace nncv::test {
 namespace {
-
-bool either() { return between(0, 1) == 0; }
-
-class Case : public Emitter {
- public:
-  explicit Case(Builder& builder) : Emitter(builder, {}) {}
-
-  Value input(const Tensor& tensor) {
-    inputs_.emplace_back(tensor);
-    return builder().add_input(fmt::format("x{}", inputs_.size()), type_of(tensor));
-  }
-
-  /// An input whose axes lie in memory in a random order.
-  Value turned_input(const Ints& extents) {
-    Ints order = iota(0, std::ssize(extents)), back = order;
-    for (int64_t k = std::ssize(order) - 1; k > 0; --k) std::swap(order[k], order[between(0, k)]);
-    std::ranges::sort(back, {}, [&](int64_t axis) { return order[axis]; });
-    return transpose(input(noise(picked(extents, order))), back);
-  }
-
-  /// Mostly a weight.
-  Value parameter(const Ints& extents) { return between(0, 3) > 0 ? constant(noise(extents)) : input(noise(extents)); }
-
-  /// Some of the nodes that a kernel may take into its epilogue.
-  Value followed(Value y, int64_t channel_axis) {
-    const Ints per_channel = replaced(Ints(y.rank(), 1), channel_axis, y.dim(channel_axis).value());
-    if (either()) y = mul(y, parameter(per_channel));
-    if (either()) y = sub(y, parameter(per_channel));
-    if (either()) y = add(turned_input(y.extents()), y);
-    if (either()) y = either() ? emit("Relu", {y}) : clip(y, -0.5, 2);
-    if (either()) y = mul(y, emit("Sigmoid", {y}));
-    return between(0, 3) == 0 ? concat({input(noise(y.extents())), y}, between(0, y.rank() - 1)) : y;
-  }
-
-  void check(const Values& outputs) {
-    if (between(0, 4) == 0 && inputs_[0].tensor().dtype() == DType::float32) {
-      Tensor spoiled = floats(inputs_[0].tensor().extents(), inputs_[0].tensor().reals());
-      spoiled.mutable_data<float>()[between(0, spoiled.count() - 1)] = NAN;
-      inputs_[0] = spoiled;
-    }
-    assert_agreement(builder().finish(outputs), inputs_);
-  }
-
- private:
-  Data inputs_;
-};
-
-testing::AssertionResult agrees(int cases, const std::function<Values(Case&)>& build) {
-  return holds_for_all(cases, [&] {
-    Builder builder(reference::evaluate);
-    Case test(builder);
-    test.check(build(test));
-  });
-}
 
 struct Sliding {
   explicit Sliding(int64_t rank, int64_t most_size) : kernel(several(rank, 1, rank < 3 ? 5 : 2)) {
@@ -146,6 +91,8 @@ TEST(CpuKernels, Multiply) {
   EXPECT_TRUE(agrees(150, [](Case& test) -> Values {
     const int64_t rows = between(1, either() ? 13 : 230), depth = between(1, 70), columns = between(1, 110),
                   batch = between(1, 3);
+    if (between(0, 7) == 0)
+      return {test.emit("Einsum", {test.turned_input({rows, batch, depth}), test.parameter({columns, depth, batch})}, {{"equation", "qhd,kdh->" + one_of({"hqk", "kq", "qh"})}})};
     if (between(0, 3) == 0) {
       const Attributes attributes = {{"transA", 1}, {"transB", 1}, {"alpha", 0.5}, {"beta", 2.0}};
       return {test.followed(test.emit("Gemm",
@@ -194,7 +141,7 @@ TEST(CpuKernels, NormalizeAndReduce) {
       case 3: return {test.emit("InstanceNormalization", tables({channels}), {epsilon})};
       case 4: return {test.emit("GroupNormalization", tables({channels}), {{"num_groups", 2}, epsilon})};
       default:
-        return {test.reduce(one_of({"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"}), x,
+        return {test.reduce(one_of({"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL1", "ReduceL2"}), x,
                             iota(axis, between(axis + 1, 4)), either())};
     }
   }));
@@ -233,7 +180,7 @@ TEST(CpuKernels, ChainElementWiseOps) {
       const Value other =
           either() ? earlier() : test.parameter(mapped(extents, [](int64_t extent) { return either() ? extent : 1; }));
       values.push_back(
-          either() ? test.emit(one_of({"Tanh", "Erf", "Sigmoid", "Softsign", "Sin", "Neg", "Gelu", "Mish", "Selu"}),
+          either() ? test.emit(one_of({"Tanh", "Erf", "Sigmoid", "Softsign", "Sin", "Cos", "Softplus", "Neg", "Gelu", "Mish", "Selu"}),
                                {values.back()})
                    : test.binary(one_of({"Add", "Sub", "Max", "Min", "PRelu"}), values.back(), other));
     }
@@ -254,27 +201,6 @@ TEST(CpuKernels, CompareCastAndChoose) {
     const Value mask = test.binary(one_of({"And", "Or"}), less, test.emit("Not", {test.binary("Equal", a, operand())}));
     return {test.cast(mask, DType::float32),
             test.cast(test.where(mask, test.binary(one_of({"Add", "Sub", "Mul"}), a, b), b), DType::float32)};
-  }));
-}
-
-TEST(CpuKernels, Rearrange) {
-  EXPECT_TRUE(agrees(100, [](Case& test) -> Values {
-    const Value x = test.turned_input({2, 8, 2 * between(1, 3), 2 * between(1, 9)});
-    const Value rows = constant(integers({2, 2}, {0, between(-8, 7), 1, between(-8, 7)}));
-    switch (between(0, 6)) {
-      case 0: return {test.emit("ScatterND", {x, rows, test.turned_input(drop(replaced(x.extents(), 1, 2), 1))})};
-      case 1: return {test.emit("GatherND", {x, rows})};
-      case 2:
-        return {test.emit("Gather",
-                          {x, either() ? constant(several(5, -2, 1)) : test.input(integers({3}, several(3, -2, 1)))},
-                          {{"axis", between(0, 3)}})};
-      case 3:
-        return {test.emit("Pad", {x, constant(several(8, 0, 1))},
-                          {{"mode", one_of({"constant", "reflect", "edge", "wrap"})}})};
-      case 4: return {test.emit("Tile", {x, constant(several(4, 1, 2))})};
-      case 5: return {test.emit("DepthToSpace", {x}, {{"blocksize", 2}, {"mode", one_of({"DCR", "CRD"})}})};
-      default: return {test.emit("SpaceToDepth", {test.slice(x, 1, between(0, 1), 8, 2)}, {{"blocksize", 2}})};
-    }
   }));
 }
 
