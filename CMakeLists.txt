@@ -121,7 +121,7 @@ nncv_folder(cli COMPILED_LIKE graph USES nncv_jobs
 # Only kernels are worth the longer compile.
 foreach(kernels nncv_reference nncv_runner)
   target_compile_options(${kernels} PRIVATE $<$<CONFIG:Release>:-O2>
-                         $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+                         -fno-trapping-math $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 endforeach()
 
 # For --version. These libraries tell theirs only in a header, or to pkg-config.

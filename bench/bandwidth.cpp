@@ -7,7 +7,8 @@
 #include <cstdio>
 
 int main() {
-  constexpr int64_t bytes = int64_t{1} << 30, count = bytes / sizeof(int32_t), streams = 4, length = count / streams;
+  constexpr int64_t bytes = int64_t{1} << 30, count = bytes / sizeof(int32_t), streams = 8,
+ length = count / streams;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   madvise(memory, bytes, MADV_HUGEPAGE);
   auto* numbers = static_cast<int32_t*>(memory);
@@ -19,7 +20,7 @@ int main() {
     int32_t sum = 0;
 #pragma omp parallel for simd reduction(+ : sum)
     for (int64_t k = 0; k < length; ++k)
-      sum += numbers[k] + numbers[length + k] + numbers[(2 * length) + k] + numbers[(3 * length) + k];
+      for (int64_t stream = 0; stream < streams; ++stream) sum += numbers[(stream * length) + k];
     best = std::max(best, static_cast<double>(sum) * sizeof(int32_t) / (omp_get_wtime() - start) / 1e9);
   }
   std::printf("%.1f\n", best);

@@ -155,7 +155,7 @@ SAMPLING = [
     single("MaxPool", floats(1, 64, 112, 112), kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4),
     single("AveragePool", floats(*PICTURE), kernel_shape=[2, 2], strides=[2, 2]),
     single("GlobalAveragePool", floats(1, 1280, 7, 7)),
-    single("STFT", floats(1, 48000, 1), 160, np.hanning(400), 400),
+    single("STFT", floats(1, 48000, 1), 160, np.hanning(512), 512),
     single("DFT", floats(300, 512, 1), onesided=1),
 ]
 PRODUCTS = [

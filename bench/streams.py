@@ -15,9 +15,8 @@ from whole_commands import print_header, print_row
 SCRIPT = Path(__file__).with_name("run_streams.py")
 PROMPT, NEW_TOKENS = ",".join(map(str, range(1000, 1032))), 64
 MEAN_POOLING = """pooling () => (float[N, 384] embedding) {
-    last = Constant<value_ints = [2]>()  tokens = Constant<value_ints = [1]>()
-    column = Unsqueeze(attention_mask, last)  mask = Cast<to = 1>(column)  masked = Mul(last_hidden_state, mask)
-    sums = ReduceSum<keepdims = 0>(masked, tokens)  counts = ReduceSum<keepdims = 0>(mask, tokens)
+    column = Unsqueeze<axes = [2]>(attention_mask)  mask = Cast<to = 1>(column)  masked = Mul(last_hidden_state, mask)
+    sums = ReduceSum<axes = [1], keepdims = 0>(masked)  counts = ReduceSum<axes = [1], keepdims = 0>(mask)
     embedding = Div(sums, counts)
 }"""
 
@@ -28,7 +27,7 @@ def column_of(path: Path, name: str) -> list[object]:
 
 def compare_sentences(nncv: Path, threads: int, rounds: int, folder: Path) -> None:
     pooling = onnx.parser.parse_graph(MEAN_POOLING)
-    encoder = onnx.version_converter.convert_version(onnx.load(models.minilm(folder)[0]), 13)
+    encoder = onnx.load(models.minilm(folder)[0])
     encoder.graph.node.extend(pooling.node)
     encoder.graph.output[0].CopyFrom(pooling.output[0])
     model, sentences, ours, theirs = (folder / name for name in ("pooled.onnx", "in.jsonl", "a.jsonl", "b.jsonl"))

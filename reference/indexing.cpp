@@ -66,9 +66,11 @@ void scatter(Call& call, const Ints& targets) {
 }
 
 Ints positions_of_true(const Tensor& tensor) {
-  const Ints truths = tensor.cast(DType::boolean).integers();
-  Ints positions = iota(0, tensor.count());
-  std::erase_if(positions, [&](int64_t k) { return truths[k] == 0; });
+  const Tensor truths = tensor.cast(DType::boolean);
+  Ints positions(tensor.count());
+  int64_t found = 0;
+  for (int64_t k = 0; const char truth : truths.bytes()) positions[std::exchange(found, found + (truth != 0 ? 1 : 0))] = k++;
+  positions.resize(found);
   return positions;
 }
 
@@ -79,11 +81,14 @@ void compress(Call& call) {
 
 void non_zero(Call& call) {
   const Tensor& x = call.input(0);
-  const Ints found = positions_of_true(x), strides = strides_of(x.extents());
-  Ints coordinates;
-  for (int64_t axis = 0; axis < x.rank(); ++axis)
-    for (const int64_t position : found) coordinates.push_back(position / strides[axis] % x.extents()[axis]);
-  call.set_output(0, Tensor::of(DType::int64, {x.rank(), std::ssize(found)}, coordinates));
+  Ints rests = positions_of_true(x);
+  Tensor coordinates(DType::int64, {x.rank(), std::ssize(rests)});
+  for (int64_t axis = x.rank() - 1; axis >= 0; --axis) {
+    const int64_t size = x.extents()[axis];
+    int64_t* row = coordinates.mutable_data<int64_t>() + (axis * rests.size());
+    for (int64_t& rest : rests) *row++ = rest < size ? std::exchange(rest, 0) : std::exchange(rest, rest / size) % size;
+  }
+  call.set_output(0, coordinates);
 }
 
 void one_hot(Call& call) {

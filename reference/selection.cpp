@@ -1,6 +1,7 @@
 #include "reference/families.h"
 #include "reference/indexing.h"
 #include "reference/ranks.h"
+#include <queue>
 
 namespace nncv::reference {
 namespace {
@@ -36,14 +37,16 @@ void non_max_suppression(Call& call) {
   Ints selected;
   int64_t list = 0;
   for_each_lane(call.input(1).extents(), {2}, [&](Lane lane) {
-    Ints order = iota(0, std::ssize(lane));
-    std::erase_if(order, [&](int64_t k) { return !(scores[lane[k]] > least_score); });
-    std::ranges::stable_sort(order, std::greater{}, [&](int64_t k) { return scores[lane[k]]; });
+    // Few of them are ever looked at, so they are not sorted. Of equal scores, the earlier box comes first.
+    std::vector<std::pair<double, int64_t>> candidates;
+    for (int64_t k = 0; k < std::ssize(lane); ++k)
+      if (scores[lane[k]] > least_score) candidates.emplace_back(scores[lane[k]], -k);
+
     std::vector<Box> kept;
-    for (const int64_t k : order) {
-      if (std::ssize(kept) >= most) break;
+    for (std::priority_queue best(std::less{}, std::move(candidates)); !best.empty() && std::ssize(kept) < most; best.pop()) {
+      const int64_t k = -best.top().second;
       const Box box(&corners[4 * ((list / classes * lane.size()) + k)], is_centred);
-      if (std::ranges::any_of(kept, [&](const Box& better) { return overlap(better, box) > most_overlap; })) continue;
+      if (std::ranges::count_if(kept, [&](const Box& better) { return overlap(better, box) > most_overlap; }) > 0) continue;
       kept.push_back(box);
       selected.insert(selected.end(), {list / classes, list % classes, k});
     }

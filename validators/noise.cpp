@@ -67,6 +67,14 @@ Tensor with_swallowing_terms(const Tensor& noisy, const Tensor& clean, const Dat
   return Tensor::of(clean.dtype(), clean.extents(), values);
 }
 
+// A fast Fourier transform spreads the error of its largest result over all, even those that are exactly 0.
+double absolute_error(const Node& node, const Data& results) {
+  if (node.op != "DFT" && node.op != "STFT") return has_trait(node, Trait::approximates) ? error_of_approximations : 0;
+  double largest = 0;
+  for (const double value : results[0].tensor().reals()) largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+  return largest * error_of_wide_floats * precision_of(results[0].tensor().dtype() == DType::float64 ? DType::float64 : DType::float32);
+}
+
 double growth_of_error(const Data& operands, const Tensor& result) {
   if (operands.empty() || !operands[0].is<Tensor>() || result.count() == 0 || bits_of(result.dtype()) < 32) return 1;
   const double terms = static_cast<double>(operands[0].tensor().count()) / static_cast<double>(result.count());
@@ -93,11 +101,13 @@ Data Noise::operator()(const Node& node, const Data& operands, const Stepper::Co
     if (is_plain) return results;
     Data moved = operands;
     if (const auto k = operand_to_disturb(node, operands)) moved[*k] = disturbed(moved[*k].tensor(), 1, 0, false);
+    // Kernels work out where they sample in floats.
+    if (node.op == "RoiAlign") moved[1] = disturbed(moved[1].tensor(), 4 / error_of_wide_floats, 0, true);
     results = compute(moved);
     // Results that stay round are picked, as the number of a tree's leaf is.
     if (std::ranges::all_of(results, holds_round_numbers)) return results;
   }
-  const double absolute = has_trait(node, Trait::approximates) ? error_of_approximations : 0;
+  const double absolute = absolute_error(node, results);
   for (Datum& result : results) {
     if (!holds_floats(result)) continue;
     const Tensor clean = result.tensor(),

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "graph/base/diagnostic.h"
+#include "graph/base/mapped_pages.h"
 
 namespace nncv {
 namespace {
@@ -53,7 +54,8 @@ Bytes map_file(const Path& path) {
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
   close(file);
   if (start == MAP_FAILED) cannot("read", path);
-  Bytes bytes{{static_cast<const char*>(start), size}, {start, [size](void* mapped) { munmap(mapped, size); }}};
+  const std::string_view mapped(static_cast<const char*>(start), size);
+  Bytes bytes{mapped, own_mapping(mapped)};
 
   if (bytes.view.starts_with("version https://git-lfs"))
     fail(code::damaged_file, "{} is a Git LFS pointer, not the file itself; fetch that with `git lfs pull`",

@@ -1,6 +1,7 @@
 #include "runner/cpu/compiler.h"
 
 #include "graph/base/blame.h"
+#include "graph/ops/op.h"
 #include "passes/fuse/matcher.h"
 #include "reference/reference.h"
 #include "runner/cpu/fusion/pipeline.h"
@@ -9,9 +10,10 @@
 namespace nncv::cpu {
 namespace {
 
+// The shape of a scalar is an empty list.
 bool has_empty_tensor(const Node& node) {
   const auto is_empty = [](const Value& value) { return product(value.extents()) == 0; };
-  return std::ranges::any_of(node.reads(), is_empty) || std::ranges::any_of(node.outputs, is_empty);
+  return std::ranges::any_of(node.outputs, is_empty) || (!has_trait(node, Trait::reshapes) && std::ranges::any_of(node.reads(), is_empty));
 }
 
 bool suits(const Kernel& kernel, const Node& node) {

@@ -46,7 +46,16 @@ Term power(const Operands& in) {
   const vector::Source exponent = in.inputs[1]->source;
   if (exponent.index < 0 && exponent.constant == 2) return in.x * in.x;
   if (exponent.index < 0 && exponent.constant == 3) return in.x * in.x * in.x;
+  if (exponent.index < 0 && exponent.constant == 0.75F) {
+    const Term root = apply(Operation::sqrt, in.x);
+    return root * apply(Operation::sqrt, root);
+  }
   return apply(Operation::power, in.x, *in.inputs[1]);
+}
+
+Term mish(const Operands& in) {
+  const Term power = apply(Operation::exp, min(in.x, 20)), excess = power * (power + 2);
+  return in.x * (excess / (excess + 2));
 }
 
 Term gelu(const Operands& in) {
@@ -88,13 +97,13 @@ const std::map<std::string_view, Term (*)(const Operands&)> formulas = {
     {"HardSigmoid", [](const Operands& in) { return unit_clip((in.x * in.real("alpha")) + in.real("beta")); }},
     {"HardSwish", unary<Operation::hard_swish>},
     {"LeakyRelu", [](const Operands& in) { return apply(Operation::leak, in.x, in.real("alpha")); }},
-    {"Mish", [](const Operands& in) { return in.x * tanh(apply(Operation::softplus, in.x)); }},
+    {"Mish", mish},
     {"PRelu", binary<Operation::leak>},
     {"Relu", [](const Operands& in) { return max(in.x, 0); }},
     {"Selu", [](const Operands& in) { return apply(Operation::elu, in.x, in.real("alpha")) * in.real("gamma"); }},
     {"Sigmoid", unary<Operation::sigmoid>},
     {"Softsign", [](const Operands& in) { return in.x / (apply(Operation::abs, in.x) + 1); }},
-    {"Swish", [](const Operands& in) { return in.x * sigmoid(in.x * in.real("alpha")); }},
+    {"Swish", [](const Operands& in) { return in.x * sigmoid(in.real("alpha") == 1 ? in.x : in.x * in.real("alpha")); }},
 };
 
 bool compile_chain(Compiler& compiler, const Node& node) {

@@ -2,6 +2,7 @@
 #include "runner/cpu/compiler.h"
 #include "runner/cpu/kernels/lanes.h"
 #include "runner/cpu/vector/rows.h"
+#include "runner/cpu/vector/widest.h"
 
 namespace nncv::cpu {
 namespace {
@@ -37,6 +38,30 @@ bool reduce(Compiler& compiler, const Node& node) {
   return true;
 }
 
+template <class T>
+struct RunningSums {
+  const T* x;
+  T* y;
+  int64_t length, step, count;
+  bool is_exclusive;
+};
+
+template <class T, class Total>
+void sum_along(const RunningSums<T>& lanes) {
+  const auto sum = [lanes](auto count) {
+    std::array<Total, Lanes::block> totals{};
+    for (int64_t place = 0; place < lanes.length; ++place) {
+      const T* __restrict from = lanes.x + (place * lanes.step);
+      T* __restrict to = lanes.y + (place * lanes.step);
+      if (lanes.is_exclusive)
+        for (int64_t k = 0; k < count; ++k) to[k] = static_cast<T>(std::exchange(totals[k], totals[k] + from[k]));
+      else
+        for (int64_t k = 0; k < count; ++k) to[k] = static_cast<T>(totals[k] += from[k]);
+    }
+  };
+  lanes.count == 1 ? sum(std::integral_constant<int64_t, 1>()) : sum(lanes.count);
+}
+
 template <class T, class Total>
 void add_running_sums(Compiler& compiler, const Node& node, int64_t axis) {
   const AttributeReader attributes(node.attributes);
@@ -44,23 +69,10 @@ void add_running_sums(Compiler& compiler, const Node& node, int64_t axis) {
   const View x = compiler.dense(node.inputs[0], order), y = compiler.output(node.outputs[0], order);
   const Lanes lanes = Lanes::along(x, axis);
   const bool is_exclusive = attributes.flag("exclusive"), is_reversed = attributes.flag("reverse");
-  const int64_t step = is_reversed ? -lanes.inner : lanes.inner, origin = is_reversed ? (lanes.length - 1) * lanes.inner : 0;
-
-  const auto sum_block = [=](int64_t start, auto count) {
-    std::array<Total, Lanes::block> totals{};
-    const T* __restrict from = x.data<T>() + start + origin;
-    T* __restrict to = y.data<T>() + start + origin;
-    for (int64_t place = 0; place < lanes.length; ++place) {
-      for (int64_t k = 0; k < count; ++k) {
-        const Total before = std::exchange(totals[k], totals[k] + from[(place * step) + k]);
-        to[(place * step) + k] = static_cast<T>(is_exclusive ? before : totals[k]);
-      }
-    }
-  };
-  compiler.add_step("reduction", {x, y}, [=] {
+  compiler.add_step("reduction", {x, y}, [=, sum = vector::widest<sum_along<T, Total>, RunningSums<T>>()] {
     lanes.for_each(2, [&](int64_t row, int64_t column, int64_t count) {
-      const int64_t start = lanes.start(row, column);
-      count == 1 ? sum_block(start, std::integral_constant<int64_t, 1>()) : sum_block(start, count);
+      const int64_t start = lanes.start(row, column) + (is_reversed ? (lanes.length - 1) * lanes.inner : 0);
+      sum({x.data<T>() + start, y.data<T>() + start, lanes.length, is_reversed ? -lanes.inner : lanes.inner, count, is_exclusive});
     });
   });
 }

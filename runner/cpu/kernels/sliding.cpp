@@ -26,7 +26,7 @@ std::vector<Ints> taps_inside(ops::Window window, const Ints& axes, const Ints& 
 Sliding::Sliding(const View& x, const Ints& y_extents, const ops::Window& window, const std::optional<View>& weights)
     : x_(x),
       window_(window),
-      has_weights_(weights),
+      weights_(weights),
       width_(y_extents.back()),
       step_(x.strides.back() * window.strides.back()) {
   const int64_t last_axis = window.rank() - 1;
@@ -64,17 +64,17 @@ Sliding::Sliding(const View& x, const Ints& y_extents, const ops::Window& window
 }
 
 void Sliding::run_rows(const float* image, int64_t begin, int64_t end, const Target& target) const {
-  const auto slide = has_weights_ ? vector::slide_weighted_sum : vector::slide_maximum;
+  const auto slide = weights_ ? vector::slide_weighted_sum : vector::slide_maximum;
   for (int64_t row = begin; row < end; ++row) {
     const Target line = target.at((row - begin) * width_, 0);
-    slide({stretches_[rows_[row].stretches], image + rows_[row].offset, step_, x_.extents[1]}, line.sink);
+    slide({stretches_[rows_[row].stretches], image + rows_[row].offset, step_, x_.extents[1], weights_ ? weights_->extents[1] : 1, weights_ ? weights_->strides[1] : 0}, line.sink);
     line.finish(width_, x_.extents[1]);
   }
 }
 
 void Sliding::run_whole(const Epilogue& epilogue) const {
   const int64_t height = std::ssize(rows_);
-  parallel_for(x_.extents[0] * height, width_ * x_.extents[1] * product(window_.kernel) / 2,
+  parallel_for(x_.extents[0] * height, width_ * x_.extents[1] * product(window_.kernel) * (weights_ ? weights_->extents[1] : 1) / 2,
                [&](int64_t begin, int64_t end) {
                  for (int64_t k = begin; k < end; ++k)
                    run_rows(x_.data() + (k / height * x_.strides[0]), k % height, (k % height) + 1,
@@ -97,25 +97,29 @@ void Sliding::add_stage(Compiler& compiler, const Value& input, const Epilogue& 
   compiler.add_stage(std::move(stage));
 }
 
-View reserve_sliding_weights(Compiler& compiler, const ops::Window& window, int64_t channels) {
-  return compiler.program().reserve_floats({product(window.kernel), rounded_up(channels, vector::lane_count())});
+View reserve_sliding_weights(Compiler& compiler, const ops::Window& window, int64_t channels, int64_t group) {
+  return compiler.program().reserve_floats({product(window.kernel), group, rounded_up(channels, vector::lane_count())});
 }
 
+// A product for each group would leave most of a vector's lanes idle.
 bool add_depthwise(Compiler& compiler, const Convolution& convolution) {
   const View& stored = convolution.weight;
   const ops::Window& window = convolution.window;
-  const int64_t channels = convolution.groups();
-  if (channels == 1 || convolution.channels() * convolution.filters() != 1 || !stored.buffer->is_constant) return false;
+  const int64_t group = convolution.channels(), channels = convolution.groups() * group;
+  if (convolution.groups() == 1 || convolution.filters() != group || vector::lane_count() % group != 0 || !stored.buffer->is_constant) return false;
 
   const View x = compiler.in_rows(convolution.x, channels_last(convolution.x.rank()));
   const Epilogue epilogue = convolution.epilogue(compiler);
-  const View weights = reserve_sliding_weights(compiler, window, channels);
-  const Ints taps = stored.offsets(iota(1, 1 + window.rank()));
-  for (int64_t tap = 0; tap < std::ssize(taps); ++tap) {
-    float* to = weights.data() + (tap * weights.strides[0]);
-    for (int64_t c = 0; c < channels; ++c)
-      to[c] =
-          stored.element((c * stored.strides[0]) + taps[tap]) * (epilogue.scales().empty() ? 1 : epilogue.scales()[c]);
+  const View weights = reserve_sliding_weights(compiler, window, channels, group);
+  const Ints taps = stored.offsets(iota(1, 1 + window.rank())), sources = stored.offsets({0, stored.rank() - 2});
+  for (int64_t row = 0; row < std::ssize(taps) * group; ++row) {
+    float* to = weights.data() + (row * weights.strides[1]);
+    for (int64_t c = 0; c < channels; ++c) {
+      // The lane that this sum ends up in.
+      const int64_t filter = (c + row + 1) % group;
+      to[c] = stored.element(sources[c] + taps[row / group] + (filter * stored.strides.back())) *
+              (epilogue.scales().empty() ? 1 : epilogue.scales()[c - (c % group) + filter]);
+    }
   }
   Sliding(x, convolution.y.extents(), window, weights).add_stage(compiler, convolution.x, epilogue);
   return true;

@@ -6,10 +6,10 @@
 
 namespace nncv::cpu {
 
-/// A window that slides over each channel of an image by itself, an output row at a time.
+/// A window that slides over each channel of an image by itself, or over each small group of them, an output row at a time.
 class Sliding {
  public:
-  /// The image's channels must be neighbours. With weights, which are [kernel..., channels rounded up to whole
+  /// The image's channels must be neighbours. With weights, which are [tap, pass, channels rounded up to whole
   /// vectors], it gives weighted sums, and else maxima.
   Sliding(const View& x, const Ints& y_extents, const ops::Window& window, const std::optional<View>& weights);
 
@@ -27,7 +27,7 @@ class Sliding {
 
   View x_;
   ops::Window window_;
-  bool has_weights_;
+  std::optional<Layout> weights_;
   std::vector<std::vector<vector::Stretch>> stretches_;
   /// Of one image.
   std::vector<Row> rows_;
@@ -35,7 +35,7 @@ class Sliding {
 };
 
 /// Zeros for `Sliding` to take as weights, to be filled in.
-View reserve_sliding_weights(Compiler& compiler, const ops::Window& window, int64_t channels);
+View reserve_sliding_weights(Compiler& compiler, const ops::Window& window, int64_t channels, int64_t group = 1);
 
 /// For each place of a window along some of its axes, which of its taps on those meet the image, or padding too.
 std::vector<Ints> taps_inside(ops::Window window, const Ints& axes, const Ints& x_extents, const Ints& y_extents,

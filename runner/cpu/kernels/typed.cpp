@@ -148,15 +148,35 @@ bool where(Compiler& compiler, const Node& node) {
   }
 }
 
-/// Any other divisor could be one that fails.
-template <auto function>
-bool by_positive_integer(Compiler& compiler, const Node& node) {
-  const Tensor* divisor = node.inputs[1].known();
-  if (divisor == nullptr || !is_integer(divisor->dtype()) || std::ranges::min(divisor->integers()) <= 0) return false;
-  return !AttributeReader(node.attributes).flag("fmod", false) && on_integers<function>(compiler, node);
+// Vectors cannot divide integers, but doubles do it exactly for all but huge ones.
+template <class T, bool gives_remainder>
+void divide_block(const Blocks::Block& block) {
+  static constexpr auto result = [](T x, T divisor, T quotient) -> T {
+    const T rest = x - (quotient * divisor);
+    return gives_remainder ? rest + (rest < 0 ? divisor : 0) : quotient;
+  };
+  int64_t bits = 0;
+  for (int64_t row = 0; row < block.rows; ++row) {
+    const T* x = block.row<T>(1, row);
+    with_steps(block.step(1), 0, [&](auto step, auto) {
+      for (int64_t k = 0; k < block.columns; ++k) bits |= x[k * step] < 0 ? ~x[k * step] : x[k * step];
+    });
+  }
+  if (bits >> 52 != 0) return combine_block<T, T, [](T x, T divisor) { return result(x, divisor, x / divisor); }>(block);
+  combine_block<T, T, [](T x, T divisor) { return result(x, divisor, static_cast<T>(static_cast<double>(x) / static_cast<double>(divisor))); }>(block);
 }
 
-constexpr auto remainder = [](auto x, auto divisor) { return (x % divisor) + (x % divisor < 0 ? divisor : 0); };
+/// Any other divisor could be one that fails.
+template <bool gives_remainder>
+bool by_positive_integer(Compiler& compiler, const Node& node) {
+  const Tensor* divisor = node.inputs[1].known();
+  const DType dtype = node.outputs[0].dtype();
+  if (divisor == nullptr || (dtype != DType::int32 && dtype != DType::int64) || std::ranges::min(divisor->integers()) <= 0) return false;
+  if (AttributeReader(node.attributes).flag("fmod", false)) return false;
+  return add_loop(compiler, node, node.inputs,
+                  dtype == DType::int32 ? vector::widest<divide_block<int32_t, gives_remainder>, Blocks::Block>()
+                                        : vector::widest<divide_block<int64_t, gives_remainder>, Blocks::Block>());
+}
 
 bool is_nan(Compiler& compiler, const Node& node) {
   return node.inputs[0].dtype() == DType::float32 && combine<Flag, float, std::not_equal_to{}>(compiler, node);
@@ -169,8 +189,8 @@ Kernels typed() {
       {"Add", on_integers<std::plus{}>, true},
       {"Sub", on_integers<std::minus{}>, true},
       {"Mul", on_integers<std::multiplies{}>, true},
-      {"Div", by_positive_integer<std::divides{}>, true},
-      {"Mod", by_positive_integer<remainder>, true},
+      {"Div", by_positive_integer<false>, true},
+      {"Mod", by_positive_integer<true>, true},
       {"And", combine<Flag, Flag, std::logical_and{}>, true},
       {"Or", combine<Flag, Flag, std::logical_or{}>, true},
       {"Not", combine<Flag, Flag, [](Flag x, Flag) { return x == 0; }>, true},

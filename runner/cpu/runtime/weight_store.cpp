@@ -2,6 +2,7 @@
 
 #include "graph/base/limits.h"
 #include "graph/tensors/unaligned.h"
+#include "graph/base/mapped_pages.h"
 
 namespace nncv::cpu {
 
@@ -20,6 +21,7 @@ Tensor WeightStore::provide(const Order& order, const std::function<void(char* e
   if (!entry) {
     entry = std::make_shared<const Entry>(source, memory_.take(size));
     fill(entry->elements.get());
+    release_pages({reinterpret_cast<const char*>(source.data<Unaligned>()), static_cast<size_t>(source.byte_count())});
     known = entry;
   }
   return Tensor::view(dtype, extents, {entry->elements.get(), static_cast<size_t>(size)}, entry);

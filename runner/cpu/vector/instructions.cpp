@@ -105,6 +105,7 @@ HWY_INLINE void perform(const Instruction& instruction, Stream left, Stream righ
     case Operation::erf: return run([](Vector a, Vector) { return erf(a); });
     case Operation::tanh: return run([](Vector a, Vector) { return tanh(a); });
     case Operation::sigmoid: return run([](Vector a, Vector) { return sigmoid(a); });
+    case Operation::swish: return run([](Vector a, Vector) { return swish(a); });
     case Operation::gelu: return run([](Vector a, Vector) { return gelu(a); });
     case Operation::hard_swish: return run([](Vector a, Vector) { return hard_swish(a); });
     case Operation::call: return run([&](Vector a, Vector b) { return call(instruction.function, a, b); });

@@ -43,6 +43,7 @@ enum class Operation : uint8_t {
   erf,
   tanh,
   sigmoid,
+  swish,
   gelu,
   hard_swish,
   /// A function of one element at a time, for the rare ones.

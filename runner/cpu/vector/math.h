@@ -24,7 +24,7 @@ HWY_INLINE Vector polynomial(Vector x, const float (&coefficients)[count]) {
 /// e^x as 2^exponent * (1 + fraction).
 struct Exponential {
   Integers exponent;
-  Vector fraction;
+  Vector fraction, whole;
 };
 
 HWY_INLINE Exponential split_exponential(Vector x) {
@@ -35,7 +35,7 @@ HWY_INLINE Exponential split_exponential(Vector x) {
   constexpr float coarse = 0x1.63p-1F, fine = std::numbers::ln2 - coarse;
   const Vector rest = hn::NegMulAdd(whole, all(fine), hn::NegMulAdd(whole, all(coarse), x));
   const Vector curve = polynomial(rest, {0.00139403227F, 0.00836656243F, 0.0416663662F, 0.166665435F, 0.5F});
-  return {hn::BitCast(integers, shifted) - hn::BitCast(integers, shifter), hn::MulAdd(rest * rest, curve, rest)};
+  return {hn::BitCast(integers, shifted) - hn::BitCast(integers, shifter), hn::MulAdd(rest * rest, curve, rest), whole};
 }
 
 HWY_INLINE Vector power_of_two(Integers exponent) {
@@ -44,20 +44,25 @@ HWY_INLINE Vector power_of_two(Integers exponent) {
 
 HWY_INLINE Vector exp(Vector x) {
   const Vector least = all(-104);
-  const auto [exponent, fraction] = split_exponential(clamped(x, least, all(89)));
-  // Two factors reach subnormal numbers and infinity. Masked scores skip the underflow, which some processors trap on.
+  const auto [exponent, fraction, whole] = split_exponential(clamped(x, least, all(89)));
+  // Masked scores skip the underflow, which some processors trap on.
+  const Vector mantissa = hn::IfThenZeroElse(x < least, fraction + all(1));
+  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) return hn::MulByFloorPow2(mantissa, whole);
+  // Two factors reach subnormal numbers and infinity.
   const Integers half = hn::ShiftRight<1>(exponent);
-  return hn::IfThenZeroElse(x < least, fraction + all(1)) * power_of_two(half) * power_of_two(exponent - half);
+  return mantissa * power_of_two(half) * power_of_two(exponent - half);
 }
 
 /// Exact near 0, and for any x up to 88.
 HWY_INLINE Vector exp_minus_one(Vector x) {
-  const auto [exponent, fraction] = split_exponential(clamped(x, all(-87), all(88)));
+  const auto [exponent, fraction, whole] = split_exponential(clamped(x, all(-87), all(88)));
   const Vector scale = power_of_two(exponent);
   return hn::MulAdd(scale, fraction, scale - all(1));
 }
 
 HWY_INLINE Vector sigmoid(Vector x) { return all(1) / (all(1) + exp(hn::Neg(x))); }
+
+HWY_INLINE Vector swish(Vector x) { return x / (all(1) + exp(hn::Neg(x))); }
 
 HWY_INLINE Vector tanh(Vector x) {
   const Vector excess = exp_minus_one(x + x);
@@ -80,7 +85,12 @@ HWY_INLINE Vector gelu(Vector x) {
 
 HWY_INLINE Vector sign(Vector x) { return hn::IfThenElse(hn::Abs(x) > all(0), hn::CopySignToAbs(all(1), x), x); }
 
-HWY_INLINE Vector softplus(Vector x) { return at_least(x, all(0)) + hn::Log1p(floats, exp(hn::Neg(hn::Abs(x)))); }
+// ln(1 + t) is 2 atanh(t / (2 + t)).
+HWY_INLINE Vector softplus(Vector x) {
+  const Vector small = exp(hn::Neg(hn::Abs(x))), ratio = small / (small + all(2));
+  const Vector series = polynomial(ratio * ratio, {2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F});
+  return hn::MulAdd(ratio, series, at_least(x, all(0)));
+}
 
 /// A function of one element at a time.
 HWY_INLINE Vector call(float (*function)(float, float), Vector a, Vector b) {

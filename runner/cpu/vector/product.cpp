@@ -16,8 +16,7 @@ namespace nncv::cpu::vector::HWY_NAMESPACE {
 namespace {
 
 // A tile's sums, one row of its weights and one broadcast element fill the registers.
-constexpr bool has_32_registers = HWY_TARGET <= HWY_AVX3 || !HWY_ARCH_X86;
-constexpr int tile_vectors = has_32_registers ? 3 : 2, sum_count = has_32_registers ? 24 : 12;
+constexpr int tile_vectors = vector_registers == 32 ? 3 : 2, sum_count = vector_registers * 3 / 4;
 // Each row needs a general register for its address.
 constexpr int tallest_tile(int width) { return std::min(sum_count / width, 8); }
 

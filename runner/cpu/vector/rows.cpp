@@ -46,30 +46,36 @@ struct Minimum {
   static HWY_INLINE float across(Vector a) { return -Maximum::across(hn::Neg(a)); }
 };
 
-constexpr int64_t strands = 4;
+constexpr int64_t strands = 4, longest_run = 64;
 struct Strands {
   Vector parts[strands];
 };
 
-/// Combines `term(step, strand)` over the steps. Long ranges are halved, so that a sum's error grows only with the
-/// logarithm of its length.
 template <class Kind>
-Strands combine_steps(int64_t begin, int64_t end, const auto& term) {
-  constexpr int64_t longest_run = 64;
+HWY_INLINE Strands combine_run(int64_t begin, int64_t end, const auto& term) {
   Strands totals;
-  if (end - begin > longest_run) {
-    const int64_t middle = (begin + end) / 2;
-    const Strands left = combine_steps<Kind>(begin, middle, term), right = combine_steps<Kind>(middle, end, term);
-    NNCV_UNROLL for (int s = 0; s < strands; ++s) totals.parts[s] = Kind::of(left.parts[s], right.parts[s]);
-    return totals;
-  }
-  Vector parts[strands];
-  NNCV_UNROLL for (Vector& part : parts) part = all(Kind::identity);
+  NNCV_UNROLL for (Vector& part : totals.parts) part = all(Kind::identity);
   for (int64_t step = begin; step < end; ++step) {
-    NNCV_UNROLL for (int s = 0; s < strands; ++s) parts[s] = Kind::of(parts[s], term(step, s));
+    NNCV_UNROLL for (int s = 0; s < strands; ++s) totals.parts[s] = Kind::of(totals.parts[s], term(step, s));
   }
-  NNCV_UNROLL for (int s = 0; s < strands; ++s) totals.parts[s] = parts[s];
   return totals;
+}
+
+/// Long ranges are halved, so that a sum's error grows only with the logarithm of its length.
+template <class Kind>
+HWY_NOINLINE HWY_FLATTEN Strands combine_halves(int64_t begin, int64_t end, auto term) {
+  if (end - begin <= longest_run) return combine_run<Kind>(begin, end, term);
+  const int64_t middle = (begin + end) / 2;
+  Strands totals = combine_halves<Kind>(begin, middle, term);
+  const Strands right = combine_halves<Kind>(middle, end, term);
+  NNCV_UNROLL for (int s = 0; s < strands; ++s) totals.parts[s] = Kind::of(totals.parts[s], right.parts[s]);
+  return totals;
+}
+
+/// Combines `term(step, strand)` over the steps.
+template <class Kind>
+HWY_INLINE Strands combine_steps(int64_t count, const auto& term) {
+  return count <= longest_run ? combine_run<Kind>(0, count, term) : combine_halves<Kind>(0, count, term);
 }
 
 /// Combines `term(start, count)` over a row's vectors.
@@ -77,7 +83,7 @@ template <class Kind>
 HWY_INLINE float combine_row(int64_t length, const auto& term) {
   const int64_t steps = length / (strands * lanes);
   const auto [parts] = combine_steps<Kind>(
-      0, steps, [term](int64_t step, int s) { return term(((step * strands) + s) * lanes, lanes); });
+      steps, [term](int64_t step, int s) { return term(((step * strands) + s) * lanes, lanes); });
   Vector total = Kind::of(Kind::of(parts[0], parts[1]), Kind::of(parts[2], parts[3]));
   for (int64_t k = steps * strands * lanes; k < length; k += lanes)
     total = Kind::of(total, hn::IfThenElse(hn::FirstN(floats, length - k), term(k, length - k), all(Kind::identity)));
@@ -96,14 +102,14 @@ HWY_INLINE void map_row(const float* x, int64_t length, float* y, auto function)
 }
 
 template <class Kind>
-void reduce_as(const float* x, int64_t length, int64_t stride, int64_t count, float divisor, float* y) {
+HWY_FLATTEN void reduce_as(const float* x, int64_t length, int64_t stride, int64_t count, float divisor, float* y) {
   if (stride == 1) {
     *y = reduce_row<Kind>(x, length) / divisor;
     return;
   }
   for (int64_t column = 0; column < count; column += strands * lanes) {
     const auto left = [=](int s) { return count - column - (s * lanes); };
-    const auto [parts] = combine_steps<Kind>(0, length, [=](int64_t step, int s) {
+    const auto [parts] = combine_steps<Kind>(length, [=](int64_t step, int s) {
       return left(s) > 0 ? load(x + (step * stride) + column + (s * lanes), left(s)) : all(0);
     });
     for (int s = 0; s < strands && left(s) > 0; ++s) store(parts[s] / all(divisor), y + column + (s * lanes), left(s));
@@ -115,7 +121,7 @@ void reduce(Reduction kind, const float* x, int64_t length, int64_t stride, int6
   by_kind[static_cast<size_t>(kind)](x, length, stride, count, divisor, y);
 }
 
-void softmax(const float* x, int64_t length, bool as_logarithm, float* y) {
+HWY_FLATTEN void softmax(const float* x, int64_t length, bool as_logarithm, float* y) {
   const float largest = reduce_row<Maximum>(x, length);
   const float total = combine_row<Sum>(length, [=](int64_t k, int64_t count) {
     const Vector power = exp(load(x + k, count) - all(largest));
@@ -144,7 +150,7 @@ void softmax_columns(const float* x, int64_t length, int64_t stride, int64_t cou
 }
 
 // The mean is taken off before squaring, since it may be far larger than the deviation.
-void standardize(const float* x, int64_t length, float epsilon, float* y) {
+HWY_FLATTEN void standardize(const float* x, int64_t length, float epsilon, float* y) {
   const auto size = static_cast<float>(length);
   const float mean = reduce_row<Sum>(x, length) / size;
   const float squares = combine_row<Sum>(length, [=](int64_t k, int64_t count) {

@@ -12,6 +12,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> floats;
 using Vector = hn::Vec<decltype(floats)>;
 constexpr int64_t lanes = hn::MaxLanes(floats);
+constexpr int vector_registers = HWY_TARGET <= HWY_AVX3 || !HWY_ARCH_X86 ? 32 : 16;
 
 HWY_INLINE Vector all(float value) { return hn::Set(floats, value); }
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(floats, from); }

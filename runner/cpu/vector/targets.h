@@ -6,4 +6,4 @@
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_RVV)
 
 /// Keeps a small array of vectors in registers.
-#define NNCV_UNROLL _Pragma("GCC unroll 16")
+#define NNCV_UNROLL _Pragma("GCC unroll 32")

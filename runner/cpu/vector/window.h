@@ -1,4 +1,4 @@
-// Windows that keep channels apart, over channels-last images: depthwise convolution and pooling.
+// Windows that keep channels apart, or in small groups, over channels-last images: convolution and pooling.
 #pragma once
 
 #include <span>
@@ -27,6 +27,9 @@ struct Slide {
   std::span<const Stretch> stretches;
   const float* x;
   int64_t step, channels;
+  /// How many neighbouring channels mix, which must divide a vector's lanes. There is a pass over the taps for each, and
+  /// before each the sums move down a lane within their group. A pass's weights lie `pass_stride` after the last's.
+  int64_t group = 1, pass_stride = 0;
 };
 
 void slide_weighted_sum(const Slide& slide, const Sink& sink);

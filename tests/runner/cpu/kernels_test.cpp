@@ -74,6 +74,16 @@ TEST(CpuKernels, ConvolveAndPoolEachChannel) {
   }));
 }
 
+TEST(CpuKernels, ConvolveInSmallGroups) {
+  EXPECT_TRUE(agrees(60, [](Case& test) -> Values {
+    const Sliding window(between(1, 2), 20);
+    const int64_t size = int64_t{1} << between(1, 4), groups = between(2, 11);
+    const Value x = test.turned_input(concat({between(1, 2), groups * size}, window.sizes));
+    return {test.followed(test.emit("Conv", {x, constant(noise(concat({groups * size, size}, window.kernel))), test.parameter({groups * size})},
+                                    concat(window.attributes, {{"group", groups}})), 1)};
+  }));
+}
+
 TEST(CpuKernels, ConvolveDepthwiseBetweenPointwiseOnLargeImages) {
   EXPECT_TRUE(agrees(12, [](Case& test) -> Values {
     const int64_t given = between(3, 9), wide = between(30, 50), size = between(3, 5);
@@ -199,7 +209,8 @@ TEST(CpuKernels, CompareCastAndChoose) {
     const Value a = operand(), b = operand(),
                 less = test.binary(one_of({"Less", "LessOrEqual", "Greater", "GreaterOrEqual"}), a, b);
     const Value mask = test.binary(one_of({"And", "Or"}), less, test.emit("Not", {test.binary("Equal", a, operand())}));
-    return {test.cast(mask, DType::float32),
+    const Value wide = test.mul(test.cast(a, DType::int64), constant(Ints{either() ? 999 : (int64_t{1} << 60) + 1}));
+    return {test.cast(mask, DType::float32), test.binary(one_of({"Div", "Mod"}), wide, constant(Ints{between(1, 9)})),
             test.cast(test.where(mask, test.binary(one_of({"Add", "Sub", "Mul"}), a, b), b), DType::float32)};
   }));
 }

@@ -22,6 +22,8 @@ struct Narrowing {
 
 const Ints widths = {HWY_AVX3, HWY_AVX2, HWY_SSE2};
 
+}  // namespace
+
 std::string outline(const Graph& graph) {
   std::string text;
   for (const Node& node : graph.nodes)
@@ -30,7 +32,6 @@ std::string outline(const Graph& graph) {
   return text;
 }
 
-}  // namespace
 
 int64_t between(int64_t least, int64_t most) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));

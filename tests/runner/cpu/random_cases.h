@@ -12,6 +12,9 @@ std::string one_of(const Texts& choices);
 /// Floats from `least` up to 1.
 Tensor noise(const Ints& extents, double least = -1);
 
+/// A line for each node, with its types.
+std::string outline(const Graph& graph);
+
 /// Asserts that the CPU gives the reference's outputs, which it returns: with a random vector width and number of
 /// threads, and both on a plan's first run and once it is tuned.
 Data assert_agreement(const Graph& graph, const Data& inputs);
