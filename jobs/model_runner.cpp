@@ -2,6 +2,7 @@
 
 #include "graph/assumptions.h"
 #include "inputs/runnable.h"
+#include "graph/ops/op.h"
 
 namespace nncv {
 
@@ -19,6 +20,16 @@ ModelRunner::Lowered& ModelRunner::lowered_for(const Data& inputs) {
   if (const auto found = special_.find(shapes); found != special_.end()) return found->second;
   if (special_.size() == most_special_graphs) special_.clear();
   return special_.try_emplace(shapes, lower_for(model_, inputs), device_).first->second;
+}
+
+std::optional<ModelRunner> ModelRunner::for_another_thread() {
+  if (!general_ || !device_.backend || !device_.backend->for_another_thread || std::ranges::any_of(general_->graph.nodes, has_effect))
+    return std::nullopt;
+  RunOptions device = device_;
+  device.backend = device_.backend->for_another_thread();
+  ModelRunner other(model_, std::nullopt, device);
+  other.general_.emplace(general_->graph, general_->session.for_another_thread());
+  return other;
 }
 
 }  // namespace nncv

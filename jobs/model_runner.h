@@ -9,6 +9,7 @@ class ModelRunner {
  public:
   struct Lowered {
     Lowered(Graph core, const RunOptions& device) : graph(std::move(core)), session(graph, device) {}
+    Lowered(Graph core, Session its_session) : graph(std::move(core)), session(std::move(its_session)) {}
 
     Graph graph;
     Session session;
@@ -19,6 +20,9 @@ class ModelRunner {
 
   /// It holds until the next call.
   Lowered& lowered_for(const Data& inputs);
+
+  /// As `Session::for_another_thread`. Nothing where the device cannot do that, or the order of the runs matters.
+  std::optional<ModelRunner> for_another_thread();
 
   /// Sessions that are made with these share their weights and their arena.
   [[nodiscard]] const RunOptions& device() const { return device_; }

@@ -38,7 +38,7 @@ struct Backend {
   std::function<Executable(const Node&)> for_any_shape = {};
   /// If set, hears that many runs are to come, though perhaps no two with the same shapes.
   std::function<void()> expect_many_runs = {};
-  /// If set, gives a back end that shares this one's weights, and can run at the same time.
+  /// If set, gives a back end that shares this one's weights, and can run at the same time, on its caller's thread.
   std::function<Backend()> for_another_thread = {};
   /// If set, rewrites a whole graph for these inputs' shapes before it is planned.
   std::function<Graph(const Graph&, const Data& inputs)> prepare = {};

@@ -34,7 +34,8 @@ class Session {
 
   Data run(const Data& inputs, Profile* profile = nullptr);
 
-  /// A session with the same prepared graph and packed weights, and with plans and an arena of its own.
+  /// A session with the same prepared graph and packed weights, and with plans and an arena of its own. It keeps
+  /// to one thread.
   [[nodiscard]] Session for_another_thread();
 
  private:

@@ -11,7 +11,7 @@ namespace nncv {
 namespace {
 
 // Enough to make handing them on cost nothing, and few enough to stay in the cache.
-constexpr int64_t most_records = 4096, most_bytes = int64_t{2} << 20;
+constexpr int64_t most_records = 4096, most_shape_changes = 512, most_bytes = int64_t{2} << 20;
 
 bool belongs_to_any(const std::string& column, const Texts& tensors) {
   return std::ranges::any_of(tensors, [&](const std::string& tensor) { return belongs_to(column, tensor); });
@@ -137,7 +137,11 @@ Diagnostics SampleReader::warnings() const {
   return found;
 }
 
-void SampleReader::read_all(const std::function<void(Samples)>& deliver) {
+void SampleReader::read_all(const std::function<void(const Samples&)>& visit) {
+  read_in_groups([&](const std::vector<Samples>& group) { std::ranges::for_each(group, visit); });
+}
+
+void SampleReader::read_in_groups(const Deliver& deliver) {
   deliver_ = deliver;
   try {
     Record record;
@@ -158,7 +162,8 @@ void SampleReader::add(const Record& record) {
   std::vector<Tensor> inputs;
   for (Feed& feed : feeds_) inputs.push_back(feed.read(record));
   for (size_t k = 0; k < inputs.size(); ++k)
-    if (pending_.count() > 0 && parts_[k][0].extents() != inputs[k].extents()) flush();
+    if (pending_.count() > 0 && parts_[k][0].extents() != inputs[k].extents()) close_samples();
+  if (pending_.count() == 0 && (std::ssize(group_) >= most_shape_changes || pending_bytes_ >= most_bytes)) flush();
 
   for (size_t k = 0; k < inputs.size(); ++k)
     pending_bytes_ += parts_[k].emplace_back(std::move(inputs[k])).byte_count();
@@ -174,15 +179,21 @@ void SampleReader::add(const Record& record) {
     flush();
 }
 
-void SampleReader::flush() {
-  if (!deliver_) return;
+void SampleReader::close_samples() {
+  if (pending_.count() == 0) return;
   for (std::vector<Tensor>& parts : parts_) {
     if (!parts.empty())
       pending_.inputs.push_back(Tensor::joined(parts).reshaped(inserted(parts[0].extents(), 0, pending_.count())));
     parts.clear();
   }
+  group_.push_back(std::exchange(pending_, {}));
+}
+
+void SampleReader::flush() {
+  if (!deliver_) return;
+  close_samples();
   pending_bytes_ = 0;
-  deliver_(std::exchange(pending_, {}));
+  deliver_(std::exchange(group_, {}));
 }
 
 std::vector<Tensor> read_batch(const Destination& destination, const Path& path, const InputOptions& options) {

@@ -19,6 +19,7 @@ struct Samples {
   std::vector<Field> kept = {};
 
   [[nodiscard]] int64_t count() const { return std::ssize(sources); }
+  [[nodiscard]] int64_t byte_count() const { return std::ranges::fold_left(mapped(inputs, &Tensor::byte_count), 0, std::plus{}); }
 };
 
 /// Which records to read, and what to do with them besides feeding the model.
@@ -39,9 +40,13 @@ class SampleReader {
   /// The options must outlive this.
   SampleReader(const Destination& destination, Path path, const InputOptions& options, const Selection& selection);
 
+  using Deliver = std::function<void(std::vector<Samples>)>;
+
   /// Delivers all records before the first bad one, and then throws. While a pipe has nothing to give, it delivers
   /// what it has, even if that is nothing, so that `deliver` can stop it by throwing.
-  void read_all(const std::function<void(Samples)>& deliver);
+  void read_in_groups(const Deliver& deliver);
+  /// The same, one set of shapes at a time.
+  void read_all(const std::function<void(const Samples&)>& visit);
 
   [[nodiscard]] const Schema& schema() const { return reader_->schema; }
   [[nodiscard]] Texts kept_names() const;
@@ -52,6 +57,7 @@ class SampleReader {
 
  private:
   void add(const Record& record);
+  void close_samples();
   void flush();
 
   Path path_;
@@ -66,7 +72,8 @@ class SampleReader {
   Texts taken_in_order_;
   int64_t records_taken_ = 0;
 
-  std::function<void(Samples)> deliver_;
+  Deliver deliver_;
+  std::vector<Samples> group_;
   Samples pending_;
   /// For each feed, a tensor from each pending record.
   std::vector<std::vector<Tensor>> parts_;

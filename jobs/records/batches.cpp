@@ -56,7 +56,7 @@ void for_each_batch(const Model& model, const InputOptions& options,
   const int64_t pinned = lead && lead.dim(0).is_constant() ? std::max<int64_t>(lead.dim(0).value(), 1) : 1;
 
   SampleReader({model, inputs, fed}, source->source, others, {}).read_all([&](const Samples& samples) {
-    if (samples.count() > 0 && takes_batches && are_single_rows(samples))
+    if (takes_batches && are_single_rows(samples))
       return visit(completed(given, batch_of(samples, 0, samples.count())), samples.count());
     for (int64_t k = 0; k < samples.count(); ++k)
       visit(completed(given, LoneRecord(inputs, fed, samples, k, pinned).tensors), 1);

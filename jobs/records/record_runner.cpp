@@ -64,6 +64,11 @@ RecordRunner::RecordRunner(const Model& model, const std::optional<Graph>& graph
   if (auto freed = with_free_batch(*graph, fed_)) batched_.emplace(std::move(*freed), runner_.device());
 }
 
+std::optional<RecordRunner> RecordRunner::for_another_thread() {
+  auto runner = state_.is_empty() ? runner_.for_another_thread() : std::nullopt;
+  return runner ? std::optional(RecordRunner(*this, std::move(*runner))) : std::nullopt;
+}
+
 int64_t RecordRunner::batch_size(const Samples& samples) const {
   if (!batched_ || samples.count() == 1 || !are_single_rows(samples)) return 1;
   const Data one = completed(given_, batch_of(samples, 0, 1));

@@ -25,7 +25,13 @@ class RecordRunner {
   /// Gives the values of the latest results again, until the next run.
   [[nodiscard]] const Rerun& latest() const { return latest_; }
 
+  /// One that can run records alone at the same time as this. Nothing if they depend on each other.
+  std::optional<RecordRunner> for_another_thread();
+
  private:
+  RecordRunner(const RecordRunner& like, ModelRunner runner)
+      : model_(like.model_), given_(like.given_), fed_(like.fed_), state_(like.state_), runner_(std::move(runner)), pinned_size_(like.pinned_size_) {}
+
   bool agrees_with_single_run(const ResultFields& together, int64_t row, const Samples& samples, int64_t index);
 
   const Model& model_;

@@ -6,6 +6,7 @@
 
 #include "graph/base/context.h"
 #include "jobs/records/channel.h"
+#include "jobs/records/side_by_side.h"
 
 namespace nncv {
 namespace {
@@ -23,20 +24,28 @@ class BatchedRuns {
   BatchedRuns(RecordRunner& runner, const Schema& schema, int64_t batch, const ResultJudge& judge, Channel<Parcel>& out)
       : runner_(runner), schema_(schema), batch_(batch), judge_(judge), out_(out) {}
 
-  void run(const Samples& samples) {
-    if (samples.count() == 0) return;
+  void run(const std::vector<Samples>& group) {
+    // A judge needs each record's run at hand.
+    auto results = judge_ ? std::vector<std::vector<ResultFields>>(group.size()) : side_by_side_.run(group);
+    for (size_t k = 0; k < group.size(); ++k) {
+      for (int64_t index = 0; ResultFields & fields : results[k]) add(group[k], index++, 1, std::move(fields));
+      if (std::ssize(results[k]) < group[k].count()) run_from(std::ssize(results[k]), group[k]);
+    }
+    send();
+  }
+
+ private:
+  void run_from(int64_t start, const Samples& samples) {
     const int64_t size = batch_ > 0 ? batch_ : runner_.batch_size(samples);
-    for (int64_t from = 0; from < samples.count(); from += size) {
+    for (int64_t from = start; from < samples.count(); from += size) {
       const int64_t count = std::min(size, samples.count() - from);
       if (auto fields = runner_.run_together(samples, from, count))
         add(samples, from, count, std::move(*fields));
       else
         for (int64_t index = from; index < from + count; ++index) add(samples, index, 1, run_alone(samples, index));
     }
-    send();
   }
 
- private:
   ResultFields run_alone(const Samples& samples, int64_t index) try {
     return runner_.run_alone(samples, index);
   } catch (Error& error) {
@@ -60,6 +69,7 @@ class BatchedRuns {
   }
 
   RecordRunner& runner_;
+  SideBySide side_by_side_{runner_};
   const Schema& schema_;
   int64_t batch_;
   const ResultJudge& judge_;
@@ -94,12 +104,12 @@ std::future<std::exception_ptr> on_new_thread(const std::function<std::exception
 
 void stream_records(SampleReader& reader, RecordRunner& runner, int64_t batch, const ResultSink& sink,
                     const ResultJudge& judge) {
-  Channel<Samples> inputs;
+  Channel<std::vector<Samples>> inputs;
   Channel<Parcel> outputs;
-  const auto read = [&] { reader.read_all([&](Samples samples) { inputs.push(std::move(samples)); }); };
+  const auto read = [&] { reader.read_in_groups([&](std::vector<Samples> group) { inputs.push(std::move(group)); }); };
   const auto infer = [&] {
     BatchedRuns runs(runner, reader.schema(), batch, judge, outputs);
-    while (const auto samples = inputs.pop()) runs.run(*samples);
+    while (const auto group = inputs.pop()) runs.run(*group);
   };
   const auto consume = [&] {
     while (auto parcel = outputs.pop()) sink(std::move(parcel->results), parcel->share_done);

@@ -40,6 +40,20 @@ TEST(Carry, RefusesWhatWouldLoseTheState) {
   EXPECT_THAT(shell("nncv run wide.onnx -i a.csv --carry z=s"), HasSubstr("cannot feed \"z\", float32[1, 2]"));
 }
 
+TEST(RaggedRecords, KeepTheirOrderOnManyThreadsAndStopAtTheFirstFault) {
+  const Shell shell;
+  shell.model("m.onnx", "(int64[N,T] x) => (y) <float[3] t = {1, 2, 4}, int64[1] a = {1}> { g = Gather(t, x) y = ReduceSum(g, a) }");
+  std::string lines, sums;
+  for (int64_t k = 0; k < 700; ++k) {
+    const int64_t length = 1 + (k * k % 23);
+    lines += fmt::format("{}\n", Ints(length, k == 600 || k == 650 ? 3 : k % 3));
+    if (k < 600) sums += fmt::format("{{\"y\":[{}]}}\n", length << (k % 3));
+  }
+  const Outcome outcome = nncv({"run", shell.path("m.onnx"), "-i", shell.write("a.jsonl", lines), "--threads", "3"});
+  EXPECT_EQ(outcome.out, sums);
+  EXPECT_THAT(outcome.err, HasSubstr("for line 601: the index 3"));
+}
+
 class Sound : public testing::Test {
  protected:
   Sound() {
