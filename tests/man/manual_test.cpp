@@ -66,6 +66,7 @@ void write_stand_ins(const Scratch& scratch) {
   scratch.write("vad.onnx", onnx_bytes("(float[1,1,8,8] x, int64 sr) => (y) { y = Identity(x) }"));
   scratch.write("silero.onnx", onnx_bytes("(float[N,T] input, float[1] state, int64 sr) => (y, stateN) { y = ReduceMax(input) stateN = Neg(state) }"));
   write_wav(scratch.path("talk.wav"), Tensor(DType::float32, {2000, 1}), 16000, false);
+  scratch.write("denoiser.onnx", onnx_bytes("(float[N,T] x) => (y) { y = Tanh(x) }"));
   scratch.write("decoder.onnx", onnx_bytes(decoder_text()));
   scratch.write("tokenizer.onnx", onnx_bytes("(string[1] text) => (y) { y = Identity(text) }"));
   scratch.write("texts.jsonl", R"({"id": 1, "x": [1, 2]})");
