@@ -3,6 +3,7 @@
 
 #include "graph/ops/properties.h"
 #include "passes/fuse/patterns.h"
+#include "graph/ops/attention.h"
 
 namespace nncv {
 namespace {
@@ -22,6 +23,45 @@ bool may_hold_infinity(const Value& mask, const Matcher& graph) {
     if (node != nullptr) open = concat(std::move(open), node->reads());
   }
   return false;
+}
+
+/// Looks through the Unsqueeze, Expand and Reshape by which a group of heads shares one.
+Value before_repeating_heads(const Value& x, const Matcher& graph) {
+  const Node *joining = graph.writer(x, "Reshape"), *repeating = graph.source(joining, 0, "Expand"),
+             *parting = graph.source(repeating, 0, "Unsqueeze");
+  if (parting == nullptr || !parting->inputs[0].has_shape() || parting->inputs[0].rank() != 4) return x;
+  const Shape& shared = parting->inputs[0].shape();
+  const bool repeats = parting->outputs[0].type().shape == inserted(shared, 2, 1) &&
+                       erased(shared, 1) == erased(x.shape(), 1) &&
+                       repeating->outputs[0].type().shape == inserted(shared, 2, floor_div(x.dim(1), shared[1]));
+  return repeats ? parting->inputs[0] : x;
+}
+
+/// Keys and values with each head once, if both repeat theirs alike.
+Values with_shared_heads(const Values& pair, const Matcher& graph) {
+  const Value k = before_repeating_heads(pair[0], graph), v = before_repeating_heads(pair[1], graph);
+  return k.dim(1) == v.dim(1) ? Values{k, v} : pair;
+}
+
+/// The tensor whose last two of four axes were swapped to give this. PyTorch joins the first two while it does that.
+Value before_transposing(const Value& x, const Matcher& graph) {
+  const auto swaps = [](const Node* node, const Ints& order) { return node != nullptr && AttributeReader(node->attributes).integers("perm") == order; };
+  if (const Node* plain = graph.writer(x, "Transpose"); swaps(plain, {0, 1, 3, 2})) return plain->inputs[0];
+
+  const Node *turning = graph.source(graph.writer(x, "Reshape"), 0, "Transpose"), *joining = graph.source(turning, 0, "Reshape");
+  if (joining == nullptr || !swaps(turning, {0, 2, 1})) return {};
+  const Shape shape = picked(x.shape(), {0, 1, 3, 2});
+  return joining->inputs[0].type().shape == shape && last(joining->outputs[0].shape(), 2) == last(shape, 2) ? joining->inputs[0] : Value();
+}
+
+bool share_repeated_heads(Lowering& op, const Matcher& graph) {
+  const Node& node = op.node();
+  if (!ops::is_plain_attention(node)) return false;
+  const Values given = {node.inputs[ops::keys], node.inputs[ops::values]}, pair = with_shared_heads(given, graph);
+  if (pair == given) return false;
+  const Values inputs = replaced(replaced(op.inputs(), ops::keys, op.translated(pair[0])), ops::values, op.translated(pair[1]));
+  op.set_output(0, op.emit("Attention", inputs, node.attributes));
+  return true;
 }
 
 class SpelledAttention {
@@ -56,12 +96,9 @@ class SpelledAttention {
 
   Value emit(Lowering& op) const {
     const Value q = op.translated(queries_);
-    Values pair = {keys(op), op.translated(values_)};
-    const Node* transposition = graph_.writer(transposed_keys_, "Transpose");
-    if (transposition != nullptr && AttributeReader(transposition->attributes).integers("perm") == Ints{0, 1, 3, 2}) {
-      const Value k = before_repeating_heads(transposition->inputs[0]), v = before_repeating_heads(values_);
-      if (k.dim(1) == v.dim(1)) pair = {op.translated(k), op.translated(v)};
-    }
+    const Value stored = before_transposing(transposed_keys_, graph_);
+    const auto translated = [&](const Value& x) { return op.translated(x); };
+    const Values pair = stored ? mapped(with_shared_heads({stored, values_}, graph_), translated) : Values{keys(op), translated(values_)};
     return op.emit("Attention", {q, pair[0], pair[1], mask(op, q.dim(2), pair[0].dim(2))}, {{"scale", scale_}});
   }
 
@@ -95,18 +132,6 @@ class SpelledAttention {
 
   Value keys(Lowering& op) const { return op.transpose(op.translated(transposed_keys_), {0, 1, 3, 2}); }
 
-  /// Looks through the Unsqueeze, Expand and Reshape by which a group of heads shares one.
-  [[nodiscard]] Value before_repeating_heads(const Value& x) const {
-    const Node *joining = graph_.writer(x, "Reshape"), *repeating = graph_.source(joining, 0, "Expand"),
-               *parting = graph_.source(repeating, 0, "Unsqueeze");
-    if (parting == nullptr || !parting->inputs[0].has_shape() || parting->inputs[0].rank() != 4) return x;
-    const Shape& shared = parting->inputs[0].shape();
-    const bool repeats = parting->outputs[0].type().shape == inserted(shared, 2, 1) &&
-                         erased(shared, 1) == erased(x.shape(), 1) &&
-                         repeating->outputs[0].type().shape == inserted(shared, 2, floor_div(x.dim(1), shared[1]));
-    return repeats ? parting->inputs[0] : x;
-  }
-
   Value mask(Lowering& op, const Dim& rows, const Dim& columns) const {
     if (!mask_) return {};
     Value terms = op.translated(mask_);
@@ -132,6 +157,7 @@ class SpelledAttention {
 }  // namespace
 
 bool fuse_attention(Lowering& op, const Matcher& graph) {
+  if (op.node().op == "Attention") return share_repeated_heads(op, graph);
   if (op.node().op != "MatMul") return false;
   const SpelledAttention found(op.node(), graph);
   if (!found.is_whole()) return false;

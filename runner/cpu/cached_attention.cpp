@@ -26,11 +26,11 @@ class GrowingTensor {
     const Ints extents = replaced(recent.extents(), 2, length);
     if (length > capacity_ || !(past == latest_)) {
       make_room(extents);
-      put(past, 0);
+      put(past.cast(DType::float32), 0);
     }
-    put(recent, known);
-    return latest_ = Tensor::deferred(DType::float32, extents, [room = room_, extents, strides = strides_] {
-             return room.strided(extents, strides);
+    put(recent.cast(DType::float32), known);
+    return latest_ = Tensor::deferred(past.dtype(), extents, [room = room_, extents, strides = strides_, dtype = past.dtype()] {
+             return room.strided(extents, strides).cast(dtype);
            });
   }
 
@@ -113,7 +113,7 @@ class CachedAttention {
  private:
   Data attend(const Data& inputs) {
     const ThreadLimit limit(threads_);
-    const Tensor& q = inputs[ops::queries].tensor();
+    const Tensor q = inputs[ops::queries].tensor().cast(DType::float32);
     const Tensor keys = keys_.extend(inputs[ops::past_keys].tensor(), inputs[ops::keys].tensor());
     const Tensor values = values_.extend(inputs[ops::past_values].tensor(), inputs[ops::values].tensor());
     const int64_t size = q.extents()[3], length = keys.extents()[2], width = values.extents()[3];
@@ -143,7 +143,7 @@ class CachedAttention {
       for (int64_t row = 0; row < own.size(); ++row) weigh(scores + (row * length), scale, biases[first_row + row]);
       multiply(scores, length, values_, width, y.mutable_data<float>() + (first_row * width));
     });
-    return {y, keys, values};
+    return {y.cast(node_.outputs[0].dtype()), keys, values};
   }
 
   void weigh(float* scores, float scale, std::span<const float> biases) const {
@@ -169,7 +169,7 @@ class CachedAttention {
 
 Executable cached_attention(const Node& node, int threads) {
   if (node.op != "Attention" || node.inputs.size() != ops::key_counts || node.outputs.size() != 3) return {};
-  const auto is_plain = [](const Value& result) { return result && result.dtype() == DType::float32; };
+  const auto is_plain = [](const Value& result) { return result && is_float(result.dtype()) && bits_of(result.dtype()) <= 32; };
   if (!std::ranges::all_of(node.outputs, is_plain) || AttributeReader(node.attributes).flag("is_causal")) return {};
   return std::bind_front(&CachedAttention::run, std::make_shared<CachedAttention>(node, threads));
 }
