@@ -106,8 +106,7 @@ nncv_folder(formats USES nncv_graph PRIVATE nncv_schemas ONNX::onnx ONNX::onnx_p
             WebP::webpdemux yaml-cpp::yaml-cpp ${Leptonica_LIBRARY} ${SndFile_LIBRARY})
 nncv_folder(reference USES nncv_graph PRIVATE re2::re2)
 nncv_folder(passes COMPILED_LIKE graph USES nncv_reference)
-nncv_folder(runner COMPILED_LIKE reference USES nncv_passes
-            PRIVATE DNNL::dnnl hwy::hwy ${OpenMP_CXX_LIBRARIES} ${CMAKE_DL_LIBS})
+nncv_folder(runner COMPILED_LIKE reference USES nncv_passes PRIVATE hwy::hwy ${CMAKE_DL_LIBS})
 nncv_folder(converters COMPILED_LIKE graph USES nncv_formats nncv_passes)
 nncv_folder(inputs COMPILED_LIKE graph USES nncv_converters)
 nncv_folder(validators COMPILED_LIKE graph USES nncv_inputs nncv_runner)
@@ -150,7 +149,7 @@ install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/nncv)
 install(DIRECTORY docs DESTINATION share/doc/nncv)
 add_subdirectory(man)
 
-# Each plug-in looks for its own libraries, and is left out if they are missing.
+# Each plug-in but oneDNN's looks for its own libraries, and is left out if they are missing.
 file(GLOB plugins CONFIGURE_DEPENDS runner/*/plugin/CMakeLists.txt)
 foreach(plugin ${plugins})
   cmake_path(GET plugin PARENT_PATH folder)

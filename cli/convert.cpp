@@ -2,9 +2,18 @@
 
 #include "cli/common_flags.h"
 #include "cli/values.h"
+#include "cli/loss_report.h"
+#include "cli/progress.h"
 
 namespace nncv::cli {
 namespace {
+
+std::string name_of_scheme(const quantizing::Scheme& scheme) { return std::string(scheme.name); }
+
+quantizing::Kind parse_quantization(const std::string& text) {
+  using quantizing::schemes;
+  return static_cast<quantizing::Kind>(std::ranges::find(schemes, text, name_of_scheme) - schemes.begin());
+}
 
 class Convert : public Command {
   [[nodiscard]] Help help() const override {
@@ -15,6 +24,7 @@ class Convert : public Command {
                 {"Write C source", "nncv convert lenet.nnp lenet.c"},
                 {"Free the batch, simplify, and write an older opset",
                  "nncv convert fixed.onnx batched.onnx --batch dynamic --simplify --opset 13"},
+                {"Halve the size, and measure what that costs", "nncv convert fixed.onnx half.onnx --quantize fp16"},
             }};
   }
 
@@ -36,6 +46,9 @@ class Convert : public Command {
          {"h5", "protobuf", "text"}},
         {"--simplify", &options_.simplify, "",
          "Say the same in fewer nodes: fold constants, fuse layers, cancel transposes"},
+        {"--quantize", into(options_.quantizing.kind, parse_quantization), "",
+         "Make the model smaller, at a measured loss; int8 is calibrated on -i", mapped(quantizing::schemes, name_of_scheme)},
+        {"--min-snr", &options_.quantizing.least_snr, "DB", "Leave layers in float32 until each output has this signal-to-noise ratio"},
         {"--rename", each_into(options_.renamings, parse_renaming), "OLD=NEW", "Give a tensor another name"},
         {"--external-data",
          into(options_.external_data, [](const std::string& text) { return text == "yes"; }),
@@ -51,14 +64,26 @@ class Convert : public Command {
   }
 
   Status run(const Console& console) override {
-    const Conversion result = jobs::convert(start_job(model_), subject, model_.loading, output_, options_, verify_);
+    const Conversion result = convert(console);
     console.report(subject, result.diagnostics);
+    if (result.loss) {
+      console.print(fmt::format("wrote {}: {}{}", output_.string(), describe_loss(*options_.quantizing.kind, *result.loss),
+                                result.basis.empty() ? "  the file was not read back\n" : ""));
+      return Status::fine;
+    }
     const std::string distance =
         result.largest_error ? fmt::format(", with a largest difference of {:.3g},", *result.largest_error) : "";
     const std::string verdict =
         result.basis.empty() ? "not verified" : fmt::format("verified{} {}", distance, result.basis);
     console.print(fmt::format("wrote {}: {}\n", output_.string(), verdict));
     return Status::fine;
+  }
+
+  Conversion convert(const Console& console) {
+    Progress progress(console);
+    ConvertOptions options = options_;
+    options.quantizing.progress = std::bind_front(&Progress::show, &progress);
+    return jobs::convert(start_job(model_), subject, model_.loading, output_, options, verify_);
   }
 
   Path output_;

@@ -2,50 +2,13 @@
 
 #include <unistd.h>
 
-#include <chrono>
-#include <indicators/progress_bar.hpp>
 #include <iostream>
 
 #include "formats/text/listing.h"
+#include "cli/progress.h"
 
 namespace nncv::cli {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-/// Appears only once a run has taken a while, and leaves nothing behind.
-class Progress {
- public:
-  Progress() = default;
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() {
-    if (is_shown_) std::cerr << "\r\x1b[K" << std::flush;
-  }
-
-  void show(int64_t records, std::optional<double> share) {
-    const Clock::time_point now = Clock::now();
-    if (now < next_) return;
-    next_ = now + pause;
-    is_shown_ = true;
-    const double rate = static_cast<double>(records) / std::chrono::duration<double>(now - start_).count();
-    const std::string count = fmt::format("{} records, {:.0f}/s", records, rate);
-    if (!share) {
-      std::cerr << "\r\x1b[K" << count << std::flush;
-      return;
-    }
-    bar_.set_option(indicators::option::PostfixText(count));
-    bar_.set_progress(std::min<size_t>(*share * 100, 99));  // At 100, the bar would end its line.
-  }
-
- private:
-  static constexpr std::chrono::milliseconds pause{200};
-
-  Clock::time_point start_ = Clock::now(), next_ = start_ + pause;
-  bool is_shown_ = false;
-  indicators::ProgressBar bar_{indicators::option::BarWidth(20), indicators::option::ShowPercentage(true),
-                               indicators::option::ShowRemainingTime(true), indicators::option::Stream(std::cerr)};
-};
 
 // A single row of scores is nearly always a classifier's answer, so its winner is named.
 std::string describe(const Datum& datum) {
@@ -78,9 +41,7 @@ void print_ranking(const Console& console, const Ranking& ranking) {
 
 RunListener console_listener(const Console& console) {
   const bool prints_to_terminal = &console.out == &std::cout && isatty(STDOUT_FILENO) != 0;
-  const bool has_terminal = &console.err == &std::cerr && isatty(STDERR_FILENO) != 0;
-  const auto progress = std::make_shared<std::optional<Progress>>();
-  if (has_terminal) progress->emplace();
+  const auto progress = std::make_shared<std::optional<Progress>>(console);
 
   const auto print = [&console, prints_to_terminal, progress](std::string_view lines) {
     if (prints_to_terminal) {
@@ -92,7 +53,7 @@ RunListener console_listener(const Console& console) {
     if (!console.out.flush()) fail(code::file_access, "cannot write to the standard output");
   };
   return {print, [progress](int64_t records, std::optional<double> share) {
-            if (*progress) (*progress)->show(records, share);
+            if (*progress) (*progress)->show("records", records, share);
           }};
 }
 

@@ -34,6 +34,7 @@ bool has_effect_in_paddle(const Node& node) { return pir::works_in_place(node) |
 }  // namespace
 
 std::span<const Format> all_formats() {
+  using enum quantizing::Kind;
   static const std::vector<Format> table = {
       {.name = text::format,
        .finding = {.recognizes = text::recognizes, .own_names = {".nncv"}, .companions = text::companions},
@@ -44,7 +45,9 @@ std::span<const Format> all_formats() {
                    .write = without_options<text::write>,
                    .has_op = [](std::string_view, const Model&, const RaiseOptions&) { return true; },
                    .holds_defaults = true,
-                   .holds_any_size = true}},
+                   .holds_any_size = true,
+.quantizations = {fp16, int8, int8_dynamic, int4},
+.holds_zero_points = true}},
       {.name = "onnx",
        .finding = {.recognizes = onnx::recognizes, .own_names = {".onnx"}},
        .read = onnx::read,
@@ -60,7 +63,9 @@ std::span<const Format> all_formats() {
                    .holds_defaults = true,
                    .holds_any_size = true,
                    .holds_external_data = true,
-                   .copies_new_ports = true}},
+                   .copies_new_ports = true,
+.quantizations = {fp16, int8, int8_dynamic, int4},
+.holds_zero_points = true}},
       {.name = "pdmodel",
        .finding = {.recognizes = paddle::recognizes,
                    .own_names = {".pdmodel", "__model__"},
@@ -72,7 +77,8 @@ std::span<const Format> all_formats() {
                    .raise = paddle::raise,
                    .write = without_options<paddle::write>,
                    .framework = "paddle",
-                   .holds_any_size = true}},
+                   .holds_any_size = true,
+.quantizations = {int8}}},
       {.name = "pir",
        .finding = {.recognizes = pir::recognizes, .is_main_file = pir::is_main_file},
        .read = pir::read,

@@ -7,6 +7,7 @@
 #include "converters/raise_options.h"
 #include "formats/options.h"
 #include "graph/tensors/datum.h"
+#include "passes/quantize/scheme.h"
 
 namespace nncv {
 
@@ -64,6 +65,10 @@ struct Format {
     bool holds_external_data = false;
     /// Whether a model with `has_new_ports` can be written as it was read.
     bool copies_new_ports = false;
+    /// The kinds of quantization that it holds, and its runtimes make use of.
+    std::vector<quantizing::Kind> quantizations = {};
+    /// If not, its bytes are signed, and 0 stands for 0.
+    bool holds_zero_points = false;
   } writing = {};
 };
 

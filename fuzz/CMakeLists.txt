@@ -23,4 +23,4 @@ set_source_files_properties(${vector_loops} TARGET_DIRECTORY nncv_runner
 
 # Clang comes without omp.h.
 file(GLOB gcc_headers $ENV{NNCV_ENV}/lib/gcc/*/*/include)
-target_compile_options(nncv_runner PRIVATE -idirafter${gcc_headers})
+target_compile_options(nncv_plugin_onednn PRIVATE -idirafter${gcc_headers})

@@ -21,6 +21,8 @@
 #include "validators/checks/check.h"
 #include "validators/verify/batch.h"
 #include "validators/verify/conversion.h"
+#include "jobs/quantize/quantize.h"
+#include "passes/fold_constants.h"
 
 namespace nncv {
 namespace {
@@ -57,12 +59,15 @@ class Converter {
     if (options_.opset != 0 && target_.newest_opset == 0) fail(code::usage, "--opset is for ONNX");
     if (!verify_.judge.empty() && (verify_.skip || target_.framework.empty()))
       fail(code::usage, "--judge is for ONNX, NNP and Paddle, and does not go with --no-verify");
+    expect_target_to_hold(options_.quantizing, format_, options_.opset);
+    if (options_.quantizing.kind == quantizing::Kind::int8 && verify_.inputs.files.empty())
+      fail(code::usage, "int8 is calibrated on real data, which -i gives; int8-dynamic needs none");
     storage_ = {extension_for(options_, output), options_.params_format};
     mend_freed_axes();
     const Staging as_read(output), rewritten(output);
     // Other formats say in further places what their inputs and outputs are called.
     const bool keeps_nodes = !source_.has_new_ports || target_.copies_new_ports;
-    const bool can_copy = is_same_format() && !options_.batch && options_.opset == 0 && keeps_nodes;
+    const bool can_copy = is_same_format() && !options_.batch && options_.opset == 0 && keeps_nodes && !is_lossy();
     bool keeps_copy = can_copy && !options_.simplify && write_as_read(as_read.path());
     if (!keeps_copy) write_raised(rewritten.path());
     // Spelling out a model's functions and coarse ops can outweigh all that simplifying saves.
@@ -73,12 +78,18 @@ class Converter {
     const Staging& result = keeps_copy ? as_read : rewritten;
     protect_other_files(result, output, source_);
     if (!verify_.skip) verify(result.path(), keeps_copy);
+    if (result_.loss) {
+      for (const std::string& file : source_.files) result_.loss->source_bytes += std::filesystem::file_size(file);
+      result_.loss->result_bytes = bytes_staged(result);
+    }
     result.commit();
     return result_;
   }
 
  private:
   [[nodiscard]] bool is_same_format() const { return source_.format == format_.name; }
+
+  [[nodiscard]] bool is_lossy() const { return options_.quantizing.kind.has_value(); }
 
   void mend_freed_axes() {
     if (freed_.empty() || status_of(lowered_.diagnostics) != Status::fine) return;
@@ -121,14 +132,20 @@ class Converter {
     // The model is sound, and runs at these shapes as long as it does not take that branch.
     if (status_of(lowered_.diagnostics) == Status::invalid && waits_for_inputs(source_, lowered_))
       for (Diagnostic& fault : lowered_.diagnostics) fault.code.status = Status::unsupported;
-    const bool carries = is_same_format() && options_.opset == 0 && has_ops_to_carry(source_);
+    const bool carries = is_same_format() && options_.opset == 0 && !is_lossy() && has_ops_to_carry(source_);
     if (!carries || options_.batch || status_of(lowered_.diagnostics) != Status::unsupported)
       throw_errors(lowered_.diagnostics);
     if (status_of(lowered_.diagnostics) == Status::fine) prune(lowered_.graph, has_effect);
+    // Samples to quantize with are too many to verify on, and need not make one batch.
+    InputOptions sampled = verify_.inputs;
+    if (is_lossy()) verify_.inputs.files.clear();
     if (options_.batch) rebatched_ = rebatch(lowered_.graph);
     const Graph& core = rebatched_ ? *rebatched_ : lowered_.graph;
     if (!options_.batch && target_.with_usual_batch != nullptr) rebatched_ = target_.with_usual_batch(core);
     result_.diagnostics = concat(result_.diagnostics, constraint_notes(rebatched_ ? *rebatched_ : core));
+    sampled.random = options_.quantizing.kind != quantizing::Kind::int8;
+    if (is_lossy()) sample_set_ = read_sample_set(source_, core, sampled);
+
     Model raised = carries ? raise_for_all_sizes(with_carried_ops(), lower_carrying) : raise_for_all_sizes(core, lower);
     interface_ = {"", raised.graph.inputs, raised.graph.outputs};
     restore_optional_inputs(raised, source_.optional_inputs);
@@ -147,18 +164,28 @@ class Converter {
     return with_batch(takes_wanted_batch(graph) ? graph : freed(graph).graph);
   }
 
-  [[nodiscard]] Model raise(const Graph& core) const {
-    const RaiseOptions options{options_.opset, options_.batch.has_value()};
-    const auto has_op = [&](std::string_view op) { return target_.has_op(op, source_, options); };
+  Model raise(const Graph& core) {
+    const RaiseOptions options{options_.opset, options_.batch.has_value(), is_lossy() ? scheme_of(*options_.quantizing.kind).least_opset : 0};
+    HasOp has_op;
+    if (target_.has_op != nullptr) has_op = [&](std::string_view op) { return target_.has_op(op, source_, options); };
     Graph graph = without_meanings(core);
-    if (options_.simplify) graph = simplify(graph, target_.has_op != nullptr ? HasOp(has_op) : HasOp());
+    if (is_lossy()) {
+      using enum quantizing::Activations;
+      const Quantized made = quantize(graph, sample_set_, options_.quantizing, has_op, target_.holds_zero_points ? unsigned_with_zero_point : signed_around_zero);
+      graph = made.graph;
+      result_.loss = made.report;
+      const Values& inputs = (rebatched_ ? *rebatched_ : lowered_.graph).inputs;
+      quantized_ = rewrite(graph, &Lowering::copy, mapped(inputs, &Value::type));
+    } else if (options_.simplify) {
+      graph = simplify(graph, has_op);
+    }
     // Only the source's own format can store how many evaluations make a result.
     if (!is_same_format()) graph = with_evaluations(std::move(graph), source_.evaluations);
     return target_.raise(graph, source_, options);
   }
 
   // If the target can hold only the graph that assumes more, verification shows whether that matters.
-  [[nodiscard]] Model raise_for_all_sizes(const Graph& core, Lower lowering) const {
+  Model raise_for_all_sizes(const Graph& core, Lower lowering) {
     const auto general =
         target_.holds_any_size && !options_.batch ? lower_for_all_sizes(source_, lowering) : std::nullopt;
     if (!general) return raise(core);
@@ -167,7 +194,7 @@ class Converter {
       general->restore_symbols(raised.graph);
       return raised;
     } catch (const Error& error) {
-      if (error.diagnostics.front().code.status == Status::bug) throw;
+      if (const Status status = status_of(error.diagnostics); status == Status::bug || status == Status::different) throw;
       return raise(core);
     }
   }
@@ -236,16 +263,18 @@ class Converter {
   }
 
   // A rebatched graph has been held against the source, and stands in for it on the inputs that only it can take.
+  // So does a quantized graph, whose loss has been measured.
   Verdict run_beside_source(const Path& written) {
-    const bool stands_in = rebatched_ && (options_.batch || verify_.inputs.files.empty());
+    const bool stands_in = quantized_ || (rebatched_ && (options_.batch || verify_.inputs.files.empty()));
     std::optional<Subject> source;
     try {
-      stands_in ? source.emplace(with_evaluations(*rebatched_, source_.evaluations), RunOptions())
+      stands_in ? source.emplace(with_evaluations(quantized_ ? *quantized_ : *rebatched_, source_.evaluations), RunOptions())
                 : source.emplace(source_, lowered_, RunOptions());
     } catch (const Error& error) {
       return {.obstacle = error.diagnostics.front()};
     }
-    const GivenInputs given = stands_in ? fitted_to_batch(*rebatched_, samples_) : read_inputs(source_, verify_.inputs);
+    GivenInputs given = stands_in && rebatched_ ? fitted_to_batch(*rebatched_, samples_) : read_inputs(source_, verify_.inputs);
+    if (sample_set_.given_count > 0) given = listed<std::optional<Datum>>(sample_set_.runs[0]);
     return verify_file({written, target_, interface_, verify_.judge}, *source, source_, given, verify_.inputs.seed,
                        verify_.tolerance);
   }
@@ -274,7 +303,8 @@ class Converter {
   Translation lowered_;
   /// The symbols that the user has asked to be free.
   std::set<std::string> freed_;
-  std::optional<Graph> rebatched_;
+  std::optional<Graph> rebatched_, quantized_;
+  SampleSet sample_set_;
   GivenInputs defaults_, samples_;
   /// The inputs and outputs of what was raised.
   Graph interface_;

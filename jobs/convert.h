@@ -2,6 +2,7 @@
 
 #include "jobs/load.h"
 #include "validators/compare.h"
+#include "jobs/quantize/report.h"
 
 namespace nncv {
 
@@ -21,6 +22,8 @@ struct ConvertOptions {
   /// Whether the weights go to a file of their own. By default they do if the source's do.
   std::optional<bool> external_data = {};
   std::vector<Renaming> renamings = {};
+  /// Its samples are the inputs of `VerifyOptions`.
+  QuantizeOptions quantizing = {};
 };
 
 struct VerifyOptions {
@@ -38,6 +41,8 @@ struct Conversion {
   std::string basis;
   /// Between the source's outputs and those of the file as it was read back; nothing if they were not run.
   std::optional<double> largest_error;
+  /// If the result was quantized. The two above are then about the quantized graph, and not the source.
+  std::optional<QuantizeReport> loss;
 };
 
 namespace jobs {

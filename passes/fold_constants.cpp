@@ -3,6 +3,7 @@
 #include "graph/build/translator.h"
 #include "graph/walk.h"
 #include "reference/reference.h"
+#include "passes/packed_weights.h"
 
 namespace nncv {
 namespace {
@@ -56,14 +57,16 @@ Graph with_constants_folded(const Graph& core) {
   });
 }
 
-Graph specialize(const Graph& graph, const Data& inputs) {
+Graph specialize(const Graph& graph, const Data& inputs, Packing packing) {
   std::vector<Type> types;
   for (size_t k = 0; k < inputs.size(); ++k) {
     const Type& declared = graph.inputs[k].type();
     types.push_back(declared.is_tensor() ? type_of(inputs[k].tensor()) : declared.with_shape(std::nullopt));
   }
+  const auto kept = packing == Packing::kept ? weight_widenings(graph) : HashSet<const Node*>();
   // A branch may be sound only for the shapes that take it, so a subgraph is not looked into until it runs.
-  const auto rule = [](Lowering& op) {
+  const auto rule = [&](Lowering& op) {
+    if (kept.contains(&op.node())) return op.copy();
     const bool is_decided = op.node().op == "If" && op.input(0).known() != nullptr &&
                             op.node().captures == captures_of(op.node().subgraphs);
     if (!op.node().subgraphs.empty() && !is_decided)
@@ -71,7 +74,9 @@ Graph specialize(const Graph& graph, const Data& inputs) {
     else if (!fold_weights(op, Growth::allowed))
       copy_resolved(op, Growth::allowed);
   };
-  return rewrite(graph, rule, types);
+  Graph specialized = rewrite(graph, rule, types);
+  move_widenings_to_readers(specialized);
+  return specialized;
 }
 
 }  // namespace nncv

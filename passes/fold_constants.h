@@ -20,7 +20,10 @@ void copy_resolved(Lowering& op, Growth growth);
 /// Computes what follows from weights and shapes alone, where that makes the weights no larger.
 Graph with_constants_folded(const Graph& core);
 
+/// What becomes of `weight_widenings`.
+enum class Packing { kept, undone };
+
 /// The graph for these inputs' shapes, with all computed that does not depend on their contents.
-Graph specialize(const Graph& graph, const Data& inputs);
+Graph specialize(const Graph& graph, const Data& inputs, Packing packing);
 
 }  // namespace nncv

@@ -6,13 +6,16 @@
 #include "passes/fold_constants.h"
 #include "passes/fuse/patterns.h"
 #include "passes/simplify/rules.h"
+#include "passes/packed_weights.h"
 
 namespace nncv {
 namespace {
 
-Graph with_weights_folded(const Graph& graph) {
-  return simplifying::without_repetitions(rewrite_matching(graph, [](Lowering& op, const Matcher& matcher) {
+Graph with_weights_folded(const Graph& graph, Packing packing) {
+  const auto kept = packing == Packing::kept ? weight_widenings(graph) : HashSet<const Node*>();
+  return simplifying::without_repetitions(rewrite_matching(graph, [&](Lowering& op, const Matcher& matcher) {
     const Node& node = op.node();
+    if (kept.contains(&node)) return false;
     const bool has_past = node.op == "Attention" && node.input(ops::past_keys) && node.outputs.size() <= 3;
     const bool is_done = simplifying::skip_idle_node(op, matcher) || fold_weights(op, Growth::allowed) ||
                          (has_past && apply_decomposition(op));
@@ -71,8 +74,8 @@ bool is_switch(const Node& node, const Graph& graph) {
   return node.op == "If" && std::ranges::contains(graph.inputs, node.inputs[0]);
 }
 
-PreparedGraph::PreparedGraph(const Graph& core)
-    : assumptions_{.inputs = core.inputs, .constraints = core.constraints}, graph_(with_weights_folded(core)) {
+PreparedGraph::PreparedGraph(const Graph& core, Packing packing)
+    : assumptions_{.inputs = core.inputs, .constraints = core.constraints}, graph_(with_weights_folded(core, packing)) {
   for (const Value& input : core.inputs)
     for (const Dim& size : input.type().is_tensor() && input.has_shape() ? input.shape() : Shape())
       if (size.is_symbol()) symbols_.insert(size.text());
@@ -103,6 +106,7 @@ void PreparedGraph::take_sizes_out(Graph& graph) {
   }
   std::erase_if(graph.nodes, gives_sizes);
   drop_identities(graph);
+  move_widenings_to_readers(graph);
   move_caches_into_attention(graph, graph_);
 
   const Uses uses(graph);

@@ -3,6 +3,7 @@
 
 #include "graph/assumptions.h"
 #include "graph/base/tables.h"
+#include "passes/fold_constants.h"
 
 namespace nncv {
 
@@ -10,7 +11,7 @@ namespace nncv {
 /// An Attention takes its cache as `past` inputs. Nothing changes it once it is made, so threads may share it.
 class PreparedGraph {
  public:
-  explicit PreparedGraph(const Graph& core);
+  PreparedGraph(const Graph& core, Packing packing);
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] bool is_size(const Value& value) const { return is_size_.contains(value); }

@@ -2,6 +2,7 @@
 
 #include "graph/model.h"
 #include "graph/tensors/datum.h"
+#include "passes/fold_constants.h"
 
 namespace nncv {
 
@@ -36,6 +37,7 @@ struct Backend {
   std::function<Executable(Graph segment)> compile;
   /// If set, may give a node a way to run that needs no plan, whatever its shapes. It declines with an empty one.
   std::function<Executable(const Node&)> for_any_shape = {};
+  Packing packing = Packing::undone;
   /// If set, hears that many runs are to come, though perhaps no two with the same shapes.
   std::function<void()> expect_many_runs = {};
   /// If set, gives a back end that shares this one's weights, and can run at the same time, on its caller's thread.

@@ -68,7 +68,7 @@ Executable plan_interpretation(const Graph& graph) {
 }
 
 Executable plan_for_shapes(const Graph& free, const Data& given, const Backend& backend, int stage) {
-  const Graph graph = backend.prepare ? specialize(backend.prepare(free, given), given) : specialize(free, given);
+  const Graph graph = backend.prepare ? specialize(backend.prepare(free, given), given, backend.packing) : specialize(free, given, backend.packing);
   Sequence plan(graph);
   const Uses uses(graph);
   std::vector<Node> segment, later;

@@ -54,7 +54,7 @@ Session Session::for_another_thread() {
 void Session::prepare() try {
   if (std::exchange(preparing_, Tuning::never) == Tuning::never) return;
   if (backend_->expect_many_runs) backend_->expect_many_runs();
-  prepared_ = std::make_shared<const PreparedGraph>(*graph_);
+  prepared_ = std::make_shared<const PreparedGraph>(*graph_, backend_->packing);
 } catch (const Error& error) {
   // The fault may lie in a branch that no run takes. If not, planning meets it again.
   if (status_of(error.diagnostics) == Status::bug) throw;

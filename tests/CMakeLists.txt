@@ -26,7 +26,8 @@ add_library(nncv_test_plugin MODULE runner/cuda/device/plugin.cpp)
 target_link_libraries(nncv_test_plugin PRIVATE nncv_test_device)
 set_target_properties(nncv_test_plugin PROPERTIES OUTPUT_NAME cuda PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${prefix}/lib/nncv)
 add_custom_command(OUTPUT ${prefix}/bin/nncv COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:nncv> ${prefix}/bin/nncv
-                   DEPENDS nncv)
+                   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:nncv_plugin_onednn> ${prefix}/lib/nncv/onednn.so
+                   DEPENDS nncv nncv_plugin_onednn)
 add_custom_target(nncv_on_test_device ALL DEPENDS ${prefix}/bin/nncv)
 
 # Each folder must link, whole, against nothing but the folders that it may use.

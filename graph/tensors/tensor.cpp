@@ -61,6 +61,13 @@ Tensor Tensor::deferred(DType dtype, Ints extents, std::function<Tensor()> load)
   return {dtype, std::move(extents), std::make_shared<Storage>(nullptr, nullptr, std::move(load))};
 }
 
+Tensor Tensor::transient() const { return storage_->load ? storage_->load().reshaped(extents_) : *this; }
+
+const void* Tensor::identity() const {
+  if (storage_->unaligned != nullptr) return storage_->unaligned;
+  return storage_->load ? storage_.get() : storage_->address;
+}
+
 void* Tensor::address() const {
   if (storage_->load) {
     std::call_once(storage_->loaded, [&] {

@@ -53,6 +53,11 @@ class Tensor {
   }
   [[nodiscard]] std::string_view bytes() const { return {data<char>(), static_cast<size_t>(byte_count())}; }
 
+  /// For reading the elements once: deferred ones are made for the result alone, and go with it.
+  [[nodiscard]] Tensor transient() const;
+  /// The same for tensors that share their elements. It makes none that are deferred.
+  [[nodiscard]] const void* identity() const;
+
   [[nodiscard]] Tensor reshaped(Ints extents) const;
   /// Converts between numeric types as `of` does.
   [[nodiscard]] Tensor cast(DType dtype) const;

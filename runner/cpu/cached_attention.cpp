@@ -134,9 +134,9 @@ class CachedAttention {
       const int64_t first_row = (item * rows) + own.begin;
       float* scores = &scores_[part * block_rows * length];
       const auto multiply = [&](const float* a, int64_t depth, const GrowingTensor& b, int64_t columns, float* product) {
-        std::array<const float*, block_rows> starts{};
-        for (int64_t row = 0; row < own.size(); ++row) starts[row] = a + (row * depth);
-        vector::multiply_in_place(std::span(starts).first(own.size()), std::span(counting).first(depth), b[item],
+        std::array<int64_t, block_rows> starts{};
+        for (int64_t row = 0; row < own.size(); ++row) starts[row] = row * depth;
+        vector::multiply_in_place({a, std::span(starts).first(own.size())}, std::span(counting).first(depth), b[item],
                                   b.row_stride(), columns, {product, columns});
       };
       multiply(q.data<float>() + (first_row * size), size, keys_, length, scores);

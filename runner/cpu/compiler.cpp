@@ -31,7 +31,7 @@ Tensor tensor_at(const View& view) {
 const std::map<std::string_view, Kernels>& kernels() {
   static const auto table = [] {
     std::map<std::string_view, Kernels> by_op;
-    for (const auto family : {convolution, onednn, elementwise, one_hot, typed, layout, indexing, matrix, normalization,
+    for (const auto family : {integer_products, narrow_weights, bytes, convolution, onednn_convolutions, elementwise, one_hot, typed, layout, indexing, matrix, normalization,
                               pooling, recurrent, reduction, resampling, ranking, signal, forest})
       for (const Kernel& kernel : family()) by_op[kernel.op].push_back(kernel);
     return by_op;
@@ -76,7 +76,16 @@ const Node* Compiler::only_reader(const Value& value, std::string_view op) const
   return Matcher(uses_).follower(value, op);
 }
 
+void Compiler::defer(const Value& value, std::function<void()> make) {
+  deferred_[value] = [this, make = std::move(make), own = origin_] {
+    const Origin readers = std::exchange(origin_, own);
+    make();
+    origin_ = readers;
+  };
+}
+
 View Compiler::view(const Value& value) {
+  if (!views_.contains(value) && deferred_.contains(value)) deferred_.at(value)();
   if (!views_.contains(value)) bind(value, program_->hold(*value.known()));
   return views_.at(value).front();
 }

@@ -22,7 +22,7 @@ class Compiler {
   [[nodiscard]] Program& program() const { return *program_; }
 
   /// Whether a value is a weight, an input or the result of an earlier step.
-  [[nodiscard]] bool is_ready(const Value& value) const { return value.is_weight() || views_.contains(value); }
+  [[nodiscard]] bool is_ready(const Value& value) const { return value.is_weight() || views_.contains(value) || deferred_.contains(value); }
   /// A value in whatever layout it has.
   View view(const Value& value);
   /// A value with no gaps and its axes in this order. It is copied if need be, once for all who ask.
@@ -32,6 +32,8 @@ class Compiler {
   View in_rows(const Value& value, const Ints& order);
 
   void bind(const Value& value, View view) { views_[value] = {std::move(view)}; }
+  /// Calls `make`, which must bind the value, only if somebody asks for it. A reader may do better with its sources.
+  void defer(const Value& value, std::function<void()> make);
   /// Makes dense room for a result, and binds it.
   View output(const Value& value, const Ints& order);
   View output(const Value& value) { return output(value, row_major(value.rank())); }
@@ -62,6 +64,7 @@ class Compiler {
   Uses uses_;
   /// Each value's first view, then its copies in other layouts.
   ValueMap<Views> views_;
+  ValueMap<std::function<void()>> deferred_;
   HashMap<const Node*, View> rooms_;
   HashSet<const Node*> absorbed_;
   Origin origin_;
@@ -83,15 +86,18 @@ struct Kernel {
 };
 using Kernels = std::vector<Kernel>;
 
+Kernels bytes();
 Kernels convolution();
 Kernels elementwise();
 Kernels forest();
 Kernels indexing();
+Kernels integer_products();
 Kernels layout();
 Kernels matrix();
+Kernels narrow_weights();
 Kernels normalization();
 Kernels one_hot();
-Kernels onednn();
+Kernels onednn_convolutions();
 Kernels pooling();
 Kernels ranking();
 Kernels recurrent();

@@ -70,6 +70,7 @@ Backend backend_of(const std::shared_ptr<Caller>& caller) {
         return std::bind_front(&Segment::run, std::make_shared<Segment>(std::move(graph), *caller));
       },
       .for_any_shape = [threads = caller->threads](const Node& node) { return cached_attention(node, threads); },
+      .packing = Packing::kept,
       .expect_many_runs = [caller] { caller->tuning = caller->tuning == Tuning::never ? Tuning::never : Tuning::at_once; },
       .for_another_thread = [caller] {
         return backend_of(std::make_shared<Caller>(1, caller->tuning, Resources{caller->resources.weights}));

@@ -3,7 +3,7 @@
 #include "passes/decompose/decompose.h"
 #include "reference/reference.h"
 #include "runner/cpu/compiler.h"
-#include "runner/cpu/quantized.h"
+#include "runner/cpu/quantized/coding.h"
 
 namespace nncv::cpu {
 namespace {
@@ -27,20 +27,32 @@ std::vector<Node> finer_parts(const Node& node) {
   return parts_of(node, is_coarse ? apply_decomposition : multiply_as_matrices);
 }
 
-bool computes_on_floats(const std::string& op) {
-  const auto found = kernels().find(op);
-  return std::ranges::contains(coarse_ops, op) || (found != kernels().end() && !found->second[0].takes_any_type);
+/// The kernels for bytes take one scale for a whole tensor. With more, the steps are spelled out in floats.
+std::vector<Node> quantized_parts(const Node& node) {
+  if (node.op != "QuantizeLinear" && node.op != "DequantizeLinear") return {};
+  const AttributeReader attributes(node.attributes);
+  const Values ends = {node.inputs[0], node.outputs[0]};
+  const Value &floats = ends[node.op == "QuantizeLinear" ? 0 : 1], &codes = ends[node.op == "QuantizeLinear" ? 1 : 0];
+  if (node.inputs[0].is_weight() || product(node.inputs[1].extents()) == 1 || !is_byte(codes.dtype())) return {};
+  if (floats.dtype() != DType::float32 || node.inputs[1].dtype() != DType::float32) return {};
+  return attributes.flag("block_size") || attributes.flag("precision", false) ? std::vector<Node>() : parts_of(node, apply_decomposition);
 }
 
-/// A float16 node computes in float32, and its results are rounded as its own would be.
+bool computes_on_floats(const std::string& op) {
+  const auto found = kernels().find(op);
+  const auto needs_floats = [](const Kernel& kernel) { return !kernel.takes_any_type; };
+  return std::ranges::contains(coarse_ops, op) || (found != kernels().end() && std::ranges::any_of(found->second, needs_floats));
+}
+
+/// A node with 16-bit floats computes in float32, and its results are rounded as its own would be.
 std::vector<Node> widened(const Node& node) {
-  const auto is_half = [](const Value& value) { return value && value.dtype() == DType::float16; };
+  const auto is_half = [](const Value& value) { return value && (value.dtype() == DType::float16 || value.dtype() == DType::bfloat16); };
   if (!is_half(node.input(0)) || !std::ranges::all_of(node.outputs, is_half) || !computes_on_floats(node.op)) return {};
   return parts_of(node, [&](Lowering& op) {
     const Values inputs = mapped(
         node.inputs, [&](const Value& input) { return is_half(input) ? op.cast(input, DType::float32) : input; });
     op.set_outputs(mapped(op.emit_many(op.output_count(), node.op, inputs, node.attributes),
-                          [&](const Value& result) { return op.cast(result, DType::float16); }));
+                          [&](const Value& result) { return op.cast(result, node.inputs[0].dtype()); }));
     return true;
   });
 }
@@ -49,7 +61,10 @@ std::vector<Node> widened(const Node& node) {
 std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& results, WeightStore& store) {
   std::vector<Node> kept;
   for (Node& part : parts) {
-    const bool converts = part.op == "Cast" || has_trait(part, Trait::reshapes);
+    const auto reads_it_narrow = [&](const Node& reader) {
+      return (reader.op == "MatMul" || reader.op == "Gemm") && reader.inputs[1] == part.outputs[0];
+    };
+    const bool converts = part.op == "Cast" ? std::ranges::none_of(parts, reads_it_narrow) : has_trait(part, Trait::reshapes);
     if (!converts || !std::ranges::all_of(part.reads(), &Value::is_weight) ||
         std::ranges::contains(results, part.outputs[0])) {
       kept.push_back(part);
@@ -82,6 +97,6 @@ Graph in_supported_ops(Graph segment, WeightStore& store) {
   return segment;
 }
 
-std::vector<std::string_view> decomposed_ops() { return concat(coarse_ops, quantized_ops()); }
+std::vector<std::string_view> decomposed_ops() { return coarse_ops; }
 
 }  // namespace nncv::cpu

@@ -89,7 +89,8 @@ Metadata metadata_from(const Model& source) {
 int64_t least_opset(const Model& source, const RaiseOptions& options) {
   if (options.opset != 0) return options.opset;
   const auto own = source.versions.find(std::string(dialect));
-  return own == source.versions.end() ? usual_opset : std::max(own->second, oldest_written_opset);
+  const int64_t opset = own == source.versions.end() ? usual_opset : std::max(own->second, oldest_written_opset);
+  return options.least_opset == 0 ? opset : std::max<int64_t>({opset, usual_opset, options.least_opset});
 }
 
 Model raise_at(const Graph& core, const Model& source, int64_t opset) {

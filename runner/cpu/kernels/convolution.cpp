@@ -4,7 +4,6 @@
 #include "runner/cpu/fusion/stage.h"
 #include "runner/cpu/kernels/padding.h"
 #include "runner/cpu/kernels/product.h"
-#include "runner/cpu/quantized.h"
 
 namespace nncv::cpu {
 namespace {
@@ -17,16 +16,11 @@ void add_direct(Compiler& compiler, const Convolution& convolution) {
   View x = compiler.view(convolution.x);
   const bool stays = reads_well(x, 1);
   if (!all_equal(pads, 0))
-    x = add_padded(compiler, x, pads, Tensor(DType::float32, {}), stays ? x.order() : order);
+    x = add_padded(compiler, x, pads, compiler.program().hold(Tensor(DType::float32, {})), stays ? x.order() : order);
   else if (!stays)
     x = compiler.dense(convolution.x, order);
 
-  View windows = x.with({erased(convolution.y.extents(), 1), erased(x.strides, 1), x.start});
-  for (int64_t axis = 0; axis < window.rank(); ++axis) {
-    windows.strides[axis + 1] *= window.strides[axis];
-    windows.extents.push_back(window.kernel[axis]);
-    windows.strides.push_back(x.strides[axis + 2] * window.dilations[axis]);
-  }
+  View windows = windows_in(x, window, convolution.y.extents());
   windows.extents.push_back(convolution.channels());
   windows.strides.push_back(x.strides[1]);
 
@@ -61,8 +55,7 @@ View grouped_weight(Compiler& compiler, const Node& node) {
 
 void add_convolution(Compiler& compiler, const Node& node, const View& weight, const ops::Window& window) {
   const Convolution convolution{node.inputs[0], node.input(2), node.outputs[0], weight, window};
-  const bool may_round = !AttributeReader(node.attributes).has(holds_integers);
-  if (add_depthwise(compiler, convolution) || (may_round && add_winograd(compiler, convolution))) return;
+  if (add_depthwise(compiler, convolution) || add_winograd(compiler, convolution)) return;
   add_direct(compiler, convolution);
 }
 
@@ -89,6 +82,16 @@ bool convolve_transposed(Compiler& compiler, const Node& node) {
 }
 
 }  // namespace
+
+View windows_in(const View& padded, const ops::Window& window, const Ints& y_extents) {
+  View windows = padded.with({erased(y_extents, 1), erased(padded.strides, 1), padded.start});
+  for (int64_t axis = 0; axis < window.rank(); ++axis) {
+    windows.strides[axis + 1] *= window.strides[axis];
+    windows.extents.push_back(window.kernel[axis]);
+    windows.strides.push_back(padded.strides[axis + 2] * window.dilations[axis]);
+  }
+  return windows;
+}
 
 Epilogue Convolution::epilogue(Compiler& compiler) const {
   Epilogue result(compiler, y, {channels_last(y.rank())}, Epilogue::Ability::scaled_weights, bias);

@@ -20,6 +20,9 @@ struct Convolution {
   [[nodiscard]] Epilogue epilogue(Compiler& compiler) const;
 };
 
+/// The first channel of an image that has its padding, as [sample, place..., tap...].
+View windows_in(const View& padded, const ops::Window& window, const Ints& y_extents);
+
 // Ways to convolve that are quicker than a plain product. Each declines where it is not.
 bool add_depthwise(Compiler& compiler, const Convolution& convolution);
 bool add_winograd(Compiler& compiler, const Convolution& convolution);

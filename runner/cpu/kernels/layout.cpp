@@ -84,7 +84,7 @@ bool pad(Compiler& compiler, const Node& node) {
     pads[x.rank() + axis] = std::max<int64_t>(after, 0);
   }
   const Tensor filler = node.input(2) ? node.inputs[2].known()->reshaped({}) : Tensor(x.dtype, {});
-  compiler.bind(node.outputs[0], mode == "constant" ? add_padded(compiler, x, pads, filler, x.order()) : add_extended(compiler, x, pads, mode));
+  compiler.bind(node.outputs[0], mode == "constant" ? add_padded(compiler, x, pads, compiler.program().hold(filler), x.order()) : add_extended(compiler, x, pads, mode));
   return true;
 }
 

@@ -36,10 +36,9 @@ void add_borders(Compiler& compiler, const Views& read, const View& y, const Int
 
 }  // namespace
 
-View add_padded(Compiler& compiler, const View& x, const Ints& pads, const Tensor& filler, const Ints& order) {
+View add_padded(Compiler& compiler, const View& x, const Ints& pads, const View& filler, const Ints& order) {
   View y = padded_room(compiler, x, pads, order);
-  const View scalar = compiler.program().hold(filler);
-  add_borders(compiler, {x, scalar}, y, pads, [&](const View&, int64_t, int64_t) -> const View& { return scalar; });
+  add_borders(compiler, {x, filler}, y, pads, [&](const View&, int64_t, int64_t) -> const View& { return filler; });
   return y;
 }
 

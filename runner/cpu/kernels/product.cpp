@@ -4,7 +4,7 @@ namespace nncv::cpu {
 namespace {
 
 // A block of rows stays in the second cache while all panels pass over it, and is long enough to repay fetching each.
-constexpr int64_t block_floats = 48 << 10, least_block_rows = 48, most_block_rows = 144;
+constexpr int64_t block_floats = 48 << 10, least_block_rows = 48, most_block_rows = Product::most_piece_rows / 2;
 // A chunk of panels is what a thread claims at a time, and what an epilogue then finds in the cache.
 constexpr int64_t chunk_multiply_adds = 1 << 20, most_chunk_panels = 8;
 
@@ -61,50 +61,57 @@ Product::Product(const View& a, int64_t row_axes, int64_t columns)
 int64_t Product::cost() const { return std::max<int64_t>(rows_, 4) * (std::ssize(offsets_) + 4) * panels_.padded / 4; }
 
 void Product::run(const float* a, const float* b, const Target& target) const {
-  const int64_t threads = threads_for(cost()), row_parts = row_parts_for(threads, rows_, panels_.count);
-  run_in_parts(a, b, target, Share(0, rows_), row_parts, threads / row_parts);
+  const auto visit = [&](const Piece& piece) { multiply(a, b, target, piece); };
+  for_each_piece(std::cref(visit));
 }
 
 void Product::run_rows(const float* a, const float* b, const Target& target, const Share& rows) const {
-  run_in_parts(a, b, target, rows, 1, 1);
+  const auto visit = [&](const Piece& piece) { multiply(a, b, target, piece); };
+  cut_up(rows, 1, 1, std::cref(visit));
+}
+
+void Product::for_each_piece(const Visit& visit) const {
+  const int64_t threads = most_parts(), row_parts = row_parts_for(threads, rows_, panels_.count);
+  cut_up(Share(0, rows_), row_parts, threads / row_parts, visit);
+}
+
+void Product::multiply(const float* a, const float* b, const Target& target, const Piece& piece) const {
+  const Target corner = target.at(piece.rows.begin, piece.columns.begin);
+  vector::multiply({a, piece.starts}, offsets_, b + (piece.columns.begin * std::ssize(offsets_)), piece.columns.size(), corner.sink);
+  corner.finish(piece.rows.size(), piece.columns.size());
 }
 
 // Each part is cut into blocks of rows, and each of those into chunks of panels.
-void Product::run_in_parts(const float* a, const float* b, const Target& target, const Share& rows, int64_t row_parts,
-                           int64_t column_parts) const {
-  const int64_t depth = std::ssize(offsets_), tiles = units_in(rows.size(), tile_rows_),
+void Product::cut_up(const Share& rows, int64_t row_parts, int64_t column_parts, const Visit& visit) const {
+  const int64_t tiles = units_in(rows.size(), tile_rows_),
                 parts = row_parts * column_parts;
   const int64_t blocks = std::max<int64_t>(((tiles / row_parts) + (block_tiles_ / 2)) / block_tiles_, 1);
   const int64_t chunks = units_in(panels_.count, column_parts * chunk_panels_);
-  for_each_of(parts * blocks * chunks, parts, [&](int64_t, int64_t item) {
+  for_each_of(parts * blocks * chunks, parts, [&](int64_t thread, int64_t item) {
     const int64_t part = item / chunks / blocks;
     const Share block(tiles, (part / column_parts * blocks) + (item / chunks % blocks), row_parts * blocks);
     const Share chunk(panels_.count, (part % column_parts * chunks) + (item % chunks), column_parts * chunks);
     if (block.size() == 0 || chunk.size() == 0) return;
     const int64_t row = block.begin * tile_rows_,
                   height = std::min(block.end * tile_rows_, rows.size()) - row;
-    const int64_t column = panels_.start(chunk.begin), width = panels_.start(chunk.end) - column;
 
-    std::array<const float*, 2 * most_block_rows> starts;
+    std::array<int64_t, most_piece_rows> starts;
     const std::span located = std::span(starts).first(height);
-    locate(a, rows.begin + row, located);
-    const Target corner = target.at(row, column);
-    vector::multiply(located, offsets_, b + (column * depth), width, corner.sink);
-    corner.finish(height, width);
+    locate(rows.begin + row, located);
+    visit({thread, Share(row, row + height), Share(panels_.start(chunk.begin), panels_.start(chunk.end)), located});
   });
 }
 
-void Product::locate(const float* a, int64_t first_row, std::span<const float*> rows) const {
+void Product::locate(int64_t first_row, std::span<int64_t> starts) const {
   const Axis inner = row_axes_[0];
-  for (int64_t done = 0; done < std::ssize(rows);) {
-    const float* start = a;
-    int64_t position = first_row + done;
-    const int64_t end = std::min(std::ssize(rows), done + inner.extent - (position % inner.extent));
+  for (int64_t done = 0; done < std::ssize(starts);) {
+    int64_t start = 0, position = first_row + done;
+    const int64_t end = std::min(std::ssize(starts), done + inner.extent - (position % inner.extent));
     for (const Axis& axis : row_axes_) {
       start += position % axis.extent * axis.stride;
       position /= axis.extent;
     }
-    for (; done < end; ++done, start += inner.stride) rows[done] = start;
+    for (; done < end; ++done, start += inner.stride) starts[done] = start;
   }
 }
 

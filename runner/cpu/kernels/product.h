@@ -30,13 +30,28 @@ class Product {
   /// Computes some rows on this thread, the first of them at the target.
   void run_rows(const float* a, const float* b, const Target& target, const Share& rows) const;
 
+  static constexpr int64_t most_piece_rows = 288;
+
+  /// Some rows and some whole panels, for one thread.
+  struct Piece {
+    int64_t part;
+    Share rows, columns;
+    /// Where each of the rows begins in the left operand, in elements.
+    vector::Offsets starts;
+  };
+  using Visit = std::function<void(const Piece&)>;
+  /// For a product of other numbers than floats. There are at most `most_parts()` parts.
+  void for_each_piece(const Visit& visit) const;
+  [[nodiscard]] int64_t most_parts() const { return threads_for(cost()); }
+
+  [[nodiscard]] vector::Offsets offsets() const { return offsets_; }
   [[nodiscard]] int64_t rows() const { return rows_; }
   [[nodiscard]] int64_t cost() const;
 
  private:
-  void run_in_parts(const float* a, const float* b, const Target& target, const Share& rows, int64_t row_parts,
-                    int64_t column_parts) const;
-  void locate(const float* a, int64_t first_row, std::span<const float*> rows) const;
+  void cut_up(const Share& rows, int64_t row_parts, int64_t column_parts, const Visit& visit) const;
+  void multiply(const float* a, const float* b, const Target& target, const Piece& piece) const;
+  void locate(int64_t first_row, std::span<int64_t> starts) const;
 
   struct Axis {
     int64_t extent, stride;

@@ -1,6 +1,5 @@
 // Element-wise ops on other types than float32, such as masks and indices.
 #include "runner/cpu/compiler.h"
-#include "runner/cpu/quantized.h"
 #include "runner/cpu/runtime/blocks.h"
 #include "runner/cpu/vector/halves.h"
 #include "runner/cpu/vector/widest.h"
@@ -73,7 +72,11 @@ constexpr auto truncated = [](float x, float) {
   const float wrapped = x >= 0x1p63F ? x - 0x1p64F : std::max(x, -0x1p63F);
   return static_cast<int64_t>(x >= 0x1p64F ? -1 : (std::isnan(x) ? 0 : wrapped));
 };
-constexpr auto whole = [](float x, float) { return static_cast<int32_t>(std::isnan(x) ? 0 : x); };
+constexpr auto from_bfloat16 = [](uint16_t bits, uint16_t) { return std::bit_cast<float>(uint32_t{bits} << 16); };
+constexpr auto to_bfloat16 = [](float x, float) {
+  const auto bits = std::bit_cast<uint32_t>(x);
+  return (std::isnan(x) ? bits | 0x400000 : bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+};
 
 template <class X, class Y, void (*convert)(const X*, int64_t, Y*)>
 bool cast_halves(Compiler& compiler, const Node& node) {
@@ -100,6 +103,12 @@ bool cast(Compiler& compiler, const Node& node) {
       {{int64, int32}, combine<int32_t, int64_t, itself>},
       {{float32, int64}, combine<int64_t, float, truncated>},
       {{float32, int32}, combine<int32_t, float, truncated>},
+      {{float32, int8}, combine<int8_t, float, truncated>},
+      {{float32, uint8}, combine<uint8_t, float, truncated>},
+      {{uint8, int32}, combine<int32_t, uint8_t, itself>},
+      {{int8, int32}, combine<int32_t, int8_t, itself>},
+      {{bfloat16, float32}, combine<float, uint16_t, from_bfloat16>},
+      {{float32, bfloat16}, combine<uint16_t, float, to_bfloat16>},
       {{float32, boolean}, combine<Flag, float, is_set>},
       {{boolean, int32}, combine<int32_t, Flag, is_set>},
       {{int64, boolean}, combine<Flag, int64_t, is_set>},
@@ -108,8 +117,6 @@ bool cast(Compiler& compiler, const Node& node) {
       {{float64, float32}, combine<float, double, itself>},
   };
   const Value &x = node.inputs[0], &y = node.outputs[0];
-  if (x.dtype() == float32 && AttributeReader(node.attributes).has(holds_integers))
-    return (y.dtype() == int32 ? combine<int32_t, float, whole> : combine<uint8_t, float, whole>)(compiler, node);
   if (x.dtype() == y.dtype()) {
     compiler.bind(y, compiler.view(x));
     return true;

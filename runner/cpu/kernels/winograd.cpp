@@ -169,11 +169,10 @@ class Winograd {
   }
 
   void multiply(const View& inputs, int64_t position, int64_t tiles, const View& outputs) const {
-    const float* first_row = inputs.data() + (position * inputs.strides[0]);
-    std::array<const float*, most_block_tiles + 1> rows;
-    for (int64_t k = 0; k < tiles; ++k) rows[k] = first_row + (k * inputs.strides[1]);
+    std::array<int64_t, most_block_tiles + 1> starts;
+    for (int64_t k = 0; k < tiles; ++k) starts[k] = k * inputs.strides[1];
     const int64_t width = outputs.strides[1];
-    vector::multiply(std::span(rows).first(tiles), depth_, kernels_[position], width,
+    vector::multiply({inputs.data() + (position * inputs.strides[0]), std::span(starts).first(tiles)}, depth_, kernels_[position], width,
                      {outputs.data() + (position * outputs.strides[0]), width});
   }
 

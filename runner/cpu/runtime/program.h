@@ -40,6 +40,8 @@ class Program {
   View laid_out(const View& constant, const Ints& recipe, DType dtype, const Ints& extents,
                 const std::function<void(char* elements)>& fill);
 
+  [[nodiscard]] WeightStore& weights() const { return *resources_.weights; }
+
   /// `views` are all that the step reads or writes as whole elements.
   void add_step(const Origin& origin, std::string engine, const Views& views, std::function<void()> run);
   /// Lays out the arena. The views must be dense and row-major. With pools it takes more memory, but each thread

@@ -1,7 +1,6 @@
 #include "runner/cpu/runtime/weight_store.h"
 
 #include "graph/base/limits.h"
-#include "graph/tensors/unaligned.h"
 #include "graph/base/mapped_pages.h"
 
 namespace nncv::cpu {
@@ -16,12 +15,12 @@ Tensor WeightStore::provide(const Order& order, const std::function<void(char* e
     std::erase_if(entries_, [](const auto& known) { return known.second.expired(); });
     count_when_swept_ = entries_.size();
   }
-  std::weak_ptr<const Entry>& known = entries_[{source.data<Unaligned>(), concat(recipe, extents)}];
+  std::weak_ptr<const Entry>& known = entries_[{source.identity(), concat(recipe, extents)}];
   std::shared_ptr<const Entry> entry = known.lock();
   if (!entry) {
     entry = std::make_shared<const Entry>(source, memory_.take(size));
     fill(entry->elements.get());
-    release_pages({reinterpret_cast<const char*>(source.data<Unaligned>()), static_cast<size_t>(source.byte_count())});
+    release_pages({static_cast<const char*>(source.identity()), static_cast<size_t>(source.byte_count())});
     known = entry;
   }
   return Tensor::view(dtype, extents, {entry->elements.get(), static_cast<size_t>(size)}, entry);

@@ -37,6 +37,6 @@ class WeightStore {
 };
 
 /// A first number for recipes, which keeps those of different kernels apart.
-enum Recipe : int64_t { panels, winograd_panels, other_type, onednn_layout };
+enum Recipe : int64_t { panels, winograd_panels, other_type, onednn_layout, words, column_sums, row_order };
 
 }  // namespace nncv::cpu

@@ -16,11 +16,7 @@ constexpr hn::Rebind<uint16_t, decltype(floats)> bits;
 constexpr hn::Rebind<hwy::float16_t, decltype(floats)> halves;
 
 void widen(const uint16_t* x, int64_t count, float* y) {
-  for (int64_t k = 0; k < count; k += lanes) {
-    const Vector wide = hn::PromoteTo(floats, hn::BitCast(halves, hn::LoadN(bits, x + k, count - k)));
-    // Where the processor cannot convert, Highway makes large numbers of infinity and NaN.
-    store(hn::Or(wide, hn::IfThenElseZero(hn::Abs(wide) > all(65504), all(HUGE_VALF))), y + k, count - k);
-  }
+  for (int64_t k = 0; k < count; k += lanes) store(from_halves(hn::LoadN(bits, x + k, count - k)), y + k, count - k);
 }
 
 void narrow(const float* x, int64_t count, uint16_t* y) {

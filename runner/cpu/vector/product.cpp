@@ -16,17 +16,11 @@ namespace nncv::cpu::vector::HWY_NAMESPACE {
 namespace {
 
 // A tile's sums, one row of its weights and one broadcast element fill the registers.
-constexpr int tile_vectors = vector_registers == 32 ? 3 : 2, sum_count = vector_registers * 3 / 4;
+constexpr int sum_count = vector_registers * 3 / 4;
 // Each row needs a general register for its address.
 constexpr int tallest_tile(int width) { return std::min(sum_count / width, 8); }
 
 Registers registers() { return {lanes, tallest_tile(tile_vectors), tile_vectors}; }
-
-/// How many vectors wide the next panel is.
-int64_t panel_vectors(int64_t columns_left) {
-  const int64_t vectors = (columns_left + lanes - 1) / lanes;
-  return vectors <= tile_vectors + 1 ? vectors : tile_vectors;
-}
 
 void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scales, int64_t columns, float* panels) {
   for (int64_t start = 0, width = 0; start < columns; start += width) {
@@ -60,7 +54,7 @@ struct Panel {
 };
 
 template <int height, int width>
-HWY_INLINE void multiply_tile(const float* const* rows, int64_t row, Panel& panel, const Sink& sink) {
+HWY_INLINE void multiply_tile(const Rows<float>& rows, int64_t row, Panel& panel, const Sink& sink) {
   Tile<height, width> tile(sink, panel.column, panel.last_count);
   const float* a[height];
   NNCV_UNROLL for (int r = 0; r < height; ++r) a[r] = rows[row + r];
@@ -89,20 +83,20 @@ HWY_INLINE void multiply_tile(const float* const* rows, int64_t row, Panel& pane
 
 /// Covers the rows from `row` on with so many tiles, as even as can be: one of few rows would wait for its own sums.
 template <int height, int width>
-HWY_NOINLINE void multiply_tiles(std::span<const float* const> rows, int64_t row, int64_t tiles, Panel& panel,
+HWY_NOINLINE void multiply_tiles(Rows<float> rows, int64_t row, int64_t tiles, Panel& panel,
                                  const Sink& sink) {
-  for (; std::ssize(rows) - row > tiles * (height - 1); row += height, --tiles)
-    multiply_tile<height, width>(rows.data(), row, panel, sink);
+  for (; rows.size() - row > tiles * (height - 1); row += height, --tiles)
+    multiply_tile<height, width>(rows, row, panel, sink);
   if constexpr (height > 1)
     if (tiles > 0) multiply_tiles<height - 1, width>(rows, row, tiles, panel, sink);
 }
 
 /// Weights with no stride are a packed panel, which the next one follows.
 template <int width>
-void multiply_panel(std::span<const float* const> rows, Offsets offsets, const float* weights, int64_t stride,
+void multiply_panel(Rows<float> rows, Offsets offsets, const float* weights, int64_t stride,
                     int64_t column, int64_t count, const Sink& sink) {
   constexpr int tallest = tallest_tile(width);
-  const int64_t tiles = (std::ssize(rows) + tallest - 1) / tallest, row_bytes = width * sizeof(Vector);
+  const int64_t tiles = (rows.size() + tallest - 1) / tallest, row_bytes = width * sizeof(Vector);
   const bool is_packed = stride == 0;
   Panel panel{offsets,
               weights,
@@ -114,7 +108,7 @@ void multiply_panel(std::span<const float* const> rows, Offsets offsets, const f
   multiply_tiles<tallest, width>(rows, 0, tiles, panel, sink);
 }
 
-void multiply(std::span<const float* const> rows, Offsets offsets, const float* b, int64_t stride, int64_t columns,
+void multiply(Rows<float> rows, Offsets offsets, const float* b, int64_t stride, int64_t columns,
               const Sink& sink) {
   constexpr std::array by_width{multiply_panel<1>, multiply_panel<2>, multiply_panel<3>, multiply_panel<tile_vectors + 1>};
   for (int64_t start = 0; start < columns;) {
@@ -141,12 +135,12 @@ void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scal
   HWY_DYNAMIC_DISPATCH(pack)(b, offsets, stride, scales, columns, panels);
 }
 
-void multiply(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t columns,
+void multiply(Rows<float> rows, Offsets offsets, const float* panels, int64_t columns,
               const Sink& sink) {
   HWY_DYNAMIC_DISPATCH(multiply)(rows, offsets, panels, 0, columns, sink);
 }
 
-void multiply_in_place(std::span<const float* const> rows, Offsets offsets, const float* b, int64_t stride,
+void multiply_in_place(Rows<float> rows, Offsets offsets, const float* b, int64_t stride,
                        int64_t columns, const Sink& sink) {
   HWY_DYNAMIC_DISPATCH(multiply)(rows, offsets, b, stride, columns, sink);
 }

@@ -12,6 +12,16 @@ namespace nncv::cpu::vector {
 
 using Offsets = std::span<const int64_t>;
 
+/// Rows that may lie anywhere.
+template <class T>
+struct Rows {
+  [[nodiscard]] const T* operator[](int64_t row) const { return data + starts.data()[row]; }
+  [[nodiscard]] int64_t size() const { return std::ssize(starts); }
+
+  const T* data;
+  Offsets starts;
+};
+
 /// What this processor's vector registers hold.
 struct Registers {
   /// The floats in one.
@@ -43,11 +53,11 @@ struct Panels {
 void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scales, int64_t columns, float* panels);
 
 /// The columns are those of whole panels.
-void multiply(std::span<const float* const> rows, Offsets offsets, const float* panels, int64_t columns,
+void multiply(Rows<float> rows, Offsets offsets, const float* panels, int64_t columns,
               const Sink& sink);
 
 /// The same for a right operand that is not packed. Its rows lie `stride` apart, and can be read to whole vectors.
-void multiply_in_place(std::span<const float* const> rows, Offsets offsets, const float* b, int64_t stride,
+void multiply_in_place(Rows<float> rows, Offsets offsets, const float* b, int64_t stride,
                        int64_t columns, const Sink& sink);
 
 }  // namespace nncv::cpu::vector

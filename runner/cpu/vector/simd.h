@@ -13,6 +13,13 @@ constexpr hn::ScalableTag<float> floats;
 using Vector = hn::Vec<decltype(floats)>;
 constexpr int64_t lanes = hn::MaxLanes(floats);
 constexpr int vector_registers = HWY_TARGET <= HWY_AVX3 || !HWY_ARCH_X86 ? 32 : 16;
+constexpr int tile_vectors = vector_registers == 32 ? 3 : 2;
+
+/// How many vectors wide a product's next panel is.
+HWY_INLINE int64_t panel_vectors(int64_t columns_left) {
+  const int64_t vectors = (columns_left + lanes - 1) / lanes;
+  return vectors <= tile_vectors + 1 ? vectors : tile_vectors;
+}
 
 HWY_INLINE Vector all(float value) { return hn::Set(floats, value); }
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(floats, from); }
@@ -24,6 +31,13 @@ HWY_INLINE Vector load(const float* from, int64_t count) {
 }
 HWY_INLINE void store(Vector values, float* to, int64_t count) {
   HWY_LIKELY(count >= lanes) ? store(values, to) : hn::StoreN(values, floats, to, count);
+}
+
+HWY_INLINE Vector from_halves(hn::Vec<hn::Rebind<uint16_t, decltype(floats)>> bits) {
+  const Vector wide = hn::PromoteTo(floats, hn::BitCast(hn::Rebind<hwy::float16_t, decltype(floats)>(), bits));
+  // Where the processor cannot convert, Highway makes large numbers of infinity and NaN.
+  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) return wide;
+  return hn::Or(wide, hn::IfThenElseZero(hn::Abs(wide) > all(65504), all(HUGE_VALF)));
 }
 
 // A NaN is all ones too.

@@ -20,7 +20,7 @@ struct Narrowing {
   ~Narrowing() { hwy::SetSupportedTargetsForTest(0); }
 };
 
-const Ints widths = {HWY_AVX3, HWY_AVX2, HWY_SSE2};
+const Ints widths = {HWY_AVX3_DL, HWY_AVX3, HWY_AVX2, HWY_SSE2};
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-#include "runner/cpu/kernels/pieces.h"
+#include "runner/cpu/onednn/pieces.h"
 
 #include <bit>
 
