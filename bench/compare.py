@@ -1,4 +1,4 @@
-"""Times nncv beside its peers, in float32 on the same inputs, and prints tables in Markdown.
+"""Times nncv beside its peers, on the same inputs, and prints tables in Markdown.
 
 Each timing is a process of its own, in alternating rounds.
 """
@@ -9,6 +9,8 @@ from pathlib import Path
 
 import models
 from latency import compare_latency
+from quantized import compare_quantized
+from quantizing import compare_quantizing
 from records import compare_records
 from scaling import compare_scaling
 from sharing import compare_sharing
@@ -23,7 +25,7 @@ def main() -> None:
     parser.add_argument("--nncv", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--models", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument(
-        "--only", default="", metavar="REGEX", help="of a model's name, or run, streams, convert, simplify, sharing or records"
+        "--only", default="", metavar="REGEX", help="of a model's name, or run, streams, quantized, quantizing, convert, simplify, sharing or records"
     )
     parser.add_argument("--scaling", action="store_true", help="time long chains of nodes, and nothing else")
     parser.add_argument("--ops", action="store_true", help="time single ops, and nothing else; --only picks among them")
@@ -47,6 +49,11 @@ def main() -> None:
         compare_whole_runs(options.nncv, models.WHOLE_RUNS, options.models)
     if wanted("streams"):
         compare_streams(options.nncv, options.threads, options.rounds, options.models)
+    for name, compare in {"quantized": compare_quantized, "quantizing": compare_quantizing}.items():
+        if wanted(name) and (options.models / "smollm2-q4.onnx").exists():
+            compare(options.nncv, options.threads, options.rounds, options.models)
+        elif wanted(name):
+            print(f"{name} is left out. ../shared/tools/make_speed_models.py {options.models} makes its models.\n")
     if wanted("convert") and DETECTOR.exists():
         compare_conversion(options.nncv, options.models)
     if wanted("simplify") and EXPORTS.exists():

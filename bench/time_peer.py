@@ -16,13 +16,19 @@ Feed = dict[str, Any]
 Run = Callable[[], Any]
 
 
-def onnxruntime(model: str, feed: Feed, threads: int) -> Run:
+def exact_session(model: str, threads: int) -> Any:
     import onnxruntime as ort
 
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    # Its sums of bytes would saturate on processors without VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def onnxruntime(model: str, feed: Feed, threads: int) -> Run:
+    session = exact_session(model, threads)
     return lambda: session.run(None, feed)
 
 

@@ -6,6 +6,7 @@
 #include "passes/batch/rebatch.h"
 #include "validators/probes/prober.h"
 #include "validators/verify/batch.h"
+#include "passes/batch/batch_trace.h"
 
 namespace nncv {
 namespace {
@@ -63,7 +64,7 @@ bool takes_single_samples(const Graph& core) try {
 /// Arrays may hold many batches, one after another.
 void read_arrays(Model model, const Graph& core, const InputOptions& options, Thinner& thinner) {
   const auto axes = mapped(core.inputs, [&](const Value& input) { return batch_axis(core.inputs, input); });
-  const auto lead = std::ranges::find_if(core.inputs, [](const Value& input) { return input.type().is_tensor() && input.has_shape() && input.rank() > 0; });
+  const auto lead = std::ranges::find_if(core.inputs, has_axes);
   const bool is_fixed = lead != core.inputs.end() && lead->dim(0).is_constant();
   const bool has_only_arrays = std::ranges::all_of(settings_of(model, options), [](const InputSetting& setting) {
     return setting.kind == InputSetting::Kind::tensors;

@@ -40,7 +40,6 @@ double Histogram::squared_error(const Range& range) const {
 
 Histogram::Range Histogram::range_for_bytes() const {
   Range best{least_, most_};
-  if (getenv("MINMAX")) return best;
   for (const auto end : {&Range::high, &Range::low}) {
     for (Range narrower = best; best.*end != 0; best = narrower) {
       narrower.*end *= 0.97;

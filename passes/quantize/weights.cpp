@@ -45,7 +45,7 @@ struct Channels {
     return Value::weight(name("quantized"), rows.transposed(inverted(weight.summing_order)));
   }
   [[nodiscard]] std::string name(std::string_view role) const {
-    return weight.stored.name().empty() ? "" : fmt::format("{}_{}", weight.stored.name(), role);
+    return fmt::format("{}_{}", weight.stored.name().empty() ? "weight" : weight.stored.name(), role);
   }
 
   const Weight& weight;
@@ -59,6 +59,17 @@ float farthest_from_zero(std::span<const float> numbers) {
 
 float level_of(float number, float scale, float least, float most) {
   return std::clamp(std::rint(number / scale), least, most);
+}
+
+/// Rounds the other way those few numbers that are nearest a half, until the errors at these places cancel. Inputs are
+/// alike from pixel to pixel, and mostly positive, so the sum of the errors counts for more than each does.
+void balance(std::span<float> levels, std::span<const float> exact, Ints places) {
+  const auto error = [&](int64_t k) { return levels[k] - exact[k]; };
+  const float total = std::ranges::fold_left(places, 0.0F, [&](float sum, int64_t k) { return sum + error(k); });
+  const float sign = std::copysign(1.0F, total);
+  const auto flipped = places.begin() + std::lrint(std::abs(total));
+  std::ranges::partial_sort(places, flipped, std::greater(), [&](int64_t k) { return std::pair(sign * error(k), k); });
+  for (const int64_t k : std::span(places.begin(), flipped)) levels[k] = std::max(std::min(levels[k] - sign, 127.0F), -127.0F);
 }
 
 /// Of a few scales that put the number farthest from 0 near the level -8, the one with the least squared error.
@@ -110,7 +121,7 @@ Value Rounded::dequantized(Emitter& op) const {
 Rounded in_bytes(const Weight& weight, const Reals& least_scales) {
   Channels channels(weight);
   // Runtimes pad an odd run in different ways, so any two neighbours may then be a pair.
-  const int64_t pair_step = weight.extents()[weight.summing_order.back()] % 2 == 0 ? 2 : 1;
+  const int64_t inputs = weight.extents()[weight.summing_order.back()], pair_step = inputs % 2 == 0 ? 2 : 1;
   Floats scales;
   for (int64_t channel = 0; channel < channels.count; ++channel) {
     const std::span<float> row = channels.row(channel);
@@ -119,10 +130,14 @@ Rounded in_bytes(const Weight& weight, const Reals& least_scales) {
       reach = std::max(reach, std::abs(row[k] + row[k + 1]));
     const float wanted = std::max<float>(reach / INT8_MAX, least_scales.empty() ? 0 : least_scales[channel]);
     const float scale = scales.emplace_back(std::isnormal(wanted) ? wanted : 1);
+    const Floats exact = mapped(row, [&](float number) { return number / scale; });
     for (float& number : row) number = level_of(number, scale, -INT8_MAX, INT8_MAX);
+    for (int64_t input = 0; inputs < channels.depth && input < inputs; ++input)
+      balance(row, exact, mapped(iota(0, channels.depth / inputs), [&](int64_t tap) { return (tap * inputs) + input; }));
+    balance(row, exact, iota(0, channels.depth));
   }
   return {channels.as(DType::int8), Value::weight(channels.name("scale"), Tensor::of(DType::float32, {channels.count}, scales)),
-          constant(Tensor(DType::int8, {channels.count})), weight.channel_axis()};
+          Value::weight(channels.name("zero_point"), Tensor(DType::int8, {channels.count})), weight.channel_axis()};
 }
 
 Rounded in_nibbles(const Weight& weight) {

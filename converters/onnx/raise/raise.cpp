@@ -28,7 +28,9 @@ class GraphRaiser {
     for (const Node& core_node : core.nodes) {
       Node node = raise_node(core_node, opset_);
       if (node.origin.is_named || node.origin.node != node.outputs[0].name()) node.name = node.origin.node;
-      for (Value& input : node.inputs) input = shared(input);
+      // With exact sums of bytes, ONNX Runtime rewrites each weight's zero point, and fails on one that is shared.
+      if (node.op != "DequantizeLinear" || !node.inputs[0].is_weight())
+        for (Value& input : node.inputs) input = shared(input);
       for (Subgraph& subgraph : node.subgraphs)
         subgraph.graph = std::make_shared<const Graph>(raise_graph(*subgraph.graph, false));
       written.insert(node.outputs.begin(), node.outputs.end());

@@ -6,12 +6,12 @@ namespace nncv::cpu {
 namespace {
 
 // AMX works on tiles of 16 rows and 16 columns, and a call must be long enough to repay setting them up.
-constexpr int64_t block_rows = 64, least_rows = 48, least_depth = 32, column_step = 16, most_block_columns = 256;
+constexpr int64_t block_rows = 64, least_rows = 48, least_depth = 256, column_step = 16, most_block_columns = 256;
 
 bool has_instructions_for([[maybe_unused]] onednn::Product::Kind kind) {
 #ifdef __x86_64__
   if (kind == onednn::Product::Kind::bfloat16) return __builtin_cpu_supports("avx512bf16");
-  return getenv("DNNL") || __builtin_cpu_supports("amx-int8") || (__builtin_cpu_supports("avxvnni") && vector::byte_sums() != vector::ByteSums::in_fours);
+  return __builtin_cpu_supports("amx-int8") || (__builtin_cpu_supports("avxvnni") && vector::byte_sums() != vector::ByteSums::in_fours);
 #else
   return false;
 #endif
@@ -23,7 +23,7 @@ std::optional<BlockProduct> BlockProduct::of(Compiler& compiler, const View& x, 
   const auto kind = x.dtype == DType::bfloat16 ? onednn::Product::Kind::bfloat16 : onednn::Product::Kind::bytes;
   const int64_t count = columns.extents[0], blocks = units_in(count, most_block_columns);
   const bool is_large = product(first(x.extents, row_axes)) >= least_rows && std::ssize(depth) >= least_depth && count >= column_step;
-  if (compiler.use() != Use::often || !is_large || !has_instructions_for(kind) || getenv("NODNNL")) return std::nullopt;
+  if (compiler.use() != Use::often || !is_large || !has_instructions_for(kind)) return std::nullopt;
 
   BlockProduct made;
   const onednn::Product& block = made.block_ = {kind, block_rows, std::ssize(depth), rounded_up(units_in(count, blocks), column_step)};

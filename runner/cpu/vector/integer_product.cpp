@@ -63,18 +63,40 @@ HWY_NOINLINE void put(Integers* sums, int64_t width, const Corner& corner, const
 
 /// Sums that stay in registers until they are whole.
 template <int height, int width>
-struct Sums {
+class Sums {
+ public:
   HWY_INLINE Sums(const SumSink& sink, int64_t column) {
-    NNCV_UNROLL for (int k = 0; k < height * width; ++k) values[k] = hn::LoadU(integers, sink.offsets + column + (k % width * lanes));
+    NNCV_UNROLL for (int k = 0; k < height * width; ++k) set(k, hn::LoadU(integers, sink.offsets + column + (k % width * lanes)));
   }
 
+  [[nodiscard]] HWY_INLINE Integers get(int k) const { return {__builtin_bit_cast(decltype(Integers::raw), values_[k])}; }
+  HWY_INLINE void set(int k, Integers sum) { values_[k] = __builtin_bit_cast(Words, sum.raw); }
+
   HWY_INLINE void finish(const SumSink& sink, int64_t row, int64_t column, int64_t count) const {
+    if (height >= 4 && sink.kind == SumSink::Kind::bytes && sink.weight_zeros == nullptr && count == width * lanes)
+      return put_bytes(sink, row, column);
     Integers stored[height * width];
-    NNCV_UNROLL for (int k = 0; k < height * width; ++k) stored[k] = values[k];
+    NNCV_UNROLL for (int k = 0; k < height * width; ++k) stored[k] = get(k);
     put(stored, width, {row, column, height, count}, sink);
   }
 
-  Integers values[height * width];
+ private:
+  // The usual end of a tile, which for a shallow product takes as long as its sums.
+  HWY_INLINE void put_bytes(const SumSink& sink, int64_t row, int64_t column) const {
+    const Rounding rounded(sink.coding);
+    const float *scales = sink.scales + column, *shifts = sink.shifts + column;
+    const int64_t stride = sink.stride;
+    uint8_t* y = sink.y + (row * stride) + column;
+    NNCV_UNROLL for (int v = 0; v < width; ++v) {
+      const Vector scale = load(scales + (v * lanes)), shift = load(shifts + (v * lanes));
+      NNCV_UNROLL for (int r = 0; r < height; ++r)
+        store_bytes(rounded(hn::MulAdd(hn::ConvertTo(floats, get((r * width) + v)), scale, shift)), y + (r * stride) + (v * lanes), lanes);
+    }
+  }
+
+  // Highway's type has lanes of 64 bits underneath. GCC would keep a sum as both, and run out of registers.
+  using Words [[gnu::vector_size(sizeof(Integers))]] = int32_t;
+  Words values_[height * width];
 };
 
 struct Panel {
@@ -86,25 +108,39 @@ struct Panel {
   int64_t ahead_step;
 };
 
+/// Which of the four bytes in each word take part. Half of them are multiplied as 16-bit numbers, which cannot saturate.
+enum class Part : uint8_t { all, even, odd };
+
+template <Part part, class Short>
+HWY_INLINE Integers part_of(Integers words) {
+  const hn::Repartition<Short, decltype(floats)> shorts;
+  const auto pairs = hn::BitCast(shorts, words);
+  if constexpr (part == Part::all) return words;
+  if constexpr (part == Part::odd) return hn::BitCast(integers, hn::ShiftRight<8>(pairs));
+  return hn::BitCast(integers, std::is_signed_v<Short> ? hn::ShiftRight<8>(hn::ShiftLeft<8>(pairs)) : hn::And(pairs, hn::Set(shorts, 0xff)));
+}
+
+template <Part part>
 HWY_INLINE Integers with_products(Integers sums, Integers x, Integers weights) {
+  const hn::Repartition<int16_t, decltype(floats)> shorts;
+  if constexpr (part != Part::all) return sums + hn::WidenMulPairwiseAdd(integers, hn::BitCast(shorts, x), hn::BitCast(shorts, weights));
   const auto left = hn::BitCast(hn::Repartition<uint8_t, decltype(floats)>(), x);
   const auto right = hn::BitCast(hn::Repartition<int8_t, decltype(floats)>(), weights);
-  const hn::Repartition<int16_t, decltype(floats)> shorts;
   if constexpr (way == ByteSums::in_pairs)
     return sums + hn::WidenMulPairwiseAdd(integers, hn::SatWidenMulPairwiseAdd(shorts, left, right), hn::Set(shorts, 1));
   return hn::SumOfMulQuadAccumulate(integers, left, right, sums);
 }
 
-/// Adds the products with one row of words, or with those of its bytes that a mask keeps.
-template <int32_t mask = -1, int height, int width>
+/// Adds the products with one row of words.
+template <Part part, int height, int width>
 HWY_INLINE void add_row(Sums<height, width>& sums, const uint8_t* const (&a)[height], int64_t offset, const int32_t* b) {
   Integers weights[width];
-  NNCV_UNROLL for (int v = 0; v < width; ++v) weights[v] = hn::And(hn::LoadU(integers, b + (v * lanes)), hn::Set(integers, mask));
+  NNCV_UNROLL for (int v = 0; v < width; ++v) weights[v] = part_of<part, int16_t>(hn::LoadU(integers, b + (v * lanes)));
   NNCV_UNROLL for (int r = 0; r < height; ++r) {
     int32_t word = 0;
     std::memcpy(&word, a[r] + offset, sizeof word);
-    const Integers x = hn::Set(integers, word);
-    NNCV_UNROLL for (int v = 0; v < width; ++v) sums.values[(r * width) + v] = with_products(sums.values[(r * width) + v], x, weights[v]);
+    const Integers x = part_of<part, uint16_t>(hn::Set(integers, word));
+    NNCV_UNROLL for (int v = 0; v < width; ++v) sums.set((r * width) + v, with_products<part>(sums.get((r * width) + v), x, weights[v]));
   }
 }
 
@@ -123,17 +159,20 @@ HWY_NOINLINE void multiply_tiles(Rows<uint8_t> rows, int64_t row, int64_t tiles,
       const int64_t* offset = offsets;
       do {
         __builtin_prefetch(std::exchange(ahead, ahead + ahead_step), 0, 2);
-        add_row(sums, a, *offset, std::exchange(b, b + (width * lanes)));
+        add_row<Part::all>(sums, a, *offset, std::exchange(b, b + (width * lanes)));
       } while (++offset != offsets + depth);
     } else {
-      const int32_t *k = panel.row_order + 1, *safe_end = k + *panel.row_order, *end = k + depth;
-      for (; k != safe_end; ++k) {
+      const int32_t *first = panel.row_order + 1, *risky = first + *panel.row_order, *end = first + depth;
+      const auto weights_of = [=](int64_t k) { return weights + (k * width * lanes); };
+      for (const int32_t* k = first; k != risky; ++k) {
         __builtin_prefetch(std::exchange(ahead, ahead + ahead_step), 0, 2);
-        add_row(sums, a, offsets[*k], weights + (*k * width * lanes));
+        add_row<Part::all>(sums, a, offsets[*k], weights_of(*k));
       }
-      // A pair with a zero in it cannot saturate.
-      for (const int32_t* other = k; other != end; ++other) add_row<0x00ff00ff>(sums, a, offsets[*other], weights + (*other * width * lanes));
-      for (; k != end; ++k) add_row<~0x00ff00ff>(sums, a, offsets[*k], weights + (*k * width * lanes));
+      for (const int32_t* k = risky; k != end; ++k) {
+        __builtin_prefetch(std::exchange(ahead, ahead + ahead_step), 0, 2);
+        add_row<Part::even>(sums, a, offsets[*k], weights_of(*k));
+      }
+      for (const int32_t* k = risky; k != end; ++k) add_row<Part::odd>(sums, a, offsets[*k], weights_of(*k));
     }
     panel.ahead += depth * ahead_step;
     sums.finish(sink, row, panel.column, panel.count);
@@ -199,8 +238,8 @@ HWY_INLINE void weigh_tile(Rows<uint8_t> rows, int64_t row, Offsets offsets, con
   for (const int64_t offset : offsets) {
     NNCV_UNROLL for (int v = 0; v < width; ++v) {
       const auto weight = hn::BitCast(shorts, hn::LoadU(integers, weights + (v * lanes)));
-      NNCV_UNROLL for (int r = 0; r < height; ++r) sums.values[(r * width) + v] +=
-          hn::WidenMulPairwiseAdd(integers, hn::BitCast(shorts, load_bytes(a[r] + offset + (v * lanes), width > 1 ? lanes : count)), weight);
+      NNCV_UNROLL for (int r = 0; r < height; ++r) sums.set((r * width) + v, sums.get((r * width) + v) +
+          hn::WidenMulPairwiseAdd(integers, hn::BitCast(shorts, load_bytes(a[r] + offset + (v * lanes), width > 1 ? lanes : count)), weight));
     }
     weights += stride;
   }
