@@ -7,8 +7,7 @@
 #include <cstdio>
 
 int main() {
-  constexpr int64_t bytes = int64_t{1} << 30, count = bytes / sizeof(int32_t), streams = 8,
- length = count / streams;
+  constexpr int64_t bytes = int64_t{1} << 30, count = bytes / sizeof(int32_t), streams = 8, length = count / streams;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   madvise(memory, bytes, MADV_HUGEPAGE);
   auto* numbers = static_cast<int32_t*>(memory);

@@ -25,7 +25,10 @@ def main() -> None:
     parser.add_argument("--nncv", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--models", required=True, type=Path, help=argparse.SUPPRESS)
     parser.add_argument(
-        "--only", default="", metavar="REGEX", help="of a model's name, or run, streams, quantized, quantizing, convert, simplify, sharing or records"
+        "--only",
+        default="",
+        metavar="REGEX",
+        help="of a model's name, or run, streams, quantized, quantizing, convert, simplify, sharing or records",
     )
     parser.add_argument("--scaling", action="store_true", help="time long chains of nodes, and nothing else")
     parser.add_argument("--ops", action="store_true", help="time single ops, and nothing else; --only picks among them")

@@ -66,7 +66,9 @@ def forest(trees: int, depth: int, features: int) -> dict[str, Any]:
     return {"domain": "ai.onnx.ml", "n_targets": 1} | {name: values.tolist() for name, values in lists.items()}
 
 
-def single(name: str, *operands: object, results: int = 1, **attributes: Any) -> tuple[str, onnx.ModelProto, dict[str, Array]]:
+def single(
+    name: str, *operands: object, results: int = 1, **attributes: Any
+) -> tuple[str, onnx.ModelProto, dict[str, Array]]:
     """The name starts with the op's. An operand that is None is left out."""
     names = ["" if operand is None else f"x{k}" for k, operand in enumerate(operands)]
     feed = {x: operand.values for x, operand in zip(names, operands, strict=True) if isinstance(operand, Fed)}
@@ -151,7 +153,15 @@ SAMPLING = [
     single("Resize, linear", floats(1, 21, 64, 64), None, [1.0, 1, 4, 4], mode="linear"),
     single("GridSample", floats(8, 32, 40, 40), floats(8, 300, 4, 2)),
     single("GridSample, of a picture", floats(1, 3, 256, 256), floats(1, 256, 256, 2)),
-    single("RoiAlign", floats(1, 256, 50, 50), boxes(100, side=50), Fed(np.zeros(100, int)), output_height=7, output_width=7, sampling_ratio=2),
+    single(
+        "RoiAlign",
+        floats(1, 256, 50, 50),
+        boxes(100, side=50),
+        Fed(np.zeros(100, int)),
+        output_height=7,
+        output_width=7,
+        sampling_ratio=2,
+    ),
     single("MaxPool", floats(1, 64, 112, 112), kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4),
     single("AveragePool", floats(*PICTURE), kernel_shape=[2, 2], strides=[2, 2]),
     single("GlobalAveragePool", floats(1, 1280, 7, 7)),
@@ -171,7 +181,9 @@ PRODUCTS = [
     single("Conv, of sound", floats(1, 128, 1000), weights(128, 128, 5), pads=[2, 2]),
     single("ConvTranspose", floats(1, 64, 40, 40), weights(64, 32, 4, 4), strides=[2, 2], pads=[1] * 4),
     single("LSTM", floats(100, 1, 128), weights(1, 1024, 128), weights(1, 1024, 256), hidden_size=256),
-    single("GRU", floats(100, 1, 128), weights(1, 768, 128), weights(1, 768, 256), hidden_size=256, linear_before_reset=1),
+    single(
+        "GRU", floats(100, 1, 128), weights(1, 768, 128), weights(1, 768, 256), hidden_size=256, linear_before_reset=1
+    ),
     single("TreeEnsembleRegressor", floats(1000, 30), **forest(100, 6, 30)),
     single("TreeEnsembleRegressor, of one row", floats(1, 30), **forest(500, 8, 30)),
 ]

@@ -85,7 +85,9 @@ def print_row(nncv: Path, source: Path, kind: str, inputs: Inputs, threads: int,
     expected, *results = (np.array([session.run(None, feed)[0] for feed in unseen], float) for session in sessions)
     del sessions
     snr = [10 * np.log10((expected**2).sum() / ((result - expected) ** 2).sum()) for result in results]
-    timing = [[sys.executable, TIME_PEER, "onnxruntime", model, timed, given, threads, RUNS] for model in (ours, theirs)]
+    timing = [
+        [sys.executable, TIME_PEER, "onnxruntime", model, timed, given, threads, RUNS] for model in (ours, theirs)
+    ]
     times = np.min([[median_ms(command) for command in timing] for _ in range(rounds)], axis=0)
     sizes = " | ".join(f"{model.stat().st_size / 2**20:.1f}" for model in (ours, theirs))
     print(f"| {source.stem}, {kind} | {snr[0]:.1f} | {snr[1]:.1f} | {times[0] / times[1]:.2f} | {sizes} |", flush=True)

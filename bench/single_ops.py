@@ -26,7 +26,20 @@ def best_times(nncv: Path, model: Path, feed: time_peer.Feed, threads: int, roun
     np.savez(inputs, **feed)
     np.savez(expected, *time_peer.onnxruntime(str(model), feed, threads)())
     runs = max(int(SECONDS_FOR_EACH * 1000 / peer_ms(time_peer.onnxruntime(str(model), feed, threads), 3)), 5)
-    ours: Command = [nncv, "bench", model, "-i", inputs, "--expect", expected, "--threads", threads, "--json", "--runs", runs]
+    ours: Command = [
+        nncv,
+        "bench",
+        model,
+        "-i",
+        inputs,
+        "--expect",
+        expected,
+        "--threads",
+        threads,
+        "--json",
+        "--runs",
+        runs,
+    ]
 
     def one_round() -> list[float]:
         times = [median_ms(ours), peer_ms(time_peer.onnxruntime(str(model), feed, threads), runs)]

@@ -37,11 +37,20 @@ def compare_sentences(nncv: Path, threads: int, rounds: int, folder: Path) -> No
     with sentences.open("w") as out:
         for length in random.integers(5, 65, 200):
             ids = random.integers(1000, 30000, length).tolist()
-            print(json.dumps({"input_ids": ids, "attention_mask": [1] * length, "token_type_ids": [0] * length}), file=out)
+            print(
+                json.dumps({"input_ids": ids, "attention_mask": [1] * length, "token_type_ids": [0] * length}), file=out
+            )
 
     command: Command = [nncv, "run", model, "-i", sentences, "-o", ours, "--threads", threads]
-    print_row("200 sentences through MiniLM", command, [sys.executable, SCRIPT, "embed", model, threads, sentences, theirs], rounds)
-    np.testing.assert_allclose(np.array(column_of(ours, "embedding")), np.array(column_of(theirs, "embedding")), atol=1e-4)
+    print_row(
+        "200 sentences through MiniLM",
+        command,
+        [sys.executable, SCRIPT, "embed", model, threads, sentences, theirs],
+        rounds,
+    )
+    np.testing.assert_allclose(
+        np.array(column_of(ours, "embedding")), np.array(column_of(theirs, "embedding")), atol=1e-4
+    )
 
 
 def compare_decoding(nncv: Path, model: Path, threads: int, rounds: int, folder: Path) -> None:

@@ -43,7 +43,8 @@ class Bench : public Command {
     const Flags own = {
         model_argument(subject),
         {"--runs", &options_.runs, "N", "Timed runs; by default, about two seconds' worth"},
-        {"--generate", &options_.generate, "N", "Time N steps of a language model, after a prompt of 32 tokens unless -i gives one"},
+        {"--generate", &options_.generate, "N",
+         "Time N steps of a language model, after a prompt of 32 tokens unless -i gives one"},
         {"--profile", &options_.with_profile, "", "Show the time of each step, and what ran it"},
         {"--expect", &options_.expected, "PATH", "Compare the outputs with these, and exit 4 if they differ"},
         json_flag(json_),

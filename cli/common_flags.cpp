@@ -39,7 +39,8 @@ Flag json_flag(bool& json) { return {"--json", &json, "", "Print JSON"}; }
 Flags input_flags(InputOptions& options) {
   const Flags sources = {
       {"-i,--input", &options.files, "[NAME=]SOURCE",
-       "An array (.npy, .npz, .safetensors, raw .bin), an image, sound, records (.csv, .jsonl, - for the standard input), "
+       "An array (.npy, .npz, .safetensors, raw .bin), an image, sound, records (.csv, .jsonl, - for the standard "
+       "input), "
        "a folder of images or of input_K.pb files, or values as in sr=16000"},
       {"--seed", &options.seed, "N", "The seed for random inputs"},
   };
@@ -81,7 +82,8 @@ Flags input_flags(InputOptions& options) {
       {"--frame", &options.tables.frame, "N", "Cut it into records of N samples"},
       {"--hop", &options.tables.hop, "N", "Start a record every N samples; by default where the last one ends"},
   };
-  return joined({about(Topic::inputs, sources), about(Topic::images, images), about(Topic::sound, sound), about(Topic::tables, tables)});
+  return joined({about(Topic::inputs, sources), about(Topic::images, images), about(Topic::sound, sound),
+                 about(Topic::tables, tables)});
 }
 
 Flag threads_flag(Context& context) {

@@ -1,9 +1,9 @@
 #include "jobs/convert.h"
 
 #include "cli/common_flags.h"
-#include "cli/values.h"
 #include "cli/loss_report.h"
 #include "cli/progress.h"
+#include "cli/values.h"
 
 namespace nncv::cli {
 namespace {
@@ -47,8 +47,10 @@ class Convert : public Command {
         {"--simplify", &options_.simplify, "",
          "Say the same in fewer nodes: fold constants, fuse layers, cancel transposes"},
         {"--quantize", into(options_.quantizing.kind, parse_quantization), "",
-         "Make the model smaller, at a measured loss; int8 is calibrated on -i", mapped(quantizing::schemes, name_of_scheme)},
-        {"--min-snr", &options_.quantizing.least_snr, "DB", "Leave layers in float32 until each output has this signal-to-noise ratio"},
+         "Make the model smaller, at a measured loss; int8 is calibrated on -i",
+         mapped(quantizing::schemes, name_of_scheme)},
+        {"--min-snr", &options_.quantizing.least_snr, "DB",
+         "Leave layers in float32 until each output has this signal-to-noise ratio"},
         {"--rename", each_into(options_.renamings, parse_renaming), "OLD=NEW", "Give a tensor another name"},
         {"--external-data",
          into(options_.external_data, [](const std::string& text) { return text == "yes"; }),
@@ -67,7 +69,8 @@ class Convert : public Command {
     const Conversion result = convert(console);
     console.report(subject, result.diagnostics);
     if (result.loss) {
-      console.print(fmt::format("wrote {}: {}{}", output_.string(), describe_loss(*options_.quantizing.kind, *result.loss),
+      console.print(fmt::format("wrote {}: {}{}", output_.string(),
+                                describe_loss(*options_.quantizing.kind, *result.loss),
                                 result.basis.empty() ? "  the file was not read back\n" : ""));
       return Status::fine;
     }

@@ -20,7 +20,8 @@ class Run : public Command {
                  "nncv run titanic.nnp -i passengers.csv --keep id -o results.csv"},
                 {"Take a quarter of the images in a folder",
                  "nncv run lenet.nnp -i scans/ --labels digits.txt --shard 0/4 -o part-0.jsonl"},
-                {"Run a voice detector over a recording", "nncv run silero.onnx -i input=talk.wav -i sr=16000 --frame 512 --carry stateN=state"},
+                {"Run a voice detector over a recording",
+                 "nncv run silero.onnx -i input=talk.wav -i sr=16000 --frame 512 --carry stateN=state"},
                 {"Continue a prompt", "nncv run decoder.onnx -i input_ids=1,4,2 --generate 12"},
             }};
   }
@@ -29,7 +30,8 @@ class Run : public Command {
     const Flag random = {"--random", &request_.inputs.random, "", "Make up the inputs that are not given"};
     const Flags outputs = {
         {"-o,--out", &request_.out, "PATH",
-         "Save the outputs: .npy, .npz, .safetensors, .bin, .csv, .jsonl, .png, .wav, - to print, or FOLDER/ for output_K.pb "
+         "Save the outputs: .npy, .npz, .safetensors, .bin, .csv, .jsonl, .png, .wav, - to print, or FOLDER/ for "
+         "output_K.pb "
          "files"},
         {"--format",
          &request_.format,
@@ -53,7 +55,8 @@ class Run : public Command {
          "Feed an output to the next record's run; it starts as zeros, or as -i gives it"},
     };
     const Flags decoding = {
-        {"--generate", &request_.generating.count, "N", "Add up to N tokens to those of -i input_ids, each the likeliest"},
+        {"--generate", &request_.generating.count, "N",
+         "Add up to N tokens to those of -i input_ids, each the likeliest"},
         {"--end-token", each_into(request_.generating.end_tokens, parse_token), "ID", "Stop after this token"},
     };
     return joined({{model_argument(subject)},
@@ -61,7 +64,7 @@ class Run : public Command {
                    about(Topic::inputs, {random}),
                    about(Topic::outputs, outputs),
                    about(Topic::records, records),
- about(Topic::decoding, decoding),
+                   about(Topic::decoding, decoding),
                    tolerance_flags(request_.tolerance),
                    device_flags(request_.device, model_.context),
                    network_.flags(),

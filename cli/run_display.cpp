@@ -4,8 +4,8 @@
 
 #include <iostream>
 
-#include "formats/text/listing.h"
 #include "cli/progress.h"
+#include "formats/text/listing.h"
 
 namespace nncv::cli {
 namespace {

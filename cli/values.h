@@ -3,9 +3,9 @@
 
 #include "converters/interface.h"
 #include "inputs/records/samples.h"
+#include "jobs/records/carried_state.h"
 #include "runner/session.h"
 #include "validators/checks/check.h"
-#include "jobs/records/carried_state.h"
 
 namespace nncv::cli {
 

@@ -13,7 +13,7 @@ namespace {
 // Loading them would take as long as ten starts of nncv.
 std::set<std::filesystem::path> plugin_files() {
   std::set<std::filesystem::path> files;
-  for (const char* name : {"cuda", "rpc"})
+  for (const char* name : {"cuda", "onednn", "rpc"})
     if (exists(plugin_file(name))) files.insert(plugin_file(name));
   return files;
 }

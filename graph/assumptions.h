@@ -12,6 +12,8 @@ std::optional<Bindings> bind_symbols(const Values& inputs, const std::vector<std
 /// The same, but nothing unless a graph with free sizes is right for these inputs.
 std::optional<Bindings> assumed_sizes(const Graph& graph, const Data& inputs);
 
-inline bool meets_assumptions(const Graph& graph, const Data& inputs) { return assumed_sizes(graph, inputs).has_value(); }
+inline bool meets_assumptions(const Graph& graph, const Data& inputs) {
+  return assumed_sizes(graph, inputs).has_value();
+}
 
 }  // namespace nncv

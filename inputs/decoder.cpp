@@ -19,7 +19,8 @@ std::optional<int64_t> length_axis(const Value& past) {
 
 Tensor empty_cache(const Value& past) {
   const auto axis = length_axis(past);
-  if (!axis) fail(code::unsupported, "the cache \"{}\", {}, has no free length to grow along", past.name(), past.type());
+  if (!axis)
+    fail(code::unsupported, "the cache \"{}\", {}, has no free length to grow along", past.name(), past.type());
   const Ints least = mapped(past.shape(), [](const Dim& size) { return size.is_constant() ? size.value() : 1; });
   return Tensor(past.dtype(), replaced(least, *axis, 0));
 }
@@ -71,7 +72,8 @@ void Decoder::start(GivenInputs& inputs, const Ints& tokens) const {
 void Decoder::advance(GivenInputs& inputs, const Ints& tokens, const Data& outputs) const {
   for (const Cache& cache : caches_) {
     // What is cached of an encoder's result comes once, and a merged decoder gives nothing for it after that.
-    const bool is_settled = model_->graph.inputs[cache.input].name().contains(".encoder.") && inputs[cache.input]->tensor().count() > 0;
+    const bool is_settled =
+        model_->graph.inputs[cache.input].name().contains(".encoder.") && inputs[cache.input]->tensor().count() > 0;
     if (!is_settled) inputs[cache.input] = outputs[cache.output];
   }
   set_tokens(inputs, tokens, has_cache() ? std::ssize(tokens) - 1 : 0);
@@ -80,11 +82,8 @@ void Decoder::advance(GivenInputs& inputs, const Ints& tokens, const Data& outpu
 void Decoder::set_tokens(GivenInputs& inputs, const Ints& tokens, int64_t cached) const {
   const Ints positions = iota(cached, std::ssize(tokens));
   const std::map<std::string, Ints> contents = {
-      {"input_ids", drop(tokens, cached)},
-      {"attention_mask", Ints(tokens.size(), 1)},
-      {"position_ids", positions},
-      {"cache_position", positions},
-      {"use_cache_branch", {cached > 0 ? 1 : 0}},
+      {"input_ids", drop(tokens, cached)}, {"attention_mask", Ints(tokens.size(), 1)}, {"position_ids", positions},
+      {"cache_position", positions},       {"use_cache_branch", {cached > 0 ? 1 : 0}},
   };
   for (const auto& [name, numbers] : contents) {
     const auto k = port_named(model_->graph.inputs, name);

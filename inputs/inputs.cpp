@@ -3,6 +3,7 @@
 #include "converters/interface.h"
 #include "converters/optional_inputs.h"
 #include "formats/io/words.h"
+#include "formats/tensors/sound.h"
 #include "formats/tensors/tensor_files.h"
 #include "inputs/arrangement.h"
 #include "inputs/arrays.h"
@@ -10,7 +11,6 @@
 #include "inputs/image.h"
 #include "inputs/records/samples.h"
 #include "inputs/settings.h"
-#include "formats/tensors/sound.h"
 #include "inputs/sound.h"
 
 namespace nncv {
@@ -178,7 +178,8 @@ GivenInputs read_given(const Model& model, const InputOptions& options) {
   InputReader reader(model, options);
   for (const InputSetting& setting : settings) reader.read(setting);
   for (const InputSetting& setting : settings)
-    if (setting.kind != InputSetting::Kind::values && is_sound_file_name(setting.source)) expect_stated_rate(model, reader.data, setting.source);
+    if (setting.kind != InputSetting::Kind::values && is_sound_file_name(setting.source))
+      expect_stated_rate(model, reader.data, setting.source);
   return reader.data;
 }
 

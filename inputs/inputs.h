@@ -1,10 +1,10 @@
 // Matches the data that a user gives with a model's inputs.
 #pragma once
 
+#include "graph/assumptions.h"
 #include "graph/model.h"
 #include "graph/tensors/datum.h"
 #include "inputs/options.h"
-#include "graph/assumptions.h"
 
 namespace nncv {
 

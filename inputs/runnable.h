@@ -1,9 +1,9 @@
 // Lowers a model for the inputs that it is to run on.
 #pragma once
 
+#include "graph/assumptions.h"
 #include "graph/model.h"
 #include "graph/tensors/datum.h"
-#include "graph/assumptions.h"
 
 namespace nncv {
 

@@ -6,9 +6,9 @@
 #include "formats/io/words.h"
 #include "formats/records/elements.h"
 #include "formats/records/json_lines.h"
+#include "formats/tensors/sound.h"
 #include "formats/tensors/tensor_files.h"
 #include "inputs/arrangement.h"
-#include "formats/tensors/sound.h"
 
 namespace nncv {
 namespace {
@@ -28,7 +28,8 @@ bool looks_like_values(const std::string& text) {
 InputSetting::Kind kind_of_source(const std::string& source, bool is_for_text) {
   using enum InputSetting::Kind;
   if (!is_path(source)) {
-    const bool is_file_name = is_tensor_file_name(source) || record_format_of(source) || is_sound_file_name(source) || extension_of(source) == ".txt";
+    const bool is_file_name = is_tensor_file_name(source) || record_format_of(source) || is_sound_file_name(source) ||
+                              extension_of(source) == ".txt";
     return !is_file_name && (is_for_text || looks_like_values(source)) ? values : tensors;
   }
   if (holds_records(source) || extension_of(source) == ".txt") return records;
@@ -75,7 +76,8 @@ InputSetting parse_setting(const Model& model, const std::string& text) {
 std::vector<InputSetting> settings_of(const Model& model, const InputOptions& options) {
   return mapped(options.files, [&](const std::string& text) {
     InputSetting setting = parse_setting(model, text);
-    if (setting.kind == InputSetting::Kind::sound && options.tables.frame > 0) setting.kind = InputSetting::Kind::records;
+    if (setting.kind == InputSetting::Kind::sound && options.tables.frame > 0)
+      setting.kind = InputSetting::Kind::records;
     return setting;
   });
 }

@@ -4,8 +4,8 @@
 
 #include "formats/io/words.h"
 #include "formats/tensors/sound.h"
-#include "inputs/arrangement.h"
 #include "graph/base/numbers.h"
+#include "inputs/arrangement.h"
 
 namespace nncv {
 namespace {
@@ -43,7 +43,8 @@ Tensor sound_for(const Value& input, const Tensor& sound) {
     const int64_t channels = shape[axis].is_constant() ? shape[axis].value() : 1;
     if (channels < 2 || channels > most_channels || channels == length) continue;
     if (sound.extents()[1] != channels && sound.extents()[1] != 1)
-      fail(code::bad_input, "the input \"{}\" takes {} channels, but the sound has {}", input.name(), channels, sound.extents()[1]);
+      fail(code::bad_input, "the input \"{}\" takes {} channels, but the sound has {}", input.name(), channels,
+           sound.extents()[1]);
     const Tensor all = sound.broadcast({length, channels}).reshaped({1, length, channels});
     return in_type_of(input, axis == 1 ? all.transposed({0, 2, 1}) : all);
   }
@@ -54,7 +55,8 @@ Tensor sound_for(const Value& input, const Tensor& sound) {
   while (std::ranges::count_if(sample, is_open) > 1) *std::ranges::find_if(sample, is_open) = 1;
   const auto extents = arranged(sample, {length});
   if (!extents)
-    fail(code::bad_input, "the input \"{}\" has shape {}, which {} samples do not fit; --frame says how many to take at a time",
+    fail(code::bad_input,
+         "the input \"{}\" has shape {}, which {} samples do not fit; --frame says how many to take at a time",
          input.name(), shape, length);
   return in_type_of(input, mixed_down(sound)).reshaped(*extents);
 }
@@ -71,7 +73,8 @@ std::optional<int64_t> stated_rate(const Model& model, const GivenInputs& given)
 void expect_stated_rate(const Model& model, const GivenInputs& given, const Path& recording) {
   const int64_t rate = SoundReader(recording).rate(), wanted = stated_rate(model, given).value_or(rate);
   if (rate != wanted)
-    fail(code::bad_input, "{} has {} samples a second, but the model is set to {}; resample it first", recording.string(), rate, wanted);
+    fail(code::bad_input, "{} has {} samples a second, but the model is set to {}; resample it first",
+         recording.string(), rate, wanted);
 }
 
 }  // namespace nncv

@@ -5,9 +5,9 @@
 #include <chrono>
 
 #include "inputs/arrays.h"
+#include "jobs/generate.h"
 #include "jobs/prepare.h"
 #include "validators/noise.h"
-#include "jobs/generate.h"
 
 namespace nncv {
 namespace {
@@ -55,7 +55,8 @@ Latency decoding_latency(const Path& path, const LoadOptions& loading, const Ben
   set_times(latency, drop(times, 1));
 
   Profile profile;
-  if (options.with_profile) generate(model, options.inputs, {options.generate}, options.device, [](int64_t) {}, &profile);
+  if (options.with_profile)
+    generate(model, options.inputs, {options.generate}, options.device, [](int64_t) {}, &profile);
   set_steps(latency, profile);
   return latency;
 }

@@ -14,15 +14,15 @@
 #include "inputs/runnable.h"
 #include "inputs/settings.h"
 #include "jobs/freed_axes.h"
+#include "jobs/quantize/quantize.h"
 #include "passes/batch/batch_trace.h"
 #include "passes/batch/rebatch.h"
 #include "passes/evaluations.h"
+#include "passes/fold_constants.h"
 #include "passes/simplify/simplify.h"
 #include "validators/checks/check.h"
 #include "validators/verify/batch.h"
 #include "validators/verify/conversion.h"
-#include "jobs/quantize/quantize.h"
-#include "passes/fold_constants.h"
 
 namespace nncv {
 namespace {
@@ -165,13 +165,15 @@ class Converter {
   }
 
   Model raise(const Graph& core) {
-    const RaiseOptions options{options_.opset, options_.batch.has_value(), is_lossy() ? scheme_of(*options_.quantizing.kind).least_opset : 0};
+    const RaiseOptions options{options_.opset, options_.batch.has_value(),
+                               is_lossy() ? scheme_of(*options_.quantizing.kind).least_opset : 0};
     HasOp has_op;
     if (target_.has_op != nullptr) has_op = [&](std::string_view op) { return target_.has_op(op, source_, options); };
     Graph graph = without_meanings(core);
     if (is_lossy()) {
       using enum quantizing::Activations;
-      const Quantized made = quantize(graph, sample_set_, options_.quantizing, has_op, target_.holds_zero_points ? unsigned_with_zero_point : signed_around_zero);
+      const Quantized made = quantize(graph, sample_set_, options_.quantizing, has_op,
+                                      target_.holds_zero_points ? unsigned_with_zero_point : signed_around_zero);
       graph = made.graph;
       result_.loss = made.report;
       const Values& inputs = (rebatched_ ? *rebatched_ : lowered_.graph).inputs;
@@ -194,7 +196,8 @@ class Converter {
       general->restore_symbols(raised.graph);
       return raised;
     } catch (const Error& error) {
-      if (const Status status = status_of(error.diagnostics); status == Status::bug || status == Status::different) throw;
+      if (const Status status = status_of(error.diagnostics); status == Status::bug || status == Status::different)
+        throw;
       return raise(core);
     }
   }
@@ -268,12 +271,14 @@ class Converter {
     const bool stands_in = quantized_ || (rebatched_ && (options_.batch || verify_.inputs.files.empty()));
     std::optional<Subject> source;
     try {
-      stands_in ? source.emplace(with_evaluations(quantized_ ? *quantized_ : *rebatched_, source_.evaluations), RunOptions())
-                : source.emplace(source_, lowered_, RunOptions());
+      stands_in
+          ? source.emplace(with_evaluations(quantized_ ? *quantized_ : *rebatched_, source_.evaluations), RunOptions())
+          : source.emplace(source_, lowered_, RunOptions());
     } catch (const Error& error) {
       return {.obstacle = error.diagnostics.front()};
     }
-    GivenInputs given = stands_in && rebatched_ ? fitted_to_batch(*rebatched_, samples_) : read_inputs(source_, verify_.inputs);
+    GivenInputs given =
+        stands_in && rebatched_ ? fitted_to_batch(*rebatched_, samples_) : read_inputs(source_, verify_.inputs);
     if (sample_set_.given_count > 0) given = listed<std::optional<Datum>>(sample_set_.runs[0]);
     return verify_file({written, target_, interface_, verify_.judge}, *source, source_, given, verify_.inputs.seed,
                        verify_.tolerance);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "jobs/load.h"
-#include "validators/compare.h"
 #include "jobs/quantize/report.h"
+#include "validators/compare.h"
 
 namespace nncv {
 

@@ -30,7 +30,8 @@ GivenInputs first_inputs(const Model& model, const Decoder& decoder, const Given
     const Value& input = model.graph.inputs[k];
     if (given[k] && inputs[k] && given[k]->tensor() != inputs[k]->tensor())
       fail(code::usage, "--generate makes the input \"{}\" itself; leave it out", input.name());
-    if (!given[k] && !inputs[k]) fail(code::usage, "the input \"{}\", {}, is not given; pass -i FILE", input.name(), input.type());
+    if (!given[k] && !inputs[k])
+      fail(code::usage, "the input \"{}\", {}, is not given; pass -i FILE", input.name(), input.type());
     if (given[k]) inputs[k] = given[k];
   }
   return inputs;
@@ -38,7 +39,8 @@ GivenInputs first_inputs(const Model& model, const Decoder& decoder, const Given
 
 int64_t best_token(const Tensor& scores) {
   const Reals row = rows_of(scores, scores.extents()[0] - 1, 1).reals();
-  if (std::ranges::any_of(row, [](double score) { return std::isnan(score); })) fail(code::nan_appears, "the logits hold NaN");
+  if (std::ranges::any_of(row, [](double score) { return std::isnan(score); }))
+    fail(code::nan_appears, "the logits hold NaN");
   return std::ranges::max_element(row) - row.begin();
 }
 
@@ -48,7 +50,8 @@ Ints generate(const Model& model, const InputOptions& inputs, const GenerateOpti
               const std::function<void(int64_t tokens)>& on_step, Profile* profile) {
   const auto decoder = Decoder::of(model);
   if (!decoder) fail(code::usage, "--generate needs a model with the input \"input_ids\" and the output \"logits\"");
-  if (!decoder->has_free_lengths()) fail(code::unsupported, "--generate needs tokens and a cache whose lengths are free");
+  if (!decoder->has_free_lengths())
+    fail(code::unsupported, "--generate needs tokens and a cache whose lengths are free");
   ModelRunner runner(model, lower_with_free_sizes(model, decoder->input_types()), device);
 
   Context::current().draws.seed(inputs.seed);
@@ -57,7 +60,8 @@ Ints generate(const Model& model, const InputOptions& inputs, const GenerateOpti
   GivenInputs next = first_inputs(model, *decoder, given, tokens);
   on_step(0);
   try {
-    while (std::ssize(added) < options.count && (added.empty() || !std::ranges::contains(options.end_tokens, added.back()))) {
+    while (std::ssize(added) < options.count &&
+           (added.empty() || !std::ranges::contains(options.end_tokens, added.back()))) {
       const Data data = completed(next, {}), outputs = runner.lowered_for(data).session.run(data, profile);
       tokens.push_back(added.emplace_back(best_token(decoder->scores_in(outputs))));
       decoder->advance(next, tokens, outputs);

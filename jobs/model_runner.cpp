@@ -1,8 +1,8 @@
 #include "jobs/model_runner.h"
 
 #include "graph/assumptions.h"
-#include "inputs/runnable.h"
 #include "graph/ops/op.h"
+#include "inputs/runnable.h"
 
 namespace nncv {
 
@@ -23,7 +23,8 @@ ModelRunner::Lowered& ModelRunner::lowered_for(const Data& inputs) {
 }
 
 std::optional<ModelRunner> ModelRunner::for_another_thread() {
-  if (!general_ || !device_.backend || !device_.backend->for_another_thread || std::ranges::any_of(general_->graph.nodes, has_effect))
+  if (!general_ || !device_.backend || !device_.backend->for_another_thread ||
+      std::ranges::any_of(general_->graph.nodes, has_effect))
     return std::nullopt;
   RunOptions device = device_;
   device.backend = device_.backend->for_another_thread();

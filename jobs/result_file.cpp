@@ -1,11 +1,11 @@
 #include "jobs/result_file.h"
 
 #include "formats/images/pixel_convention.h"
+#include "formats/io/words.h"
 #include "formats/tensors/tensor_files.h"
 #include "inputs/settings.h"
 #include "inputs/sound.h"
 #include "jobs/records/output_fields.h"
-#include "formats/io/words.h"
 
 namespace nncv {
 
@@ -17,7 +17,8 @@ ResultFile::ResultFile(const Model& model, const RunRequest& request, const Valu
 
   // A result is taken to be of the kind that the inputs are.
   for (const InputSetting& setting : settings_of(model, request.inputs))
-    if (setting.kind != InputSetting::Kind::values && is_sound_file_name(setting.source)) recording_.emplace(setting.source);
+    if (setting.kind != InputSetting::Kind::values && is_sound_file_name(setting.source))
+      recording_.emplace(setting.source);
   const ImageOptions& images = request.inputs.images;
   const int64_t usual_rate = recording_ ? recording_->rate() : stated_rate(model, {}).value_or(0);
   media_ = {.range = request.out_range.empty() && images.range ? Reals{0, *images.range} : request.out_range,
@@ -39,14 +40,18 @@ void ResultFile::write_records(const Values& outputs, const Data& data) const {
   if (extension_of(request_.out) != ".wav" || cutting.frame == 0) return write(outputs, data);
 
   const Tensor& frames = data[0].tensor();
-  const auto pieces = mapped(iota(0, frames.extents()[0]), [&](int64_t k) { return as_sound(outputs[0], rows_of(frames, k, 1)); });
+  const auto pieces =
+      mapped(iota(0, frames.extents()[0]), [&](int64_t k) { return as_sound(outputs[0], rows_of(frames, k, 1)); });
   const int64_t hop = cutting.hop > 0 ? cutting.hop : cutting.frame, length = pieces[0].extents()[0];
   if (request_.selection.shard || length * recording_->rate() != hop * media_.sample_rate)
-    fail(code::usage, "frames start every {} samples and give {}, so they do not join up; see --hop, --shard and --sample-rate", hop, length);
+    fail(code::usage,
+         "frames start every {} samples and give {}, so they do not join up; see --hop, --shard and --sample-rate", hop,
+         length);
 
   // The silence that filled up the last frame goes again.
   const Tensor sound = concatenated(pieces, outputs[0].name());
-  save_sound(request_.out, rows_of(sound, 0, std::min(sound.extents()[0], recording_->length() * length / hop)), media_);
+  save_sound(request_.out, rows_of(sound, 0, std::min(sound.extents()[0], recording_->length() * length / hop)),
+             media_);
 }
 
 }  // namespace nncv

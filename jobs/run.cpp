@@ -1,5 +1,6 @@
 #include "jobs/run.h"
 
+#include "converters/optional_inputs.h"
 #include "formats/records/table_target.h"
 #include "formats/tensors/tensor_files.h"
 #include "graph/base/context.h"
@@ -7,14 +8,13 @@
 #include "inputs/inputs.h"
 #include "inputs/runnable.h"
 #include "inputs/settings.h"
+#include "inputs/sound.h"
 #include "jobs/prepare.h"
 #include "jobs/records/expectation.h"
 #include "jobs/records/stream.h"
+#include "jobs/result_file.h"
 #include "passes/batch/batch_trace.h"
 #include "validators/noise.h"
-#include "converters/optional_inputs.h"
-#include "inputs/sound.h"
-#include "jobs/result_file.h"
 
 namespace nncv {
 namespace {
@@ -54,7 +54,9 @@ class Job {
     if (request_.ranks.is_wanted()) fail(code::usage, "--top and --labels do not go with --generate");
     const Value ids("ids", {DType::int64, Shape{1, Dim::unknown()}});
     prepare({ids}, asks_for_table());
-    const auto on_step = [&](int64_t count) { listener_.progress(count, static_cast<double>(count) / request_.generating.count); };
+    const auto on_step = [&](int64_t count) {
+      listener_.progress(count, static_cast<double>(count) / request_.generating.count);
+    };
     const Ints tokens = generate(model_, request_.inputs, request_.generating, request_.device, on_step);
 
     const Tensor row = Tensor::list(tokens).reshaped({1, std::ssize(tokens)});
@@ -72,7 +74,8 @@ class Job {
     const bool makes_table = asks_for_table() || goes_nowhere_else;
     if (!makes_table && (request_.ranks.is_wanted() || !request_.selection.keep.empty()))
       fail(code::usage, "--top, --labels and --keep are for results in CSV or JSON Lines");
-    if (request_.selection.shard && !state_.is_empty()) fail(code::usage, "--carry needs every record, so it excludes --shard");
+    if (request_.selection.shard && !state_.is_empty())
+      fail(code::usage, "--carry needs every record, so it excludes --shard");
     const Graph& ports = graph ? *graph : model_.graph;
     const Values outputs = picked(ports.outputs, state_.shown());
     prepare(outputs, makes_table);
@@ -112,7 +115,8 @@ class Job {
   static std::optional<RecordFormat> stated_format(const RunRequest& request) {
     const auto by_name = record_format_of(request.out),
                by_flag = record_format_of("results." + (request.json ? "jsonl" : request.format));
-    if (by_flag && (is_tensor_file_name(request.out) || is_media_file_name(request.out) || by_name.value_or(*by_flag) != by_flag))
+    if (by_flag &&
+        (is_tensor_file_name(request.out) || is_media_file_name(request.out) || by_name.value_or(*by_flag) != by_flag))
       fail(code::usage, "the name {} calls for another format than the one asked for", request.out);
     return by_flag ? by_flag : by_name;
   }
@@ -138,7 +142,9 @@ class Job {
   void expect_no_options_for_records() const {
     const Selection& selection = request_.selection;
     if (selection.shard || !selection.keep.empty() || selection.batch > 0 || !state_.is_empty())
-      fail(code::usage, "--shard, --keep, --batch and --carry need one -i that gives records: CSV, JSON Lines, a folder of images, or sound with --frame");
+      fail(code::usage,
+           "--shard, --keep, --batch and --carry need one -i that gives records: CSV, JSON Lines, a folder of images, "
+           "or sound with --frame");
   }
 
   // What can be wrong is found before the model runs.
@@ -234,9 +240,11 @@ RunReport run_model(const Model& model, const RunRequest& request, const RunList
 RunReport jobs::run(const Context& context, const Path& path, LoadOptions loading, const RunRequest& request,
                     const RunListener& listener) {
   const ContextScope scope(context);
-  if (!request.generating.end_tokens.empty() && request.generating.count == 0) fail(code::usage, "--end-token needs --generate");
+  if (!request.generating.end_tokens.empty() && request.generating.count == 0)
+    fail(code::usage, "--end-token needs --generate");
   for (const Carry& carry : request.carries)
-    if (!loading.outputs.empty() && !std::ranges::contains(loading.outputs, carry.output)) loading.outputs.push_back(carry.output);
+    if (!loading.outputs.empty() && !std::ranges::contains(loading.outputs, carry.output))
+      loading.outputs.push_back(carry.output);
   Model model = load_only_model(path, loading, request.inputs);
   expose_optional_inputs(model, mapped(request.carries, &Carry::input));
   RunReport report;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "inputs/records/samples.h"
+#include "jobs/generate.h"
 #include "jobs/load.h"
+#include "jobs/records/carried_state.h"
 #include "jobs/records/ranking.h"
 #include "runner/session.h"
 #include "validators/compare.h"
-#include "jobs/generate.h"
-#include "jobs/records/carried_state.h"
 
 namespace nncv {
 
@@ -55,7 +55,8 @@ struct RunReport {
 
 namespace jobs {
 
-/// Runs a model once, for each record if one of the inputs is a data set, or for each new token. A file is written whole or not at all.
+/// Runs a model once, for each record if one of the inputs is a data set, or for each new token. A file is written
+/// whole or not at all.
 RunReport run(const Context& context, const Path& path, LoadOptions loading, const RunRequest& request,
               const RunListener& listener);
 

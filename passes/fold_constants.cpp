@@ -2,8 +2,8 @@
 
 #include "graph/build/translator.h"
 #include "graph/walk.h"
-#include "reference/reference.h"
 #include "passes/packed_weights.h"
+#include "reference/reference.h"
 
 namespace nncv {
 namespace {

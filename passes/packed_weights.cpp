@@ -24,7 +24,8 @@ void add_widenings(const Graph& graph, HashSet<const Node*>& found) {
     if (!widens_a_weight(node)) continue;
     const auto is_own = [](const Node* reader) { return reader != nullptr && reader->subgraphs.empty(); };
     const auto multiplies = [&](const Node* reader) {
-      return reader->input(1) == node.outputs[0] && (reader->op == "MatMul" || reader->op == "Gemm" || (reader->op == "Conv" && node.op != "Cast"));
+      return reader->input(1) == node.outputs[0] &&
+             (reader->op == "MatMul" || reader->op == "Gemm" || (reader->op == "Conv" && node.op != "Cast"));
     };
     const auto readers = uses.readers(node.outputs[0]);
     if (std::ranges::all_of(readers, is_own) && std::ranges::any_of(readers, multiplies)) found.insert(&node);

@@ -5,8 +5,8 @@
 #include "passes/decompose/decompose.h"
 #include "passes/fold_constants.h"
 #include "passes/fuse/patterns.h"
-#include "passes/simplify/rules.h"
 #include "passes/packed_weights.h"
+#include "passes/simplify/rules.h"
 
 namespace nncv {
 namespace {
@@ -49,7 +49,8 @@ void move_caches_into_attention(Graph& graph, const Graph& whole) {
   const Uses uses(graph);
   HashSet<const Node*> absorbed;
   for (Node& node : graph.nodes) {
-    if (node.op != "Attention" || !ops::is_plain_attention(node) || AttributeReader(node.attributes).flag("is_causal")) continue;
+    if (node.op != "Attention" || !ops::is_plain_attention(node) || AttributeReader(node.attributes).flag("is_causal"))
+      continue;
     const auto is_own_cache = [&](const Value& all) {
       const auto is_other = [&](const Node* reader) { return reader != nullptr && reader != &node; };
       return extends_a_cache(uses.writer(all), whole) && std::ranges::none_of(uses.readers(all), is_other);
@@ -58,7 +59,8 @@ void move_caches_into_attention(Graph& graph, const Graph& whole) {
     if (present[0] == present[1] || !std::ranges::all_of(present, is_own_cache)) continue;
 
     const Node *keys = uses.writer(present[0]), *values = uses.writer(present[1]);
-    node.inputs = {node.inputs[0], keys->inputs[1], values->inputs[1], node.input(ops::mask), keys->inputs[0], values->inputs[0]};
+    node.inputs = {node.inputs[0],        keys->inputs[1], values->inputs[1],
+                   node.input(ops::mask), keys->inputs[0], values->inputs[0]};
     node.outputs = concat(node.outputs, present);
     absorbed.insert({keys, values});
   }

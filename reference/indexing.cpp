@@ -69,7 +69,8 @@ Ints positions_of_true(const Tensor& tensor) {
   const Tensor truths = tensor.cast(DType::boolean);
   Ints positions(tensor.count());
   int64_t found = 0;
-  for (int64_t k = 0; const char truth : truths.bytes()) positions[std::exchange(found, found + (truth != 0 ? 1 : 0))] = k++;
+  for (int64_t k = 0; const char truth : truths.bytes())
+    positions[std::exchange(found, found + (truth != 0 ? 1 : 0))] = k++;
   positions.resize(found);
   return positions;
 }

@@ -204,8 +204,7 @@ void deform_convolve(Call& call) {
 }  // namespace
 
 int64_t checked_sample(int64_t index, int64_t count) {
-  if (index < 0 || index >= count)
-    fail(code::bad_value, "a region lies in image {} of {}", index, count);
+  if (index < 0 || index >= count) fail(code::bad_value, "a region lies in image {} of {}", index, count);
   return index;
 }
 

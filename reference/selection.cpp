@@ -1,7 +1,8 @@
+#include <queue>
+
 #include "reference/families.h"
 #include "reference/indexing.h"
 #include "reference/ranks.h"
-#include <queue>
 
 namespace nncv::reference {
 namespace {
@@ -43,10 +44,12 @@ void non_max_suppression(Call& call) {
       if (scores[lane[k]] > least_score) candidates.emplace_back(scores[lane[k]], -k);
 
     std::vector<Box> kept;
-    for (std::priority_queue best(std::less{}, std::move(candidates)); !best.empty() && std::ssize(kept) < most; best.pop()) {
+    for (std::priority_queue best(std::less{}, std::move(candidates)); !best.empty() && std::ssize(kept) < most;
+         best.pop()) {
       const int64_t k = -best.top().second;
       const Box box(&corners[4 * ((list / classes * lane.size()) + k)], is_centred);
-      if (std::ranges::count_if(kept, [&](const Box& better) { return overlap(better, box) > most_overlap; }) > 0) continue;
+      if (std::ranges::count_if(kept, [&](const Box& better) { return overlap(better, box) > most_overlap; }) > 0)
+        continue;
       kept.push_back(box);
       selected.insert(selected.end(), {list / classes, list % classes, k});
     }

@@ -1,12 +1,11 @@
 #include "runner/plan.h"
 
-
 #include "graph/base/blame.h"
 #include "graph/ops/op.h"
-#include "reference/reference.h"
-#include "runner/session.h"
-#include "runner/sequence.h"
 #include "passes/fold_constants.h"
+#include "reference/reference.h"
+#include "runner/sequence.h"
+#include "runner/session.h"
 
 namespace nncv {
 namespace {
@@ -68,7 +67,8 @@ Executable plan_interpretation(const Graph& graph) {
 }
 
 Executable plan_for_shapes(const Graph& free, const Data& given, const Backend& backend, int stage) {
-  const Graph graph = backend.prepare ? specialize(backend.prepare(free, given), given, backend.packing) : specialize(free, given, backend.packing);
+  const Graph graph = backend.prepare ? specialize(backend.prepare(free, given), given, backend.packing)
+                                      : specialize(free, given, backend.packing);
   Sequence plan(graph);
   const Uses uses(graph);
   std::vector<Node> segment, later;
@@ -102,7 +102,7 @@ Executable plan_for_shapes(const Graph& free, const Data& given, const Backend& 
     const Graph rest = cut_out(std::move(later), uses);
     const auto session = std::make_shared<Session>(rest, backend, stage + 1);
     plan.add(rest.inputs, rest.outputs,
-              [session](const Data& inputs, Profile* profile) { return session->run(inputs, profile); });
+             [session](const Data& inputs, Profile* profile) { return session->run(inputs, profile); });
   }
   return std::move(plan).finish();
 }

@@ -9,8 +9,10 @@ namespace {
 /// Nodes that are planned together. The sizes among their inputs are constants of each plan.
 class Part {
  public:
-  Part(Graph graph, const PreparedGraph& prepared, Backend backend) : graph_(std::move(graph)), backend_(std::move(backend)) {
-    for (int64_t k = 0; k < std::ssize(graph_.inputs); ++k) (prepared.is_size(graph_.inputs[k]) ? sizes_ : others_).push_back(k);
+  Part(Graph graph, const PreparedGraph& prepared, Backend backend)
+      : graph_(std::move(graph)), backend_(std::move(backend)) {
+    for (int64_t k = 0; k < std::ssize(graph_.inputs); ++k)
+      (prepared.is_size(graph_.inputs[k]) ? sizes_ : others_).push_back(k);
   }
 
   Data run(const Data& inputs, Profile* profile) {
@@ -46,7 +48,8 @@ class Cutter {
     const auto end_part = [&] {
       if (waiting.empty()) return;
       const Graph part = cut_out(std::exchange(waiting, {}), uses);
-      parts.add(part.inputs, part.outputs, std::bind_front(&Part::run, std::make_shared<Part>(part, prepared_, backend_)));
+      parts.add(part.inputs, part.outputs,
+                std::bind_front(&Part::run, std::make_shared<Part>(part, prepared_, backend_)));
     };
     for (const Node& node : graph.nodes) {
       if (Executable alone = for_any_shape(node)) {
@@ -62,7 +65,8 @@ class Cutter {
 
  private:
   [[nodiscard]] Executable for_any_shape(const Node& node) const {
-    if (!is_switch(node, prepared_.graph())) return backend_.for_any_shape ? backend_.for_any_shape(node) : Executable();
+    if (!is_switch(node, prepared_.graph()))
+      return backend_.for_any_shape ? backend_.for_any_shape(node) : Executable();
     const auto branch = [&](std::string_view name) {
       Graph closed = node.subgraph(name);
       closed.inputs = node.captures;

@@ -13,7 +13,8 @@ namespace {
 constexpr int most_stages = 16;
 
 bool has_free_sizes(const Graph& graph) {
-  return std::ranges::any_of(graph.inputs, [](const Value& input) { return input.type().is_tensor() && !input.type().is_fixed(); });
+  return std::ranges::any_of(graph.inputs,
+                             [](const Value& input) { return input.type().is_tensor() && !input.type().is_fixed(); });
 }
 
 }  // namespace
@@ -65,7 +66,9 @@ Executable Session::plan(const Data& inputs) {
   const auto sizes = prepared_ ? prepared_->sizes_for(inputs) : std::nullopt;
   if (!sizes) return plan_for_shapes(*graph_, inputs, *backend_, stage_);
   if (!run_prepared_) run_prepared_ = plan_for_any_shape(*prepared_, *backend_);
-  return [run = run_prepared_, sizes = *sizes](const Data& given, Profile* profile) { return run(concat(given, sizes), profile); };
+  return [run = run_prepared_, sizes = *sizes](const Data& given, Profile* profile) {
+    return run(concat(given, sizes), profile);
+  };
 }
 
 }  // namespace nncv

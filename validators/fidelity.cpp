@@ -13,9 +13,30 @@
 namespace nncv {
 namespace {
 
-bool is_steady_float(const Value& value) {
-  return value.type().is_tensor() && is_float(value.dtype()) &&
-         (!value.has_shape() || std::ranges::none_of(value.shape(), &Dim::depends_on_data));
+bool is_float_tensor(const Value& value) { return value.type().is_tensor() && is_float(value.dtype()); }
+
+bool weighs(const Node& node) {
+  return has_trait(node, Trait::weighs) || std::ranges::any_of(node.subgraphs, [](const Subgraph& subgraph) {
+           return std::ranges::any_of(subgraph.graph->nodes, weighs);
+         });
+}
+
+/// What follows from a choice that the layers' results decide, such as a rank or a threshold.
+ValueSet decided_by_layers(const Graph& graph) {
+  ValueSet weighed, decided;
+  for (const Node& node : graph.nodes) {
+    const auto reads_from = [reads = node.reads()](const ValueSet& set) {
+      return std::ranges::any_of(reads, [&](const Value& read) { return set.contains(read); });
+    };
+    const bool is_weighed = weighs(node) || (reads_from(weighed) && !has_trait(node, Trait::reads_shape_only));
+    for (const Value& output : node.outputs) {
+      if (!output) continue;
+      if (is_weighed) weighed.insert(output);
+      if (reads_from(decided) || (is_weighed && (!is_float_tensor(output) || !node.subgraphs.empty())))
+        decided.insert(output);
+    }
+  }
+  return decided;
 }
 
 Data with_same_draws(Session& session, const Data& inputs) {
@@ -41,13 +62,16 @@ double work_on(const Graph& graph, const Data& inputs) {
 Values telling_tensors(const Graph& graph) {
   const Uses uses(graph);
   Values telling, pending = graph.outputs;
+  const ValueSet decided = decided_by_layers(graph);
   ValueSet seen;
   for (size_t k = 0; k < pending.size(); ++k) {
     const Value value = pending[k];
     const Node* writer = uses.writer(value);
     if (!seen.insert(value).second || writer == nullptr || has_trait(*writer, Trait::reads_shape_only)) continue;
-    // What a branch or a loop gives cannot be looked behind.
-    if (is_steady_float(value) || (!writer->subgraphs.empty() && value.type().is_tensor() && is_float(value.dtype())))
+    const bool may_change_shape =
+        decided.contains(value) && value.has_shape() && std::ranges::any_of(value.shape(), &Dim::depends_on_data);
+    // Behind a branch or a loop, the layers in it would go unmeasured.
+    if (is_float_tensor(value) && (!may_change_shape || (!writer->subgraphs.empty() && weighs(*writer))))
       telling.push_back(value);
     else
       std::ranges::copy(writer->reads(), std::back_inserter(pending));
@@ -59,7 +83,10 @@ double least_snr(const std::vector<Fidelity>& figures) {
   return std::ranges::fold_left(mapped(figures, &Fidelity::snr), HUGE_VAL, std::ranges::min);
 }
 
-FidelityGauge::FidelityGauge(const Graph& source, const std::vector<Data>& samples) : outputs_(source.outputs) {
+FidelityGauge::FidelityGauge(const Graph& source, const std::vector<Data>& samples) {
+  const Uses uses(source);
+  for (const Value& output : source.outputs)
+    names_.push_back(output.name().empty() ? uses.writer(output)->origin.node : output.name());
   constexpr double quick_work = 1e8, full_work = 5e9;
   constexpr int64_t most_bytes = int64_t{1} << 30, least_count = 32;
   Session session(source, RunOptions());
@@ -77,8 +104,8 @@ FidelityGauge::FidelityGauge(const Graph& source, const std::vector<Data>& sampl
 std::vector<Fidelity> FidelityGauge::measure(const Graph& copy, Effort effort) const {
   const bool is_quick = effort == Effort::quick;
   Session session(copy, {.tuning = is_quick ? Tuning::never : Tuning::at_second_run});
-  std::vector<Closeness> closeness(outputs_.size());
-  std::vector<bool> is_broken(outputs_.size());
+  std::vector<Closeness> closeness(names_.size());
+  std::vector<bool> is_broken(names_.size());
   for (int64_t run = 0; run < (is_quick ? quick_count_ : sample_count()); ++run) {
     const Data outputs = with_same_draws(session, samples_[run]);
     for (size_t k = 0; k < outputs.size(); ++k) {
@@ -89,9 +116,9 @@ std::vector<Fidelity> FidelityGauge::measure(const Graph& copy, Effort effort) c
   }
 
   std::vector<Fidelity> figures;
-  for (size_t k = 0; k < outputs_.size(); ++k)
+  for (size_t k = 0; k < names_.size(); ++k)
     if (const auto snr = is_broken[k] ? -HUGE_VAL : closeness[k].snr_db())
-      figures.emplace_back(outputs_[k].name(), *snr, closeness[k].top1_agreement());
+      figures.emplace_back(names_[k], *snr, closeness[k].top1_agreement());
   return figures;
 }
 

@@ -31,7 +31,7 @@ class FidelityGauge {
   [[nodiscard]] std::vector<Fidelity> measure(const Graph& copy, Effort effort) const;
 
  private:
-  Values outputs_;
+  Texts names_;
   std::vector<Data> samples_, expected_;
   int64_t quick_count_ = 0;
 };

@@ -71,8 +71,10 @@ Tensor with_swallowing_terms(const Tensor& noisy, const Tensor& clean, const Dat
 double absolute_error(const Node& node, const Data& results) {
   if (node.op != "DFT" && node.op != "STFT") return has_trait(node, Trait::approximates) ? error_of_approximations : 0;
   double largest = 0;
-  for (const double value : results[0].tensor().reals()) largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
-  return largest * error_of_wide_floats * precision_of(results[0].tensor().dtype() == DType::float64 ? DType::float64 : DType::float32);
+  for (const double value : results[0].tensor().reals())
+    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+  return largest * error_of_wide_floats *
+         precision_of(results[0].tensor().dtype() == DType::float64 ? DType::float64 : DType::float32);
 }
 
 double growth_of_error(const Data& operands, const Tensor& result) {

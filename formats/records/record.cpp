@@ -37,7 +37,8 @@ bool holds_records(const Path& path) {
 
 std::unique_ptr<RecordReader> open_records(const Path& path, const TableOptions& options, const RecordUse& use) {
   if (path != "-" && fs::is_directory(path)) return read_image_folder(path);
-  if (is_sound_file_name(path)) return read_sound_frames(path, options.frame, options.hop > 0 ? options.hop : options.frame);
+  if (is_sound_file_name(path))
+    return read_sound_frames(path, options.frame, options.hop > 0 ? options.hop : options.frame);
   Lines lines(path, use.while_waiting);
   const std::string start =
       first_text(lines.ahead([](Lines sample) { return !first_text(std::move(sample)).empty(); }));

@@ -1,5 +1,7 @@
 #include "formats/tensors/raw.h"
 
+#include "graph/base/mapped_pages.h"
+
 namespace nncv {
 
 Tensor from_raw_data(DType dtype, const Ints& extents, const Bytes& bytes) {
@@ -8,12 +10,14 @@ Tensor from_raw_data(DType dtype, const Ints& extents, const Bytes& bytes) {
   if (std::ssize(bytes.view) != (count / per_byte) + (count % per_byte > 0 ? 1 : 0))
     fail(code::damaged_file, "a {} tensor of shape {} is stored in {} bytes", dtype, extents, bytes.view.size());
   return Tensor::deferred(dtype, extents, [=] {
-    const Ints codes = mapped(iota(0, count), [&](int64_t k) -> int64_t {
-      return (bytes.view[k / per_byte] >> (k % per_byte * bits)) & ((1 << bits) - 1);
-    });
-    if (is_integer(dtype)) return Tensor::of(dtype, extents, codes);
-    const Bytes spread = Bytes::owning(std::string(codes.begin(), codes.end()));
-    return Tensor::view(dtype, extents, spread.view, spread.owner);
+    // A number is moved to the top of its byte and back, which extends its sign.
+    const int spare = 8 - static_cast<int>(bits), mask = kind_of(dtype) == Kind::signed_integer ? -1 : (1 << bits) - 1;
+    Tensor spread(dtype, extents);
+    auto* to = spread.mutable_data<uint8_t>();
+    for (int64_t k = 0, bit = 0; k < count; ++k, bit += bits)
+      to[k] = (static_cast<int8_t>(bytes.view[bit >> 3] << (spare - (bit & 7))) >> spare) & mask;
+    release_pages(bytes.view);
+    return spread;
   });
 }
 

@@ -1,7 +1,8 @@
 #include "formats/tensors/sound.h"
 
-#include <sndfile.hh>
 #include <cmath>
+#include <sndfile.hh>
+
 #include "formats/io/words.h"
 
 namespace nncv {

@@ -79,7 +79,8 @@ void check_tensor_target(const Path& path, const Values& values) {
   const std::string extension = extension_of(path);
   if (!is_tensor_file_name(path) || extension == ".pb")
     fail(code::usage,
-         "cannot tell how to write {}: give a .npy, .npz, .safetensors, .bin, .csv, .jsonl, .png or .wav file, or a folder with a "
+         "cannot tell how to write {}: give a .npy, .npz, .safetensors, .bin, .csv, .jsonl, .png or .wav file, or a "
+         "folder with a "
          "trailing slash",
          path.string());
   if ((extension == ".npy" || extension == ".bin") && values.size() != 1)

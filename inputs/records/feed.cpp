@@ -35,7 +35,8 @@ Tensor Feed::read(const Record& record) {
       const Field& field = record.fields[column.emplace(columns_[0])];
       if (names_image(field)) return image_for(input_, schema_.folder / field.text, options_.images, metadata_);
       if (names_file(field, ".csv")) return from_file(field, read_number_table, true);
-      if (names_file(field, ".wav")) return from_file(field, [](const Path& path) { return SoundReader(path).read_as_stored(); }, false);
+      if (names_file(field, ".wav"))
+        return from_file(field, [](const Path& path) { return SoundReader(path).read_as_stored(); }, false);
       return parser_.take(extents_for(add(field)));
     }
     // A column too many explains more than the text that stands in it.

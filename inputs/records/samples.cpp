@@ -75,8 +75,8 @@ SampleReader::SampleReader(const Destination& destination, Path path, const Inpu
   if (is_folder) keep = columns = file_column;
   if (is_sound) std::tie(keep, columns) = std::pair(time_column, "sound");
   if ((is_folder || is_sound) && destination.fed.size() > 1)
-    fail(code::usage, "{} feeds one input; give the others of {} with -i NAME=VALUES", is_sound ? "sound" : "a folder of images",
-         mapped(picked(destination.values, destination.fed), &Value::name));
+    fail(code::usage, "{} feeds one input; give the others of {} with -i NAME=VALUES",
+         is_sound ? "sound" : "a folder of images", mapped(picked(destination.values, destination.fed), &Value::name));
 
   try {
     RecordUse use = use_for(destination, columns, keep);

@@ -19,7 +19,9 @@ struct Samples {
   std::vector<Field> kept = {};
 
   [[nodiscard]] int64_t count() const { return std::ssize(sources); }
-  [[nodiscard]] int64_t byte_count() const { return std::ranges::fold_left(mapped(inputs, &Tensor::byte_count), 0, std::plus{}); }
+  [[nodiscard]] int64_t byte_count() const {
+    return std::ranges::fold_left(mapped(inputs, &Tensor::byte_count), 0, std::plus{});
+  }
 };
 
 /// Which records to read, and what to do with them besides feeding the model.

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "converters/format.h"
 #include "jobs/quantize/report.h"
 #include "jobs/quantize/samples.h"
 #include "passes/quantize/quantizer.h"
 #include "passes/simplify/simplify.h"
-#include "converters/format.h"
 
 namespace nncv {
 

@@ -3,10 +3,10 @@
 #include "inputs/arrangement.h"
 #include "inputs/records/samples.h"
 #include "inputs/settings.h"
+#include "passes/batch/batch_trace.h"
 #include "passes/batch/rebatch.h"
 #include "validators/probes/prober.h"
 #include "validators/verify/batch.h"
-#include "passes/batch/batch_trace.h"
 
 namespace nncv {
 namespace {
@@ -35,7 +35,8 @@ class Thinner {
 
 Tensor part_of(const Tensor& all, int64_t axis, int64_t start, int64_t count) {
   const Ints strides = strides_of(all.extents());
-  return all.strided(replaced(all.extents(), axis, std::min(count, all.extents()[axis] - start)), strides, start * strides[axis]);
+  return all.strided(replaced(all.extents(), axis, std::min(count, all.extents()[axis] - start)), strides,
+                     start * strides[axis]);
 }
 
 void read_records(const Model& model, const InputSetting& source, const InputOptions& others, Thinner& thinner) {
@@ -71,15 +72,19 @@ void read_arrays(Model model, const Graph& core, const InputOptions& options, Th
   });
   for (size_t k = 0; k < axes.size() && is_fixed && has_only_arrays; ++k)
     if (const Value& input = core.inputs[k]; axes[k] && input.dim(*axes[k]).is_constant())
-      model.graph.inputs[k] = Value(input.name(), input.type().with_shape(replaced(input.shape(), *axes[k], Dim::symbol("N"))));
+      model.graph.inputs[k] =
+          Value(input.name(), input.type().with_shape(replaced(input.shape(), *axes[k], Dim::symbol("N"))));
   const GivenInputs all = read_inputs(model, options);
 
   const auto count_of = [&](size_t k) { return all[k] && axes[k] ? all[k]->tensor().extents()[*axes[k]] : 0; };
-  const int64_t count = std::ranges::fold_left(mapped(iota(0, std::ssize(all)), count_of), int64_t{1}, std::ranges::max);
-  const int64_t batch = is_fixed ? std::max<int64_t>(lead->dim(0).value(), 1) : (count > 1 && takes_single_samples(core) ? 1 : count);
+  const int64_t count =
+      std::ranges::fold_left(mapped(iota(0, std::ssize(all)), count_of), int64_t{1}, std::ranges::max);
+  const int64_t batch =
+      is_fixed ? std::max<int64_t>(lead->dim(0).value(), 1) : (count > 1 && takes_single_samples(core) ? 1 : count);
   for (size_t k = 0; k < all.size(); ++k)
     if (all[k] && axes[k] && count_of(k) != count && (count_of(k) == 0 || count_of(k) > batch))
-      fail(code::bad_input, "what is given for \"{}\" holds {} samples, and not {}", core.inputs[k].name(), count_of(k), count);
+      fail(code::bad_input, "what is given for \"{}\" holds {} samples, and not {}", core.inputs[k].name(), count_of(k),
+           count);
   for (int64_t start = 0; start < count; start += batch) {
     thinner.offer([&] {
       GivenInputs given = all;
@@ -93,9 +98,8 @@ void read_arrays(Model model, const Graph& core, const InputOptions& options, Th
 std::vector<Data> made_up_runs(const Model& model, const Graph& core, const InputOptions& options) {
   Prober prober(core, read_inputs(model, options), options.seed, stated_sizes(model));
   using namespace recipes;
-  return mapped(std::array{unit, plain, unit, plain}, [&](const Recipe& recipe) {
-    return prober.make({prober.usual_sizes(), recipe}).value().inputs;
-  });
+  return mapped(std::array{unit, plain, unit, plain},
+                [&](const Recipe& recipe) { return prober.make({prober.usual_sizes(), recipe}).value().inputs; });
 }
 
 }  // namespace
@@ -121,7 +125,8 @@ SampleSet read_sample_set(const Model& model, const Graph& core, const InputOpti
     const GivenInputs given = fitted_to_batch(core, sample);
     const Ints open = open_inputs(given);
     if (!open.empty() && !options.random)
-      fail(code::usage, "calibration needs real data for every input, and -i gives none for \"{}\"", core.inputs[open[0]].name());
+      fail(code::usage, "calibration needs real data for every input, and -i gives none for \"{}\"",
+           core.inputs[open[0]].name());
     set.runs.push_back(open.empty() ? mapped(given, [](const auto& input) { return input.value(); })
                                     : random_inputs(core, given, options.seed + set.runs.size(), stated_sizes(model)));
   }

@@ -1,8 +1,9 @@
 // Chooses the layers that stay in float.
 #pragma once
 
-#include "passes/quantize/quantizer.h"
 #include <map>
+
+#include "passes/quantize/quantizer.h"
 
 namespace nncv {
 

@@ -24,8 +24,10 @@ Tensor zero_state(const Value& input, const Value& output) {
 CarriedState::CarriedState(const Model& model, const std::vector<Carry>& carries)
     : model_(model), shown_(iota(0, std::ssize(model.graph.outputs))) {
   for (const Carry& carry : carries) {
-    const Link link{position_of(model, model.graph.outputs, carry.output, "output"), position_of(model, model.graph.inputs, carry.input, "input")};
-    if (std::ranges::contains(links_, link.input, &Link::input)) fail(code::usage, "--carry feeds the input \"{}\" twice", carry.input);
+    const Link link{position_of(model, model.graph.outputs, carry.output, "output"),
+                    position_of(model, model.graph.inputs, carry.input, "input")};
+    if (std::ranges::contains(links_, link.input, &Link::input))
+      fail(code::usage, "--carry feeds the input \"{}\" twice", carry.input);
     links_.push_back(link);
   }
   const auto is_carried = [&](int64_t output) { return std::ranges::contains(links_, output, &Link::output); };
@@ -44,8 +46,10 @@ void CarriedState::advance(GivenInputs& given, const Data& outputs) const {
   for (const auto [output, input] : links_) {
     const Value& state = model_.graph.inputs[input];
     const Datum& next = outputs[output];
-    if (state.type().is_tensor() && (next.tensor().dtype() != state.dtype() || !has_room_for(state, next.tensor().extents())))
-      fail(code::usage, "--carry cannot feed \"{}\", {}, to \"{}\", {}", model_.graph.outputs[output].name(), type_of(next.tensor()), state.name(), state.type());
+    if (state.type().is_tensor() &&
+        (next.tensor().dtype() != state.dtype() || !has_room_for(state, next.tensor().extents())))
+      fail(code::usage, "--carry cannot feed \"{}\", {}, to \"{}\", {}", model_.graph.outputs[output].name(),
+           type_of(next.tensor()), state.name(), state.type());
     given[input] = next;
   }
 }

@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "graph/ops/op.h"
 #include "graph/assumptions.h"
+#include "graph/ops/op.h"
 #include "jobs/records/batches.h"
 #include "passes/batch/batch_trace.h"
 #include "passes/batch/rebatch.h"
@@ -57,8 +57,13 @@ Data values_of(const ResultFields& fields) {
 
 }  // namespace
 
-RecordRunner::RecordRunner(const Model& model, const std::optional<Graph>& graph, GivenInputs given, const CarriedState& state, const RunOptions& device)
-    : model_(model), given_(std::move(given)), fed_(open_inputs(given_)), state_(state), runner_(model, graph, device),
+RecordRunner::RecordRunner(const Model& model, const std::optional<Graph>& graph, GivenInputs given,
+                           const CarriedState& state, const RunOptions& device)
+    : model_(model),
+      given_(std::move(given)),
+      fed_(open_inputs(given_)),
+      state_(state),
+      runner_(model, graph, device),
       pinned_size_(least_batch(graph ? *graph : model.graph)) {
   if (!graph || !state.is_empty()) return;
   if (auto freed = with_free_batch(*graph, fed_)) batched_.emplace(std::move(*freed), runner_.device());
@@ -123,7 +128,9 @@ ResultFields RecordRunner::run_alone(const Samples& samples, int64_t index) {
   const auto fields_of = [&graph, &shown = state_.shown(), copies = record.copies](const Data& outputs) {
     return fields_of_record(picked(graph.outputs, shown), picked(outputs, shown), copies);
   };
-  latest_ = [fields_of, rerun = reruns_of(graph, inputs, runner_.device())](uint64_t round) { return values_of(fields_of(rerun(round))); };
+  latest_ = [fields_of, rerun = reruns_of(graph, inputs, runner_.device())](uint64_t round) {
+    return values_of(fields_of(rerun(round)));
+  };
 
   const Data outputs = session.run(inputs);
   state_.advance(given_, outputs);

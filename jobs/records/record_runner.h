@@ -2,9 +2,9 @@
 
 #include "inputs/inputs.h"
 #include "inputs/records/samples.h"
-#include "jobs/records/output_fields.h"
 #include "jobs/model_runner.h"
 #include "jobs/records/carried_state.h"
+#include "jobs/records/output_fields.h"
 #include "validators/earned.h"
 
 namespace nncv {
@@ -14,7 +14,8 @@ namespace nncv {
 class RecordRunner {
  public:
   /// `given` has the inputs that no record gives. The model and the state must outlive this.
-  RecordRunner(const Model& model, const std::optional<Graph>& graph, GivenInputs given, const CarriedState& state, const RunOptions& device);
+  RecordRunner(const Model& model, const std::optional<Graph>& graph, GivenInputs given, const CarriedState& state,
+               const RunOptions& device);
 
   /// How many of these had best run at once: a power of two.
   [[nodiscard]] int64_t batch_size(const Samples& samples) const;
@@ -30,7 +31,12 @@ class RecordRunner {
 
  private:
   RecordRunner(const RecordRunner& like, ModelRunner runner)
-      : model_(like.model_), given_(like.given_), fed_(like.fed_), state_(like.state_), runner_(std::move(runner)), pinned_size_(like.pinned_size_) {}
+      : model_(like.model_),
+        given_(like.given_),
+        fed_(like.fed_),
+        state_(like.state_),
+        runner_(std::move(runner)),
+        pinned_size_(like.pinned_size_) {}
 
   bool agrees_with_single_run(const ResultFields& together, int64_t row, const Samples& samples, int64_t index);
 

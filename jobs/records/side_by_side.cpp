@@ -56,12 +56,15 @@ std::vector<std::vector<ResultFields>> SideBySide::run(const std::vector<Samples
     const ContextScope scope(context);
     try {
       for (const int64_t k : hands[thread])
-        for (int64_t index = 0; index < group[k].count(); ++index) results[k].push_back(helpers_[thread].run_alone(group[k], index));
+        for (int64_t index = 0; index < group[k].count(); ++index)
+          results[k].push_back(helpers_[thread].run_alone(group[k], index));
     } catch (const Error&) {
       return;  // The caller meets it again, in its place among the records.
     }
   };
-  for (auto& thread : mapped(iota(0, std::ssize(hands)), [&](int64_t k) { return std::async(std::launch::async, play, k); })) thread.get();
+  for (auto& thread :
+       mapped(iota(0, std::ssize(hands)), [&](int64_t k) { return std::async(std::launch::async, play, k); }))
+    thread.get();
   return results;
 }
 

@@ -28,7 +28,7 @@ class BatchedRuns {
     // A judge needs each record's run at hand.
     auto results = judge_ ? std::vector<std::vector<ResultFields>>(group.size()) : side_by_side_.run(group);
     for (size_t k = 0; k < group.size(); ++k) {
-      for (int64_t index = 0; ResultFields & fields : results[k]) add(group[k], index++, 1, std::move(fields));
+      for (int64_t index = 0; ResultFields& fields : results[k]) add(group[k], index++, 1, std::move(fields));
       if (std::ssize(results[k]) < group[k].count()) run_from(std::ssize(results[k]), group[k]);
     }
     send();

@@ -1,9 +1,10 @@
 // Finds softmax(scale * queries * keys^T + mask) * values, with the scale at any of its factors.
+#include "graph/ops/attention.h"
+
 #include <cmath>
 
 #include "graph/ops/properties.h"
 #include "passes/fuse/patterns.h"
-#include "graph/ops/attention.h"
 
 namespace nncv {
 namespace {
@@ -45,13 +46,18 @@ Values with_shared_heads(const Values& pair, const Matcher& graph) {
 
 /// The tensor whose last two of four axes were swapped to give this. PyTorch joins the first two while it does that.
 Value before_transposing(const Value& x, const Matcher& graph) {
-  const auto swaps = [](const Node* node, const Ints& order) { return node != nullptr && AttributeReader(node->attributes).integers("perm") == order; };
+  const auto swaps = [](const Node* node, const Ints& order) {
+    return node != nullptr && AttributeReader(node->attributes).integers("perm") == order;
+  };
   if (const Node* plain = graph.writer(x, "Transpose"); swaps(plain, {0, 1, 3, 2})) return plain->inputs[0];
 
-  const Node *turning = graph.source(graph.writer(x, "Reshape"), 0, "Transpose"), *joining = graph.source(turning, 0, "Reshape");
+  const Node *turning = graph.source(graph.writer(x, "Reshape"), 0, "Transpose"),
+             *joining = graph.source(turning, 0, "Reshape");
   if (joining == nullptr || !swaps(turning, {0, 2, 1})) return {};
   const Shape shape = picked(x.shape(), {0, 1, 3, 2});
-  return joining->inputs[0].type().shape == shape && last(joining->outputs[0].shape(), 2) == last(shape, 2) ? joining->inputs[0] : Value();
+  return joining->inputs[0].type().shape == shape && last(joining->outputs[0].shape(), 2) == last(shape, 2)
+             ? joining->inputs[0]
+             : Value();
 }
 
 bool share_repeated_heads(Lowering& op, const Matcher& graph) {
@@ -59,7 +65,8 @@ bool share_repeated_heads(Lowering& op, const Matcher& graph) {
   if (!ops::is_plain_attention(node)) return false;
   const Values given = {node.inputs[ops::keys], node.inputs[ops::values]}, pair = with_shared_heads(given, graph);
   if (pair == given) return false;
-  const Values inputs = replaced(replaced(op.inputs(), ops::keys, op.translated(pair[0])), ops::values, op.translated(pair[1]));
+  const Values inputs =
+      replaced(replaced(op.inputs(), ops::keys, op.translated(pair[0])), ops::values, op.translated(pair[1]));
   op.set_output(0, op.emit("Attention", inputs, node.attributes));
   return true;
 }
@@ -98,7 +105,8 @@ class SpelledAttention {
     const Value q = op.translated(queries_);
     const Value stored = before_transposing(transposed_keys_, graph_);
     const auto translated = [&](const Value& x) { return op.translated(x); };
-    const Values pair = stored ? mapped(with_shared_heads({stored, values_}, graph_), translated) : Values{keys(op), translated(values_)};
+    const Values pair = stored ? mapped(with_shared_heads({stored, values_}, graph_), translated)
+                               : Values{keys(op), translated(values_)};
     return op.emit("Attention", {q, pair[0], pair[1], mask(op, q.dim(2), pair[0].dim(2))}, {{"scale", scale_}});
   }
 

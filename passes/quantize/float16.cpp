@@ -19,13 +19,16 @@ Ints typed_inputs(const Node& node) {
   const Signature& signature = find_op(node.op)->signature;
   Ints inputs = iota(0, std::ssize(node.inputs));
   const bool changes_all = has_trait(node, Trait::weighs);
-  std::erase_if(inputs, [&](int64_t k) { return !is_float32(node.inputs[k]) || !(changes_all || signature.shares_output_type(k)); });
+  std::erase_if(inputs, [&](int64_t k) {
+    return !is_float32(node.inputs[k]) || !(changes_all || signature.shares_output_type(k));
+  });
   return inputs;
 }
 
 bool has_float16_form(const Node& node) {
   const auto is_float32_or_absent = [](const Value& output) { return !output || is_float32(output); };
-  if (!node.subgraphs.empty() || has_effect(node) || !std::ranges::all_of(node.outputs, is_float32_or_absent)) return false;
+  if (!node.subgraphs.empty() || has_effect(node) || !std::ranges::all_of(node.outputs, is_float32_or_absent))
+    return false;
   const Ints inputs = typed_inputs(node);
   Node narrow = node;
   for (const int64_t k : inputs) narrow.inputs[k] = Value("", {DType::float16, node.inputs[k].type().shape});
@@ -108,7 +111,8 @@ class Survey {
 Graph with_float16(const Graph& graph, const HashSet<const Node*>& chosen) {
   ValueMap<Value> halves;
   const auto half_of = [&](Emitter& op, const Value& wide) {
-    if (wide.is_weight() && !halves.contains(wide)) halves[wide] = Value::weight(wide.name(), wide.known()->cast(DType::float16));
+    if (wide.is_weight() && !halves.contains(wide))
+      halves[wide] = Value::weight(wide.name(), wide.known()->cast(DType::float16));
     return halves.contains(wide) ? halves.at(wide) : op.cast(wide, DType::float16);
   };
   return simplifying::without_repetitions(rewrite(graph, [&](Lowering& op) {

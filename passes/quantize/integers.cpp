@@ -17,7 +17,8 @@ bool is_product(const Node& node) { return node.op == "MatMul" || node.op == "Ge
 Value as_its_product(Lowering& op, const std::function<Value(const Value& x)>& multiply) {
   if (op.node().op == "MatMul") return multiply(op.input(0));
   const auto scaled = [&](const Value& term, double factor) { return factor == 1 ? term : op.mul(term, factor); };
-  const Value y = scaled(multiply(op.flag("transA") ? op.transpose(op.input(0), {1, 0}) : op.input(0)), op.real("alpha"));
+  const Value y =
+      scaled(multiply(op.flag("transA") ? op.transpose(op.input(0), {1, 0}) : op.input(0)), op.real("alpha"));
   return op.optional_input(2) && op.real("beta") != 0 ? op.add(y, scaled(op.input(2), op.real("beta"))) : y;
 }
 
@@ -36,7 +37,8 @@ class IntegerRewrite {
 
     return simplifying::without_repetitions(rewrite_matching(graph_, [&](Lowering& op, const Matcher& graph) {
       const Node& node = op.node();
-      const bool is_chosen = chosen.contains(&node), gives_bytes = !node.outputs.empty() && in_bytes_.contains(node.outputs[0]);
+      const bool is_chosen = chosen.contains(&node),
+                 gives_bytes = !node.outputs.empty() && in_bytes_.contains(node.outputs[0]);
       if (!is_chosen && !gives_bytes) return false;
       Values results = is_chosen ? quantized(op, graph.uses()) : with_inputs(op, op.inputs());
       if (gives_bytes) results[0] = rounded(op, results[0], coding_of(node.outputs[0], graph.uses()));
@@ -80,7 +82,8 @@ class IntegerRewrite {
     if (is_product(node) && kind_ != Kind::int8) {
       const Weight matrix = weight.channel_axis() == 1 ? weight : weight.transposed();
       return {as_its_product(op, [&](const Value& x) {
-        return kind_ == Kind::int4 ? op.matmul(x, nibbles_of(matrix).dequantized(op)) : dynamic_product(op, x, bytes_of(matrix));
+        return kind_ == Kind::int4 ? op.matmul(x, nibbles_of(matrix).dequantized(op))
+                                   : dynamic_product(op, x, bytes_of(matrix));
       })};
     }
     Values inputs = op.inputs();
@@ -90,8 +93,10 @@ class IntegerRewrite {
 
   // A runtime would dequantize a whole table at each run.
   static Value looked_up(Lowering& op, const Rounded& table) {
-    const Value scales = Value::weight(table.scales.name(), table.scales.known()->reshaped({table.scales.extents()[0], 1}));
-    return op.mul(op.cast(op.gather(table.integers, op.input(1), 0), DType::float32), op.gather(scales, op.input(1), 0));
+    const Value scales =
+        Value::weight(table.scales.name(), table.scales.known()->reshaped({table.scales.extents()[0], 1}));
+    return op.mul(op.cast(op.gather(table.integers, op.input(1), 0), DType::float32),
+                  op.gather(scales, op.input(1), 0));
   }
 
   static Value dynamic_product(Emitter& op, const Value& x, const Rounded& matrix) {
@@ -112,12 +117,18 @@ class IntegerRewrite {
     if (!std::ranges::all_of(shifts, [](double shift) { return std::isfinite(shift); })) shifts.clear();
     // A bias counts in steps of the sums, and must leave room for those in 32 bits.
     const double x_scale = coding.scale.known()->real();
-    const Rounded& bytes = bytes_of(weight, mapped(shifts, [&](double shift) { return std::abs(shift) / x_scale / 0x1p30; }));
+    const Rounded& bytes =
+        bytes_of(weight, mapped(shifts, [&](double shift) { return std::abs(shift) / x_scale / 0x1p30; }));
     inputs[1] = bytes.dequantized(op);
     if (!shifts.empty()) {
-      const Tensor steps = Tensor::of(DType::float32, {channels}, mapped(bytes.scales.known()->reals(), [&](double scale) { return scale * x_scale; }));
-      std::ranges::transform(shifts, steps.reals(), shifts.begin(), [](double shift, double step) { return step > 0 ? std::rint(shift / step) : 0; });
-      inputs[2] = Rounded{Value::weight(bias.name(), Tensor::of(DType::int32, {channels}, shifts)), constant(steps), Value(), 0}.dequantized(op);
+      const Tensor steps =
+          Tensor::of(DType::float32, {channels},
+                     mapped(bytes.scales.known()->reals(), [&](double scale) { return scale * x_scale; }));
+      std::ranges::transform(shifts, steps.reals(), shifts.begin(),
+                             [](double shift, double step) { return step > 0 ? std::rint(shift / step) : 0; });
+      inputs[2] =
+          Rounded{Value::weight(bias.name(), Tensor::of(DType::int32, {channels}, shifts)), constant(steps), Value(), 0}
+              .dequantized(op);
     }
     return with_inputs(op, inputs);
   }
@@ -145,7 +156,8 @@ class IntegerRewrite {
     return rounded_.at(recipe);
   }
   const Rounded& bytes_of(const Weight& weight, const Reals& least_scales = {}) {
-    return remembered(weight, concat({8.0, weight.is_summed_in_pairs ? 1.0 : 0.0}, least_scales), [&] { return in_bytes(weight, least_scales); });
+    return remembered(weight, concat({8.0, weight.is_summed_in_pairs ? 1.0 : 0.0}, least_scales),
+                      [&] { return in_bytes(weight, least_scales); });
   }
   const Rounded& nibbles_of(const Weight& weight) {
     return remembered(weight, {4}, [&] { return in_nibbles(weight); });

@@ -34,8 +34,10 @@ ValueSet results_in_bytes(const Graph& graph, const HashSet<const Node*>& intege
   for (const Node& node : graph.nodes) {
     const Values operands = byte_operands(node);
     const bool convolves = node.op == "Conv" && integer_layers.contains(&node);
-    if (convolves || (!operands.empty() && std::ranges::all_of(operands, [&](const Value& one) { return possible.contains(one); })))
-      if (const Value result = activated_result(node, uses); !std::ranges::contains(graph.outputs, result)) possible.insert(result);
+    if (convolves ||
+        (!operands.empty() && std::ranges::all_of(operands, [&](const Value& one) { return possible.contains(one); })))
+      if (const Value result = activated_result(node, uses); !std::ranges::contains(graph.outputs, result))
+        possible.insert(result);
   }
 
   for (const Node& node : graph.nodes | std::views::reverse) {
@@ -53,7 +55,8 @@ ValueSet results_in_bytes(const Graph& graph, const HashSet<const Node*>& intege
 }
 
 Value source_of_range(Value value, const Uses& uses) {
-  for (const Node* writer = uses.writer(value); writer != nullptr && picks_elements(*writer); writer = uses.writer(value))
+  for (const Node* writer = uses.writer(value); writer != nullptr && picks_elements(*writer);
+       writer = uses.writer(value))
     value = writer->inputs[0];
   return value;
 }

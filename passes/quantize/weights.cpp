@@ -22,11 +22,13 @@ std::optional<int64_t> channels_of(const Node& layer, int64_t input) {
   // Short rows would hardly outweigh their scales.
   constexpr int64_t least_row = 16;
   const bool is_table = layer.op == "Gather" && input == 0 && attributes.integer("axis") == 0 && operand.rank() == 2;
-  return is_table && operand.extents()[1] >= least_row && product(operand.extents()) > Value::small ? std::optional(0) : std::nullopt;
+  return is_table && operand.extents()[1] >= least_row && product(operand.extents()) > Value::small ? std::optional(0)
+                                                                                                    : std::nullopt;
 }
 
 Ints inverted(const Ints& order) {
-  return mapped(iota(0, std::ssize(order)), [&](int64_t axis) { return std::ranges::find(order, axis) - order.begin(); });
+  return mapped(iota(0, std::ssize(order)),
+                [&](int64_t axis) { return std::ranges::find(order, axis) - order.begin(); });
 }
 
 /// A weight as a row of numbers for each channel.
@@ -69,7 +71,8 @@ void balance(std::span<float> levels, std::span<const float> exact, Ints places)
   const float sign = std::copysign(1.0F, total);
   const auto flipped = places.begin() + std::lrint(std::abs(total));
   std::ranges::partial_sort(places, flipped, std::greater(), [&](int64_t k) { return std::pair(sign * error(k), k); });
-  for (const int64_t k : std::span(places.begin(), flipped)) levels[k] = std::max(std::min(levels[k] - sign, 127.0F), -127.0F);
+  for (const int64_t k : std::span(places.begin(), flipped))
+    levels[k] = std::max(std::min(levels[k] - sign, 127.0F), -127.0F);
 }
 
 /// Of a few scales that put the number farthest from 0 near the level -8, the one with the least squared error.
@@ -82,7 +85,8 @@ float scale_for_nibbles(std::span<const float> block) {
       return sum + (error * error);
     });
   };
-  const Floats scales = mapped(Floats{-7, -7.4, -7.7, -8, -8.3, -8.6, -9}, [&](float level) { return farthest / level; });
+  const Floats scales =
+      mapped(Floats{-7, -7.4, -7.7, -8, -8.3, -8.6, -9}, [&](float level) { return farthest / level; });
   const Reals errors = mapped(scales, error_with);
   return scales[std::ranges::min_element(errors) - errors.begin()];
 }
@@ -104,7 +108,8 @@ std::optional<Weight> Weight::of(const Node& layer, int64_t input, const Uses& u
     return std::nullopt;
 
   if (layer.op != "Conv")
-    return Weight{stored, order, concat({*axis}, erased(iota(0, stored.rank()), *axis)), layer.op == "MatMul" || layer.op == "Gemm"};
+    return Weight{stored, order, concat({*axis}, erased(iota(0, stored.rank()), *axis)),
+                  layer.op == "MatMul" || layer.op == "Gemm"};
   const Ints extents = layer.inputs[1].extents();
   const bool is_depthwise = extents[1] == 1 && AttributeReader(layer.attributes).integer("group") == extents[0];
   return Weight{stored, order, concat(erased(iota(0, stored.rank()), 1), {1}), !is_depthwise};
@@ -133,10 +138,12 @@ Rounded in_bytes(const Weight& weight, const Reals& least_scales) {
     const Floats exact = mapped(row, [&](float number) { return number / scale; });
     for (float& number : row) number = level_of(number, scale, -INT8_MAX, INT8_MAX);
     for (int64_t input = 0; inputs < channels.depth && input < inputs; ++input)
-      balance(row, exact, mapped(iota(0, channels.depth / inputs), [&](int64_t tap) { return (tap * inputs) + input; }));
+      balance(row, exact,
+              mapped(iota(0, channels.depth / inputs), [&](int64_t tap) { return (tap * inputs) + input; }));
     balance(row, exact, iota(0, channels.depth));
   }
-  return {channels.as(DType::int8), Value::weight(channels.name("scale"), Tensor::of(DType::float32, {channels.count}, scales)),
+  return {channels.as(DType::int8),
+          Value::weight(channels.name("scale"), Tensor::of(DType::float32, {channels.count}, scales)),
           Value::weight(channels.name("zero_point"), Tensor(DType::int8, {channels.count})), weight.channel_axis()};
 }
 
@@ -152,8 +159,9 @@ Rounded in_nibbles(const Weight& weight) {
     }
   }
   const Tensor table = Tensor::of(DType::float32, {columns.count, std::ssize(scales) / columns.count}, scales);
-  return {columns.as(DType::int4), Value::weight(columns.name("scale"), table.transposed(inverted(weight.summing_order))),
-          Value(), weight.summing_order[1], block_size};
+  return {columns.as(DType::int4),
+          Value::weight(columns.name("scale"), table.transposed(inverted(weight.summing_order))), Value(),
+          weight.summing_order[1], block_size};
 }
 
 }  // namespace nncv::quantizing

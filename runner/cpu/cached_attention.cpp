@@ -29,9 +29,10 @@ class GrowingTensor {
       put(past.cast(DType::float32), 0);
     }
     put(recent.cast(DType::float32), known);
-    return latest_ = Tensor::deferred(past.dtype(), extents, [room = room_, extents, strides = strides_, dtype = past.dtype()] {
-             return room.strided(extents, strides).cast(dtype);
-           });
+    return latest_ = Tensor::deferred(past.dtype(), extents,
+                                      [room = room_, extents, strides = strides_, dtype = past.dtype()] {
+                                        return room.strided(extents, strides).cast(dtype);
+                                      });
   }
 
   /// The matrix of one sample's head.
@@ -45,7 +46,8 @@ class GrowingTensor {
     const int64_t capacity = rounded_up(extents[2] * 3 / 2, 8 * line) + line, size = rounded_up(extents[3], line);
     room_ = Tensor(DType::float32, {extents[0], extents[1], capacity * size});
     capacity_ = capacity;
-    strides_ = concat({extents[1] * capacity * size, capacity * size}, rows_ == Rows::tokens ? Ints{size, 1} : Ints{1, capacity});
+    strides_ = concat({extents[1] * capacity * size, capacity * size},
+                      rows_ == Rows::tokens ? Ints{size, 1} : Ints{1, capacity});
   }
 
   void put(const Tensor& tokens, int64_t start) {
@@ -66,16 +68,19 @@ class GrowingTensor {
 /// What is added to the scores, for each query.
 class Biases {
  public:
-  Biases(const Datum& mask, const Ints& scores) : extents_(scores), terms_(mask ? mask.tensor() : Tensor(DType::float32, {scores[3]})) {
+  Biases(const Datum& mask, const Ints& scores)
+      : extents_(scores), terms_(mask ? mask.tensor() : Tensor(DType::float32, {scores[3]})) {
     if (terms_.dtype() == DType::boolean)
-      terms_ = Tensor::of(DType::float32, terms_.extents(), mapped(terms_.reals(), [](double is_seen) { return std::log(is_seen); }));
+      terms_ = Tensor::of(DType::float32, terms_.extents(),
+                          mapped(terms_.reals(), [](double is_seen) { return std::log(is_seen); }));
     if (terms_.dtype() != DType::float32) terms_ = terms_.cast(DType::float32);
     strides_ = broadcast_strides(terms_.extents(), 4);
   }
 
   [[nodiscard]] std::span<const float> operator[](int64_t row) const {
     int64_t offset = 0;
-    for (const int64_t axis : {2, 1, 0}) offset += std::exchange(row, row / extents_[axis]) % extents_[axis] * strides_[axis];
+    for (const int64_t axis : {2, 1, 0})
+      offset += std::exchange(row, row / extents_[axis]) % extents_[axis] * strides_[axis];
     return {terms_.data<float>() + offset, static_cast<size_t>(extents_[3])};
   }
 
@@ -87,10 +92,14 @@ class Biases {
 /// Whether the shapes agree, and the mask reaches every key.
 bool is_usual(const Data& inputs) {
   const auto extents = [&](int64_t k) -> const Ints& { return inputs[k].tensor().extents(); };
-  const Ints &q = extents(ops::queries), &k = extents(ops::keys), &v = extents(ops::values), &past = extents(ops::past_keys);
-  if (std::ranges::any_of(std::array{&q, &k, &v, &past}, [](const Ints* one) { return one->size() != 4; })) return false;
-  if (product(q) == 0 || product(k) == 0 || product(v) == 0 || q[0] != k[0] || q[1] % k[1] != 0 || q[3] != k[3]) return false;
-  if (first(k, 3) != first(v, 3) || past != replaced(k, 2, past[2]) || extents(ops::past_values) != replaced(v, 2, past[2]))
+  const Ints &q = extents(ops::queries), &k = extents(ops::keys), &v = extents(ops::values),
+             &past = extents(ops::past_keys);
+  if (std::ranges::any_of(std::array{&q, &k, &v, &past}, [](const Ints* one) { return one->size() != 4; }))
+    return false;
+  if (product(q) == 0 || product(k) == 0 || product(v) == 0 || q[0] != k[0] || q[1] % k[1] != 0 || q[3] != k[3])
+    return false;
+  if (first(k, 3) != first(v, 3) || past != replaced(k, 2, past[2]) ||
+      extents(ops::past_values) != replaced(v, 2, past[2]))
     return false;
   if (!inputs[ops::mask]) return true;
   const Ints &mask = extents(ops::mask), scores = replaced(q, 3, past[2] + k[2]);
@@ -101,12 +110,15 @@ bool is_usual(const Data& inputs) {
 class CachedAttention {
  public:
   CachedAttention(Node node, int threads)
-      : node_(std::move(node)), threads_(threads), cap_(static_cast<float>(AttributeReader(node_.attributes).real("softcap"))) {}
+      : node_(std::move(node)),
+        threads_(threads),
+        cap_(static_cast<float>(AttributeReader(node_.attributes).real("softcap"))) {}
 
   Data run(const Data& inputs, Profile* profile) {
     Data results;
     const auto work = [&] { results = is_usual(inputs) ? attend(inputs) : reference::interpret(node_, inputs); };
-    on_behalf_of(node_.origin, [&] { profile != nullptr ? profile->time(this, node_.origin, "cached attention", work) : work(); });
+    on_behalf_of(node_.origin,
+                 [&] { profile != nullptr ? profile->time(this, node_.origin, "cached attention", work) : work(); });
     return results;
   }
 
@@ -123,7 +135,8 @@ class CachedAttention {
 
     // The queries of all heads that share their keys are the rows of one product.
     constexpr int64_t block_rows = 24;
-    const int64_t items = product(first(keys.extents(), 2)), rows = q.count() / size / items, blocks = units_in(rows, block_rows);
+    const int64_t items = product(first(keys.extents(), 2)), rows = q.count() / size / items,
+                  blocks = units_in(rows, block_rows);
     const int64_t parts = std::min(items * blocks, threads_for(items * rows * length * size));
     scores_.resize(parts * block_rows * length);
     const Ints counting = iota(0, std::max(size, length));
@@ -133,7 +146,8 @@ class CachedAttention {
       const Share own(rows, block % blocks, blocks);
       const int64_t first_row = (item * rows) + own.begin;
       float* scores = &scores_[part * block_rows * length];
-      const auto multiply = [&](const float* a, int64_t depth, const GrowingTensor& b, int64_t columns, float* product) {
+      const auto multiply = [&](const float* a, int64_t depth, const GrowingTensor& b, int64_t columns,
+                                float* product) {
         std::array<int64_t, block_rows> starts{};
         for (int64_t row = 0; row < own.size(); ++row) starts[row] = row * depth;
         vector::multiply_in_place({a, std::span(starts).first(own.size())}, std::span(counting).first(depth), b[item],
@@ -152,7 +166,8 @@ class CachedAttention {
       std::fill_n(scores, length, 0);
       return;
     }
-    if (cap_ > 0) std::transform(scores, scores + length, scores, [&](float score) { return std::tanh(score * scale / cap_); });
+    if (cap_ > 0)
+      std::transform(scores, scores + length, scores, [&](float score) { return std::tanh(score * scale / cap_); });
     std::transform(scores, scores + length, biases.data(), scores,
                    [factor = cap_ > 0 ? cap_ : scale](float score, float bias) { return (score * factor) + bias; });
     vector::softmax(scores, length, false, scores);
@@ -169,7 +184,9 @@ class CachedAttention {
 
 Executable cached_attention(const Node& node, int threads) {
   if (node.op != "Attention" || node.inputs.size() != ops::key_counts || node.outputs.size() != 3) return {};
-  const auto is_plain = [](const Value& result) { return result && is_float(result.dtype()) && bits_of(result.dtype()) <= 32; };
+  const auto is_plain = [](const Value& result) {
+    return result && is_float(result.dtype()) && bits_of(result.dtype()) <= 32;
+  };
   if (!std::ranges::all_of(node.outputs, is_plain) || AttributeReader(node.attributes).flag("is_causal")) return {};
   return std::bind_front(&CachedAttention::run, std::make_shared<CachedAttention>(node, threads));
 }

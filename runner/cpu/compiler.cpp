@@ -13,7 +13,8 @@ namespace {
 // The shape of a scalar is an empty list.
 bool has_empty_tensor(const Node& node) {
   const auto is_empty = [](const Value& value) { return product(value.extents()) == 0; };
-  return std::ranges::any_of(node.outputs, is_empty) || (!has_trait(node, Trait::reshapes) && std::ranges::any_of(node.reads(), is_empty));
+  return std::ranges::any_of(node.outputs, is_empty) ||
+         (!has_trait(node, Trait::reshapes) && std::ranges::any_of(node.reads(), is_empty));
 }
 
 bool suits(const Kernel& kernel, const Node& node) {
@@ -31,15 +32,17 @@ Tensor tensor_at(const View& view) {
 const std::map<std::string_view, Kernels>& kernels() {
   static const auto table = [] {
     std::map<std::string_view, Kernels> by_op;
-    for (const auto family : {integer_products, narrow_weights, bytes, convolution, onednn_convolutions, elementwise, one_hot, typed, layout, indexing, matrix, normalization,
-                              pooling, recurrent, reduction, resampling, ranking, signal, forest})
+    for (const auto family :
+         {integer_products, narrow_weights, bytes, convolution, onednn_convolutions, elementwise, one_hot, typed,
+          layout, indexing, matrix, normalization, pooling, recurrent, reduction, resampling, ranking, signal, forest})
       for (const Kernel& kernel : family()) by_op[kernel.op].push_back(kernel);
     return by_op;
   }();
   return table;
 }
 
-Compiler::Compiler(const Graph& segment, Use use, const Resources& resources) : program_(std::make_unique<Program>(resources)), use_(use), uses_(segment) {
+Compiler::Compiler(const Graph& segment, Use use, const Resources& resources)
+    : program_(std::make_unique<Program>(resources)), use_(use), uses_(segment) {
   for (const Value& input : segment.inputs) bind(input, program_->add_input(input.dtype(), input.extents()));
 }
 

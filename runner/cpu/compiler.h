@@ -22,7 +22,9 @@ class Compiler {
   [[nodiscard]] Program& program() const { return *program_; }
 
   /// Whether a value is a weight, an input or the result of an earlier step.
-  [[nodiscard]] bool is_ready(const Value& value) const { return value.is_weight() || views_.contains(value) || deferred_.contains(value); }
+  [[nodiscard]] bool is_ready(const Value& value) const {
+    return value.is_weight() || views_.contains(value) || deferred_.contains(value);
+  }
   /// A value in whatever layout it has.
   View view(const Value& value);
   /// A value with no gaps and its axes in this order. It is copied if need be, once for all who ask.

@@ -3,12 +3,12 @@
 #include <chrono>
 
 #include "passes/fuse/patterns.h"
+#include "runner/cpu/cached_attention.h"
 #include "runner/cpu/compiler.h"
 #include "runner/cpu/runtime/pace.h"
 #include "runner/cpu/runtime/threads.h"
 #include "runner/cpu/supported_ops.h"
 #include "runner/machine.h"
-#include "runner/cpu/cached_attention.h"
 
 namespace nncv::cpu {
 namespace {
@@ -25,7 +25,9 @@ class Segment {
  public:
   Segment(Graph graph, const Caller& caller)
       : graph_(in_supported_ops(with_whole_activations(std::move(graph)), *caller.resources.weights)),
-        threads_(caller.threads), tuning_(caller.tuning), resources_(caller.resources) {}
+        threads_(caller.threads),
+        tuning_(caller.tuning),
+        resources_(caller.resources) {}
 
   Data run(const Data& inputs, Profile* profile) {
     const ThreadLimit limit(threads_);
@@ -71,10 +73,12 @@ Backend backend_of(const std::shared_ptr<Caller>& caller) {
       },
       .for_any_shape = [threads = caller->threads](const Node& node) { return cached_attention(node, threads); },
       .packing = Packing::kept,
-      .expect_many_runs = [caller] { caller->tuning = caller->tuning == Tuning::never ? Tuning::never : Tuning::at_once; },
-      .for_another_thread = [caller] {
-        return backend_of(std::make_shared<Caller>(1, caller->tuning, Resources{caller->resources.weights}));
-      },
+      .expect_many_runs =
+          [caller] { caller->tuning = caller->tuning == Tuning::never ? Tuning::never : Tuning::at_once; },
+      .for_another_thread =
+          [caller] {
+            return backend_of(std::make_shared<Caller>(1, caller->tuning, Resources{caller->resources.weights}));
+          },
   };
 }
 

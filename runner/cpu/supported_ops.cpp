@@ -8,14 +8,29 @@
 namespace nncv::cpu {
 namespace {
 
-const std::vector<std::string_view> coarse_ops = {
-    "Attention",          "RotaryEmbedding",       "BatchNormalization", "DepthToSpace",    "Gemm",
-    "GroupNormalization", "InstanceNormalization", "LayerNormalization", "RMSNormalization",
- "Einsum", "LpNormalization", "LRN", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceSumSquare", "SpaceToDepth"};
+const std::vector<std::string_view> coarse_ops = {"Attention",
+                                                  "RotaryEmbedding",
+                                                  "BatchNormalization",
+                                                  "DepthToSpace",
+                                                  "Gemm",
+                                                  "GroupNormalization",
+                                                  "InstanceNormalization",
+                                                  "LayerNormalization",
+                                                  "RMSNormalization",
+                                                  "Einsum",
+                                                  "LpNormalization",
+                                                  "LRN",
+                                                  "ReduceL1",
+                                                  "ReduceL2",
+                                                  "ReduceLogSum",
+                                                  "ReduceSumSquare",
+                                                  "SpaceToDepth"};
 
 bool multiply_as_matrices(Lowering& op) {
   const Value a = op.input(0), b = op.input(1);
-  op.set_output(0, op.reshape(op.matmul(a.rank() == 1 ? op.unsqueeze(a, {0}) : a, b.rank() == 1 ? op.unsqueeze(b, {1}) : b), op.node().outputs[0].shape()));
+  op.set_output(
+      0, op.reshape(op.matmul(a.rank() == 1 ? op.unsqueeze(a, {0}) : a, b.rank() == 1 ? op.unsqueeze(b, {1}) : b),
+                    op.node().outputs[0].shape()));
   return true;
 }
 
@@ -35,18 +50,22 @@ std::vector<Node> quantized_parts(const Node& node) {
   const Value &floats = ends[node.op == "QuantizeLinear" ? 0 : 1], &codes = ends[node.op == "QuantizeLinear" ? 1 : 0];
   if (node.inputs[0].is_weight() || product(node.inputs[1].extents()) == 1 || !is_byte(codes.dtype())) return {};
   if (floats.dtype() != DType::float32 || node.inputs[1].dtype() != DType::float32) return {};
-  return attributes.flag("block_size") || attributes.flag("precision", false) ? std::vector<Node>() : parts_of(node, apply_decomposition);
+  return attributes.flag("block_size") || attributes.flag("precision", false) ? std::vector<Node>()
+                                                                              : parts_of(node, apply_decomposition);
 }
 
 bool computes_on_floats(const std::string& op) {
   const auto found = kernels().find(op);
   const auto needs_floats = [](const Kernel& kernel) { return !kernel.takes_any_type; };
-  return std::ranges::contains(coarse_ops, op) || (found != kernels().end() && std::ranges::any_of(found->second, needs_floats));
+  return std::ranges::contains(coarse_ops, op) ||
+         (found != kernels().end() && std::ranges::any_of(found->second, needs_floats));
 }
 
 /// A node with 16-bit floats computes in float32, and its results are rounded as its own would be.
 std::vector<Node> widened(const Node& node) {
-  const auto is_half = [](const Value& value) { return value && (value.dtype() == DType::float16 || value.dtype() == DType::bfloat16); };
+  const auto is_half = [](const Value& value) {
+    return value && (value.dtype() == DType::float16 || value.dtype() == DType::bfloat16);
+  };
   if (!is_half(node.input(0)) || !std::ranges::all_of(node.outputs, is_half) || !computes_on_floats(node.op)) return {};
   return parts_of(node, [&](Lowering& op) {
     const Values inputs = mapped(
@@ -64,7 +83,8 @@ std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& 
     const auto reads_it_narrow = [&](const Node& reader) {
       return (reader.op == "MatMul" || reader.op == "Gemm") && reader.inputs[1] == part.outputs[0];
     };
-    const bool converts = part.op == "Cast" ? std::ranges::none_of(parts, reads_it_narrow) : has_trait(part, Trait::reshapes);
+    const bool converts =
+        part.op == "Cast" ? std::ranges::none_of(parts, reads_it_narrow) : has_trait(part, Trait::reshapes);
     if (!converts || !std::ranges::all_of(part.reads(), &Value::is_weight) ||
         std::ranges::contains(results, part.outputs[0])) {
       kept.push_back(part);
@@ -73,7 +93,8 @@ std::vector<Node> with_weights_converted(std::vector<Node> parts, const Values& 
     const Data inputs = mapped(part.inputs, [](const Value& input) { return input ? Datum(*input.known()) : Datum(); });
     const auto evaluated = [&] { return reference::evaluate(part, inputs)[0].tensor(); };
     const Value& result = part.outputs[0];
-    const WeightStore::Order order{inputs[0].tensor(), {other_type, std::to_underlying(result.dtype())}, result.dtype(), result.extents()};
+    const WeightStore::Order order{
+        inputs[0].tensor(), {other_type, std::to_underlying(result.dtype())}, result.dtype(), result.extents()};
     const auto fill = [&](char* elements) { std::ranges::copy(evaluated().bytes(), elements); };
     const Value weight = constant(part.op == "Cast" ? store.provide(order, fill) : evaluated());
     for (Node& reader : parts) std::ranges::replace(reader.inputs, part.outputs[0], weight);
@@ -91,7 +112,8 @@ Graph in_supported_ops(Graph segment, WeightStore& store) {
       if (parts.empty())
         segment.nodes.push_back(std::move(node));
       else
-        std::ranges::move(with_weights_converted(std::move(parts), node.outputs, store), std::back_inserter(segment.nodes));
+        std::ranges::move(with_weights_converted(std::move(parts), node.outputs, store),
+                          std::back_inserter(segment.nodes));
     }
   }
   return segment;

@@ -42,8 +42,11 @@ Backend backend(int card, std::string_view precision, Backend host) {
 // Segments come here whole, with the nodes for the host in them, so that values stay on the device across those.
 Backend backend(std::shared_ptr<Device> device, std::string_view precision, Backend host) {
   const auto card = std::make_shared<Card>(std::move(device), precision_named(precision));
-  Backend made{
-      .supports = host.supports, .compile = {}, .expect_many_runs = host.expect_many_runs, .prepare = unroll, .is_used = [card] { return card->is_used; }};
+  Backend made{.supports = host.supports,
+               .compile = {},
+               .expect_many_runs = host.expect_many_runs,
+               .prepare = unroll,
+               .is_used = [card] { return card->is_used; }};
   made.compile = [card, host = std::move(host)](const Graph& segment) -> Executable {
     const Graph fused =
         with_whole_layer_normalizations(fold_into_convolutions(with_whole_activations(spelled_out(segment))));

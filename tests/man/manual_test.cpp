@@ -4,9 +4,9 @@
 #include <set>
 
 #include "cli/command.h"
-#include "tests/support/shell.h"
 #include "formats/tensors/sound.h"
 #include "tests/support/decoder.h"
+#include "tests/support/shell.h"
 
 namespace nncv::test {
 namespace {
@@ -64,7 +64,10 @@ void write_stand_ins(const Scratch& scratch) {
   scratch.write("resnet18.onnx", onnx_bytes("(float[N,3,1,1] x) => (y) { y = Flatten(x) }"));
   scratch.write("imagenet.txt", "red\ngreen\nblue\n");
   scratch.write("vad.onnx", onnx_bytes("(float[1,1,8,8] x, int64 sr) => (y) { y = Identity(x) }"));
-  scratch.write("silero.onnx", onnx_bytes("(float[N,T] input, float[1] state, int64 sr) => (y, stateN) { y = ReduceMax(input) stateN = Neg(state) }"));
+  scratch.write(
+      "silero.onnx",
+      onnx_bytes(
+          "(float[N,T] input, float[1] state, int64 sr) => (y, stateN) { y = ReduceMax(input) stateN = Neg(state) }"));
   write_wav(scratch.path("talk.wav"), Tensor(DType::float32, {2000, 1}), 16000, false);
   scratch.write("denoiser.onnx", onnx_bytes("(float[N,T] x) => (y) { y = Tanh(x) }"));
   scratch.write("decoder.onnx", onnx_bytes(decoder_text()));

@@ -27,7 +27,9 @@ TEST(Lifetimes, AWeightIsLaidOutOnceWhileAnyPlanHoldsIt) {
   cpu::WeightStore store;
   const Tensor weight = ramp({4});
   int fills = 0;
-  const auto provide = [&](int64_t recipe) { return store.provide({weight, {recipe}, DType::float32, {4}}, [&](char*) { ++fills; }); };
+  const auto provide = [&](int64_t recipe) {
+    return store.provide({weight, {recipe}, DType::float32, {4}}, [&](char*) { ++fills; });
+  };
   {
     const Tensor first = provide(1), again = provide(1), other = provide(2);
     EXPECT_EQ(first.data<float>(), again.data<float>());

@@ -15,7 +15,10 @@ constexpr int64_t prompt_length = 3, whole_length = 9;
 class CacheTrial {
  public:
   CacheTrial(const Model& model, const Decoder& decoder, GivenInputs others, const TrialOptions& options)
-      : model_(model), decoder_(decoder), others_(std::move(others)), options_(options),
+      : model_(model),
+        decoder_(decoder),
+        others_(std::move(others)),
+        options_(options),
         general_(lower_with_free_sizes(model, decoder.input_types())) {
     if (general_) session_.emplace(*general_, options.device);
   }
@@ -30,19 +33,27 @@ class CacheTrial {
     const auto like_expected = [&](const Tensor& scores) {
       return scores.strided(expected.extents(), strides_of(expected.extents()), scores.count() - expected.count());
     };
-    if (stepped.count() < expected.count()) fail(code::shape_mismatch, "the steps give fewer logits than one pass does");
+    if (stepped.count() < expected.count())
+      fail(code::shape_mismatch, "the steps give fewer logits than one pass does");
 
     const Graph graph = lower_for(model_, whole);
-    const Rerun rerun = [&, all = reruns_of(graph, whole, options_.device)](uint64_t round) { return Data{decoder_.scores_in(all(round))}; };
-    const Comparison result = compare_earned({like_expected(stepped)}, {expected}, options_.tolerance, {rerun}, "{} where one pass gives {}")[0];
+    const Rerun rerun = [&, all = reruns_of(graph, whole, options_.device)](uint64_t round) {
+      return Data{decoder_.scores_in(all(round))};
+    };
+    const Comparison result = compare_earned({like_expected(stepped)}, {expected}, options_.tolerance, {rerun},
+                                             "{} where one pass gives {}")[0];
     if (!result.difference) return std::nullopt;
-    return Diagnostic{result.is_inconclusive ? Severity::warning : Severity::error, code::cache_differs,
-                      fmt::format("over {} tokens with the cache, {}", tokens.size(), *result.difference), {"output", "logits"},
+    return Diagnostic{result.is_inconclusive ? Severity::warning : Severity::error,
+                      code::cache_differs,
+                      fmt::format("over {} tokens with the cache, {}", tokens.size(), *result.difference),
+                      {"output", "logits"},
                       "the export may have baked in a length, a position or a mask"};
   }
 
  private:
-  static Data data_of(const GivenInputs& inputs) { return mapped(inputs, [](const auto& datum) { return *datum; }); }
+  static Data data_of(const GivenInputs& inputs) {
+    return mapped(inputs, [](const auto& datum) { return *datum; });
+  }
 
   [[nodiscard]] GivenInputs started(const Ints& tokens) const {
     GivenInputs inputs = others_;
@@ -81,7 +92,8 @@ Diagnostics not_compared(Severity severity, const std::string& reason) {
 
 }  // namespace
 
-Diagnostics cached_step_faults(const Model& model, const Graph& core, const GivenInputs& given, const TrialOptions& options) {
+Diagnostics cached_step_faults(const Model& model, const Graph& core, const GivenInputs& given,
+                               const TrialOptions& options) {
   const auto decoder = Decoder::of(model);
   if (!decoder || !decoder->has_cache() || !decoder->has_free_lengths()) return {};
   bool is_rescaled = false;
@@ -109,7 +121,8 @@ Diagnostics cached_step_faults(const Model& model, const Graph& core, const Give
   } catch (const Error& error) {
     if (status_of(error.diagnostics) != Status::invalid) throw;
     const Diagnostic& cause = error.diagnostics.front();
-    return {{Severity::error, code::cache_differs, "the model takes only some lengths: " + cause.message, cause.origin}};
+    return {
+        {Severity::error, code::cache_differs, "the model takes only some lengths: " + cause.message, cause.origin}};
   }
 }
 

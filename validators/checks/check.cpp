@@ -84,8 +84,8 @@ Texts ignorable_codes() {
                              non_finite_weights, undefined_value, redefined_value, cycle,           unsorted_nodes,
                              wrong_arity,        bad_attribute,   type_mismatch,   shape_mismatch,  bad_value,
                              stale_declaration,  training_mode,   constraint,      pinned_batch,    mixed_samples,
-                             nan_appears,        backends_differ, cache_differs, not_verified,    unsupported_op,  unsupported,
-                             needs_shape,        too_large};
+                             nan_appears,        backends_differ, cache_differs,   not_verified,    unsupported_op,
+                             unsupported,        needs_shape,     too_large};
   return mapped(codes, [](const Code& one) { return std::string(one.name); });
 }
 

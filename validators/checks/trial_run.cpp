@@ -5,9 +5,9 @@
 #include "graph/base/context.h"
 #include "graph/base/limits.h"
 #include "reference/reference.h"
+#include "validators/checks/cached_steps.h"
 #include "validators/noise.h"
 #include "validators/verify/checker.h"
-#include "validators/checks/cached_steps.h"
 
 namespace nncv {
 namespace {
@@ -137,7 +137,8 @@ Trial run_on_both(const Model& model, const Translation& lowered, const TrialOpt
   checker.try_probes(prober, trial_effort);
   const Verdict verdict = checker.verdict();
   if (verdict.differs()) return {concat(nans, {explained(verdict, reference, options)})};
-  if (!verdict.obstacle) return {concat(nans, cached_step_faults(model, reference.graph(), given, options)), verdict.basis};
+  if (!verdict.obstacle)
+    return {concat(nans, cached_step_faults(model, reference.graph(), given, options)), verdict.basis};
   Diagnostic obstacle = *verdict.obstacle;
   obstacle.severity = Severity::error;
   if (obstacle.code.status == Status::invalid && may_be_to_blame(model)) obstacle.code = code::not_verified;

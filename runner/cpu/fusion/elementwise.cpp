@@ -103,7 +103,8 @@ const std::map<std::string_view, Term (*)(const Operands&)> formulas = {
     {"Selu", [](const Operands& in) { return apply(Operation::elu, in.x, in.real("alpha")) * in.real("gamma"); }},
     {"Sigmoid", unary<Operation::sigmoid>},
     {"Softsign", [](const Operands& in) { return in.x / (apply(Operation::abs, in.x) + 1); }},
-    {"Swish", [](const Operands& in) { return in.x * sigmoid(in.real("alpha") == 1 ? in.x : in.x * in.real("alpha")); }},
+    {"Swish",
+     [](const Operands& in) { return in.x * sigmoid(in.real("alpha") == 1 ? in.x : in.x * in.real("alpha")); }},
 };
 
 bool compile_chain(Compiler& compiler, const Node& node) {

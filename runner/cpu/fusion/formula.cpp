@@ -13,11 +13,14 @@ Formula& formula_of(const Term& a, const Term& b) { return a.formula != nullptr 
 // Until the formula is whole, each result has a register of its own.
 Term Formula::add(vector::Instruction instruction) {
   const auto is_gate = [&](vector::Source gate, vector::Source x) {
-    const vector::Instruction* maker = gate.index >= most_operands ? &instructions_[gate.index - most_operands] : nullptr;
-    return maker != nullptr && maker->operation == vector::Operation::sigmoid && x.index >= 0 && maker->a.index == x.index;
+    const vector::Instruction* maker =
+        gate.index >= most_operands ? &instructions_[gate.index - most_operands] : nullptr;
+    return maker != nullptr && maker->operation == vector::Operation::sigmoid && x.index >= 0 &&
+           maker->a.index == x.index;
   };
   const auto [operation, a, b] = std::tuple(instruction.operation, instruction.a, instruction.b);
-  if (operation == vector::Operation::multiply && (is_gate(a, b) || is_gate(b, a))) instruction = {vector::Operation::swish, is_gate(a, b) ? b : a};
+  if (operation == vector::Operation::multiply && (is_gate(a, b) || is_gate(b, a)))
+    instruction = {vector::Operation::swish, is_gate(a, b) ? b : a};
 
   instruction.target = most_operands + static_cast<int>(instructions_.size());
   instructions_.push_back(instruction);

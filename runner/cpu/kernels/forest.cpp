@@ -19,10 +19,12 @@ struct Fork {
   Fork(const Forest::Branch& branch, int64_t position) : threshold(static_cast<float>(branch.threshold)) {
     const bool is_leaf = branch.test == Forest::Test::leaf;
     feature = is_leaf ? 0 : branch.feature;
-    next = {static_cast<int32_t>(is_leaf ? position : branch.if_false), static_cast<int32_t>(is_leaf ? position : branch.if_true)};
+    next = {static_cast<int32_t>(is_leaf ? position : branch.if_false),
+            static_cast<int32_t>(is_leaf ? position : branch.if_true)};
     uint32_t bits = ways_by_test[std::to_underlying(branch.test)] | (branch.nan_passes ? 1 : 0);
     // A value at a rounded threshold lies beside the true one.
-    if (threshold != branch.threshold) bits = (bits & 0b0111) | ((bits << (threshold > branch.threshold ? 2 : 1)) & 0b1000);
+    if (threshold != branch.threshold)
+      bits = (bits & 0b0111) | ((bits << (threshold > branch.threshold ? 2 : 1)) & 0b1000);
     ways = bits;
   }
 
@@ -56,7 +58,10 @@ class Trees {
   static constexpr int64_t most_samples = 64;
 
   Trees(const Forest& forest, bool averages)
-      : roots_(forest.roots), targets_(forest.targets), base_values_(forest.base_values), divisor_(averages ? static_cast<double>(roots_.size()) : 1) {
+      : roots_(forest.roots),
+        targets_(forest.targets),
+        base_values_(forest.base_values),
+        divisor_(averages ? static_cast<double>(roots_.size()) : 1) {
     base_values_.resize(targets_);
     for (const Forest::Branch& branch : forest.branches) {
       forks_.emplace_back(branch, std::ssize(forks_));
@@ -90,7 +95,8 @@ class Trees {
         for (int32_t vote = vote_starts_[places[k]]; vote < vote_starts_[places[k] + 1]; ++vote)
           scores[k][votes_[vote].target] += votes_[vote].weight;
     }
-    for (int64_t k = 0; k < samples * targets_; ++k) y[k] = static_cast<float>(base_values_[k % targets_] + (y[k] / divisor_));
+    for (int64_t k = 0; k < samples * targets_; ++k)
+      y[k] = static_cast<float>(base_values_[k % targets_] + (y[k] / divisor_));
   }
 
   [[nodiscard]] int64_t cost() const { return 32 * std::ssize(roots_); }
@@ -120,7 +126,8 @@ bool regress_by_trees(Compiler& compiler, const Node& node) {
   compiler.add_step("trees", {x, y}, [x, y, trees = Trees(forest, aggregate == "AVERAGE")] {
     parallel_for(x.extents[0], trees.cost(), [&](int64_t begin, int64_t end) {
       for (; begin < end; begin += Trees::most_samples)
-        trees.score(x.data() + (begin * x.strides[0]), x.strides[0], std::min(end - begin, Trees::most_samples), y.data() + (begin * y.strides[0]));
+        trees.score(x.data() + (begin * x.strides[0]), x.strides[0], std::min(end - begin, Trees::most_samples),
+                    y.data() + (begin * y.strides[0]));
     });
   });
   return true;

@@ -84,7 +84,9 @@ bool pad(Compiler& compiler, const Node& node) {
     pads[x.rank() + axis] = std::max<int64_t>(after, 0);
   }
   const Tensor filler = node.input(2) ? node.inputs[2].known()->reshaped({}) : Tensor(x.dtype, {});
-  compiler.bind(node.outputs[0], mode == "constant" ? add_padded(compiler, x, pads, compiler.program().hold(filler), x.order()) : add_extended(compiler, x, pads, mode));
+  compiler.bind(node.outputs[0], mode == "constant"
+                                     ? add_padded(compiler, x, pads, compiler.program().hold(filler), x.order())
+                                     : add_extended(compiler, x, pads, mode));
   return true;
 }
 
@@ -110,7 +112,8 @@ bool triangle(Compiler& compiler, const Node& node) {
   compiler.add_step("copy", {x, y}, [=] {
     parallel_for(x.count() / columns, columns, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
-        const int64_t start = row * columns * size, edge = std::clamp<int64_t>((row % rows) + diagonal + (is_upper ? 0 : 1), 0, columns);
+        const int64_t start = row * columns * size,
+                      edge = std::clamp<int64_t>((row % rows) + diagonal + (is_upper ? 0 : 1), 0, columns);
         const Share left(start, start + (edge * size)), right(left.end, start + (columns * size));
         const Share kept = is_upper ? right : left, dropped = is_upper ? left : right;
         std::copy_n(x.data<char>() + kept.begin, kept.size(), y.data<char>() + kept.begin);

@@ -1,9 +1,9 @@
 #include "passes/fuse/patterns.h"
 #include "runner/cpu/fusion/epilogue.h"
-#include "runner/cpu/runtime/threads.h"
-#include "runner/cpu/vector/rows.h"
 #include "runner/cpu/kernels/lanes.h"
+#include "runner/cpu/runtime/threads.h"
 #include "runner/cpu/vector/product.h"
+#include "runner/cpu/vector/rows.h"
 
 namespace nncv::cpu {
 namespace {

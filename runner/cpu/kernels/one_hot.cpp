@@ -1,6 +1,6 @@
 #include "runner/cpu/fusion/epilogue.h"
-#include "runner/cpu/runtime/threads.h"
 #include "runner/cpu/kernels/lanes.h"
+#include "runner/cpu/runtime/threads.h"
 
 namespace nncv::cpu {
 namespace {
@@ -61,17 +61,19 @@ bool look_up(Compiler& compiler, const Node& equal) {
 
 bool mark_classes(Compiler& compiler, const Node& node) {
   if (node.inputs[0].dtype() != DType::int64) return false;
-  const View classes = compiler.dense(node.inputs[0]), values = compiler.dense(node.inputs[2]), y = compiler.output(node.outputs[0]);
+  const View classes = compiler.dense(node.inputs[0]), values = compiler.dense(node.inputs[2]),
+             y = compiler.output(node.outputs[0]);
   compiler.add_copy(values.at(0, 0).broadcast(y.extents), y);
-  compiler.add_step("loop", {classes, values, y}, [=, lanes = Lanes::along(y, AttributeReader(node.attributes).integer("axis"))] {
-    const int64_t size = size_of(y.dtype);
-    for (int64_t k = 0; k < lanes.outer * lanes.inner; ++k) {
-      const int64_t given = classes.data<int64_t>()[k], hot = given < 0 ? given + lanes.length : given;
-      if (hot < 0 || hot >= lanes.length) continue;
-      const int64_t place = lanes.start(k / lanes.inner, k % lanes.inner) + (hot * lanes.inner);
-      std::copy_n(values.data<char>() + size, size, y.data<char>() + (place * size));
-    }
-  });
+  compiler.add_step(
+      "loop", {classes, values, y}, [=, lanes = Lanes::along(y, AttributeReader(node.attributes).integer("axis"))] {
+        const int64_t size = size_of(y.dtype);
+        for (int64_t k = 0; k < lanes.outer * lanes.inner; ++k) {
+          const int64_t given = classes.data<int64_t>()[k], hot = given < 0 ? given + lanes.length : given;
+          if (hot < 0 || hot >= lanes.length) continue;
+          const int64_t place = lanes.start(k / lanes.inner, k % lanes.inner) + (hot * lanes.inner);
+          std::copy_n(values.data<char>() + size, size, y.data<char>() + (place * size));
+        }
+      });
   return true;
 }
 

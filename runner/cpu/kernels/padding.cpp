@@ -1,7 +1,8 @@
 #include "runner/cpu/kernels/padding.h"
 
-#include "runner/cpu/runtime/blocks.h"
 #include <ranges>
+
+#include "runner/cpu/runtime/blocks.h"
 
 namespace nncv::cpu {
 namespace {
@@ -14,8 +15,8 @@ View padded_room(Compiler& compiler, const View& x, const Ints& pads, const Ints
   return compiler.program().allocate(x.dtype, extents, order);
 }
 
-/// Copies the tensor in, and then fills the borders from the innermost axis outwards. `source_of` gets what is filled so
-/// far, an axis, and a border's width, which is negative for the one before.
+/// Copies the tensor in, and then fills the borders from the innermost axis outwards. `source_of` gets what is filled
+/// so far, an axis, and a border's width, which is negative for the one before.
 void add_borders(Compiler& compiler, const Views& read, const View& y, const Ints& pads, const auto& source_of) {
   const View& x = read[0];
   View filled = y;

@@ -35,9 +35,11 @@ Packed pack(Compiler& compiler, const View& b, int64_t item_axes, const std::vec
   };
   // For a single run, fresh memory would cost more than the packing does.
   if (b.buffer->is_constant && compiler.use() == Use::often)
-    return {compiler.program().laid_out(b, scaled_recipe({Recipe::panels, item_axes}, scales), DType::float32, extents, fill)};
+    return {compiler.program().laid_out(b, scaled_recipe({Recipe::panels, item_axes}, scales), DType::float32, extents,
+                                        fill)};
   const View packed = compiler.program().allocate_floats(extents);
-  compiler.add_step("pack", b.buffer->is_constant ? Views{packed} : Views{b, packed}, [=] { fill(packed.data<char>()); });
+  compiler.add_step("pack", b.buffer->is_constant ? Views{packed} : Views{b, packed},
+                    [=] { fill(packed.data<char>()); });
   return {packed};
 }
 
@@ -46,7 +48,10 @@ Ints scaled_recipe(const Ints& recipe, const std::vector<float>& scales) {
 }
 
 Product::Product(const View& a, int64_t row_axes, int64_t columns)
-    : rows_(product(first(a.extents, row_axes))), offsets_(a.offsets(iota(row_axes, a.rank()))), panels_(columns), tile_rows_(vector::registers().tile_rows) {
+    : rows_(product(first(a.extents, row_axes))),
+      offsets_(a.offsets(iota(row_axes, a.rank()))),
+      panels_(columns),
+      tile_rows_(vector::registers().tile_rows) {
   for (const auto [axis, length] : Layout::runs({a}, iota(0, row_axes)))
     row_axes_.emplace_back(length, a.strides[axis]);
   if (row_axes_.empty()) row_axes_.emplace_back(1, 0);
@@ -77,14 +82,14 @@ void Product::for_each_piece(const Visit& visit) const {
 
 void Product::multiply(const float* a, const float* b, const Target& target, const Piece& piece) const {
   const Target corner = target.at(piece.rows.begin, piece.columns.begin);
-  vector::multiply({a, piece.starts}, offsets_, b + (piece.columns.begin * std::ssize(offsets_)), piece.columns.size(), corner.sink);
+  vector::multiply({a, piece.starts}, offsets_, b + (piece.columns.begin * std::ssize(offsets_)), piece.columns.size(),
+                   corner.sink);
   corner.finish(piece.rows.size(), piece.columns.size());
 }
 
 // Each part is cut into blocks of rows, and each of those into chunks of panels.
 void Product::cut_up(const Share& rows, int64_t row_parts, int64_t column_parts, const Visit& visit) const {
-  const int64_t tiles = units_in(rows.size(), tile_rows_),
-                parts = row_parts * column_parts;
+  const int64_t tiles = units_in(rows.size(), tile_rows_), parts = row_parts * column_parts;
   const int64_t blocks = std::max<int64_t>(((tiles / row_parts) + (block_tiles_ / 2)) / block_tiles_, 1);
   const int64_t chunks = units_in(panels_.count, column_parts * chunk_panels_);
   for_each_of(parts * blocks * chunks, parts, [&](int64_t thread, int64_t item) {
@@ -92,8 +97,7 @@ void Product::cut_up(const Share& rows, int64_t row_parts, int64_t column_parts,
     const Share block(tiles, (part / column_parts * blocks) + (item / chunks % blocks), row_parts * blocks);
     const Share chunk(panels_.count, (part % column_parts * chunks) + (item % chunks), column_parts * chunks);
     if (block.size() == 0 || chunk.size() == 0) return;
-    const int64_t row = block.begin * tile_rows_,
-                  height = std::min(block.end * tile_rows_, rows.size()) - row;
+    const int64_t row = block.begin * tile_rows_, height = std::min(block.end * tile_rows_, rows.size()) - row;
 
     std::array<int64_t, most_piece_rows> starts;
     const std::span located = std::span(starts).first(height);

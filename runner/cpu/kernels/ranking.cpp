@@ -24,7 +24,8 @@ bool best_position(Compiler& compiler, const Node& node) {
   if (!has_floats_to_rank(node) || attributes.flag("select_last_index")) return false;
   const int64_t axis = attributes.integer("axis");
   const Ints order = compiler.view(node.inputs[0]).order();
-  const View x = compiler.dense(node.inputs[0], order), y = compiler.program().allocate(DType::int64, replaced(x.extents, axis, 1), order);
+  const View x = compiler.dense(node.inputs[0], order),
+             y = compiler.program().allocate(DType::int64, replaced(x.extents, axis, 1), order);
   compiler.bind(node.outputs[0], y.reshaped(node.outputs[0].extents()).value());
 
   compiler.add_step("search", {x, y}, [x, y, lanes = Lanes::along(x, axis), seeks_largest = node.op == "ArgMax"] {
@@ -62,7 +63,8 @@ void replace_top(std::span<int64_t> heap, int64_t key) {
 void top_of_row(const float* x, int64_t length, bool seeks_largest, std::span<int64_t> kept) {
   for (int64_t k = 0; k < std::ssize(kept); ++k) kept[k] = rank_key(x[k], k, seeks_largest);
   std::ranges::make_heap(kept);
-  for (int64_t k = std::ssize(kept); (k = vector::next_beyond(x, k, length, x[kept[0] & UINT32_MAX], seeks_largest)) < length; ++k)
+  for (int64_t k = std::ssize(kept);
+       (k = vector::next_beyond(x, k, length, x[kept[0] & UINT32_MAX], seeks_largest)) < length; ++k)
     if (const int64_t key = rank_key(x[k], k, seeks_largest); key < kept[0]) replace_top(kept, key);
   std::ranges::sort(kept);
   for (int64_t& key : kept) key &= UINT32_MAX;
@@ -73,17 +75,19 @@ bool top_k(Compiler& compiler, const Node& node) {
   const AttributeReader attributes(node.attributes);
   const int64_t axis = attributes.integer("axis");
   const Ints order = concat(erased(row_major(node.inputs[0].rank()), axis), {axis});
-  const View x = compiler.dense(node.inputs[0], order), values = compiler.output(node.outputs[0], order), places = compiler.output(node.outputs[1], order);
+  const View x = compiler.dense(node.inputs[0], order), values = compiler.output(node.outputs[0], order),
+             places = compiler.output(node.outputs[1], order);
 
-  compiler.add_step("search", {x, values, places}, [=, lanes = Lanes::along(x, axis), seeks_largest = attributes.flag("largest")] {
-    const int64_t count = values.extents[axis];
-    lanes.for_each(2, [&](int64_t row, int64_t, int64_t) {
-      const float* from = x.data() + lanes.start(row, 0);
-      const std::span kept(places.data<int64_t>() + (row * count), count);
-      top_of_row(from, lanes.length, seeks_largest, kept);
-      std::ranges::transform(kept, values.data() + (row * count), [&](int64_t place) { return from[place]; });
-    });
-  });
+  compiler.add_step(
+      "search", {x, values, places}, [=, lanes = Lanes::along(x, axis), seeks_largest = attributes.flag("largest")] {
+        const int64_t count = values.extents[axis];
+        lanes.for_each(2, [&](int64_t row, int64_t, int64_t) {
+          const float* from = x.data() + lanes.start(row, 0);
+          const std::span kept(places.data<int64_t>() + (row * count), count);
+          top_of_row(from, lanes.length, seeks_largest, kept);
+          std::ranges::transform(kept, values.data() + (row * count), [&](int64_t place) { return from[place]; });
+        });
+      });
   return true;
 }
 

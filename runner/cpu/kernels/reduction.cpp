@@ -72,7 +72,8 @@ void add_running_sums(Compiler& compiler, const Node& node, int64_t axis) {
   compiler.add_step("reduction", {x, y}, [=, sum = vector::widest<sum_along<T, Total>, RunningSums<T>>()] {
     lanes.for_each(2, [&](int64_t row, int64_t column, int64_t count) {
       const int64_t start = lanes.start(row, column) + (is_reversed ? (lanes.length - 1) * lanes.inner : 0);
-      sum({x.data<T>() + start, y.data<T>() + start, lanes.length, is_reversed ? -lanes.inner : lanes.inner, count, is_exclusive});
+      sum({x.data<T>() + start, y.data<T>() + start, lanes.length, is_reversed ? -lanes.inner : lanes.inner, count,
+           is_exclusive});
     });
   });
 }
@@ -93,8 +94,14 @@ bool running_sums(Compiler& compiler, const Node& node) {
 
 Kernels reduction() {
   return {
-      {"GlobalAveragePool", reduce<sum, true>}, {"GlobalMaxPool", reduce<maximum>}, {"ReduceMax", reduce<maximum>},
-      {"ReduceMean", reduce<sum, true>},        {"ReduceMin", reduce<minimum>},     {"ReduceSum", reduce<sum>}, {"ReduceProd", reduce<vector::Reduction::product>}, {"CumSum", running_sums, true},
+      {"GlobalAveragePool", reduce<sum, true>},
+      {"GlobalMaxPool", reduce<maximum>},
+      {"ReduceMax", reduce<maximum>},
+      {"ReduceMean", reduce<sum, true>},
+      {"ReduceMin", reduce<minimum>},
+      {"ReduceSum", reduce<sum>},
+      {"ReduceProd", reduce<vector::Reduction::product>},
+      {"CumSum", running_sums, true},
   };
 }
 

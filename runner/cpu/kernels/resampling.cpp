@@ -2,8 +2,8 @@
 
 #include "reference/sampling.h"
 #include "runner/cpu/compiler.h"
-#include "runner/cpu/runtime/threads.h"
 #include "runner/cpu/kernels/lanes.h"
+#include "runner/cpu/runtime/threads.h"
 #include "runner/cpu/vector/blend.h"
 #include "runner/cpu/vector/product.h"
 
@@ -28,13 +28,15 @@ void add_row_blends(Compiler& compiler, const View& x, const View& y, int64_t ax
     const int64_t length = std::ssize(terms);
     parallel_for(lanes.outer * length, lanes.inner, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row)
-        vector::blend_rows(x.data() + lanes.start(row / length, 0), terms[row % length], lanes.inner, y.data() + (row * lanes.inner));
+        vector::blend_rows(x.data() + lanes.start(row / length, 0), terms[row % length], lanes.inner,
+                           y.data() + (row * lanes.inner));
     });
   });
 }
 
 /// The same where those rows are too short for vectors.
-void add_element_blends(Compiler& compiler, const View& x, const View& y, int64_t axis, const std::vector<Blend>& blends) {
+void add_element_blends(Compiler& compiler, const View& x, const View& y, int64_t axis,
+                        const std::vector<Blend>& blends) {
   const Lanes lanes = Lanes::along(x, axis);
   const int64_t count = std::ssize(blends) * lanes.inner;
   const int64_t terms = std::ranges::max(mapped(blends, [](const Blend& blend) { return std::ssize(blend.indices); }));
@@ -49,7 +51,8 @@ void add_element_blends(Compiler& compiler, const View& x, const View& y, int64_
   compiler.add_step("blend", {x, y}, [=] {
     parallel_for(lanes.outer, terms * count, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row)
-        vector::blend_elements(x.data() + lanes.start(row, 0), offsets.data(), weights.data(), terms, count, y.data() + (row * count));
+        vector::blend_elements(x.data() + lanes.start(row, 0), offsets.data(), weights.data(), terms, count,
+                               y.data() + (row * count));
     });
   });
 }
@@ -78,22 +81,30 @@ bool resize(Compiler& compiler, const Node& node) {
 }
 
 bool sample_grid(Compiler& compiler, const Node& node) {
-  static const std::map<std::string, vector::Outside> outsides = {
-      {"zeros", vector::Outside::zeros}, {"border", vector::Outside::border}, {"reflection", vector::Outside::reflection}};
+  static const std::map<std::string, vector::Outside> outsides = {{"zeros", vector::Outside::zeros},
+                                                                  {"border", vector::Outside::border},
+                                                                  {"reflection", vector::Outside::reflection}};
   const AttributeReader attributes(node.attributes);
   const Ints extents = node.inputs[0].extents();
-  if (extents.size() != 4 || attributes.text("mode") == "cubic" || node.inputs[1].dtype() != DType::float32) return false;
+  if (extents.size() != 4 || attributes.text("mode") == "cubic" || node.inputs[1].dtype() != DType::float32)
+    return false;
   // Pixels are counted in floats, and found by 32-bit offsets.
   if (std::max(extents[2], extents[3]) > 1 << 20 || product(extents) > INT32_MAX) return false;
 
   const View x = compiler.dense(node.inputs[0], compiler.view(node.inputs[0]).order());
   const View points = compiler.dense(node.inputs[1]), y = compiler.output(node.outputs[0]);
   const auto axis = [&](int64_t k) { return vector::GridSource::Axis(x.extents[k], x.strides[k]); };
-  const vector::GridSource source{axis(2), axis(3), x.extents[1], x.strides[1], outsides.at(attributes.text("padding_mode")),
-                                  attributes.text("mode") == "linear", attributes.flag("align_corners")};
+  const vector::GridSource source{axis(2),
+                                  axis(3),
+                                  x.extents[1],
+                                  x.strides[1],
+                                  outsides.at(attributes.text("padding_mode")),
+                                  attributes.text("mode") == "linear",
+                                  attributes.flag("align_corners")};
   compiler.add_step("blend", {x, points, y}, [=, places = Lanes::along(y, 1)] {
     places.for_each(8, [&](int64_t image, int64_t place, int64_t count) {
-      vector::sample_grid(source, x.data() + (image * x.strides[0]), points.data() + (2 * ((image * places.inner) + place)), count,
+      vector::sample_grid(source, x.data() + (image * x.strides[0]),
+                          points.data() + (2 * ((image * places.inner) + place)), count,
                           y.data() + places.start(image, place), places.inner);
     });
   });
@@ -107,7 +118,8 @@ std::vector<Terms> bin_terms(const std::vector<std::vector<Blend>>& bins, int64_
     for (const Blend& point : points) {
       for (const auto [offset, weight] : terms_of(point, stride)) {
         const auto known = std::ranges::find(terms, offset, &vector::Weighted::offset);
-        (known != terms.end() ? *known : terms.emplace_back(offset, 0)).weight += weight / static_cast<float>(points.size());
+        (known != terms.end() ? *known : terms.emplace_back(offset, 0)).weight +=
+            weight / static_cast<float>(points.size());
       }
     }
     return terms;
@@ -131,7 +143,8 @@ struct Region {
 
 bool align_regions(Compiler& compiler, const Node& node) {
   if (AttributeReader(node.attributes).text("mode") == "max") return false;
-  const View x = compiler.in_rows(node.inputs[0], channels_last(4)), y = compiler.output(node.outputs[0], channels_last(4));
+  const View x = compiler.in_rows(node.inputs[0], channels_last(4)),
+             y = compiler.output(node.outputs[0], channels_last(4));
   const View boxes = compiler.dense(node.inputs[1]), images = compiler.dense(node.inputs[2]);
   compiler.add_step("blend", {x, boxes, images, y}, [=] {
     const auto regions = mapped(iota(0, y.extents[0]), [&](int64_t k) {

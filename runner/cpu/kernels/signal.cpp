@@ -13,9 +13,14 @@ class Fourier {
  public:
   /// Both views are [signals..., sample, part], with a real part and perhaps an imaginary one.
   Fourier(View x, View y, int64_t length, bool is_inverse)
-      : x_(std::move(x)), y_(std::move(y)), sources_(x_.offsets(iota(0, x_.rank() - 2))), targets_(y_.offsets(iota(0, y_.rank() - 2))),
-        scale_(is_inverse ? 1 / static_cast<float>(length) : 1), roots_(mapped(iota(0, length), [&](int64_t k) {
-          return std::complex<float>(std::polar(1.0, (is_inverse ? 2 : -2) * std::numbers::pi * static_cast<double>(k) / static_cast<double>(length)));
+      : x_(std::move(x)),
+        y_(std::move(y)),
+        sources_(x_.offsets(iota(0, x_.rank() - 2))),
+        targets_(y_.offsets(iota(0, y_.rank() - 2))),
+        scale_(is_inverse ? 1 / static_cast<float>(length) : 1),
+        roots_(mapped(iota(0, length), [&](int64_t k) {
+          return std::complex<float>(std::polar(
+              1.0, (is_inverse ? 2 : -2) * std::numbers::pi * static_cast<double>(k) / static_cast<double>(length)));
         })) {}
 
   void add_step(Compiler& compiler, const std::optional<View>& window) const {
@@ -48,7 +53,8 @@ class Fourier {
     // Only half of a real signal's spectrum is given.
     for (int64_t k = (length / 2) + 1; k < length && y_.extents.back() == 1; ++k) {
       const float* mirrored = room + (2 * (length - k) * lanes_);
-      std::transform(mirrored + lanes_, mirrored + (2 * lanes_), std::copy_n(mirrored, lanes_, room + (2 * k * lanes_)), std::negate{});
+      std::transform(mirrored + lanes_, mirrored + (2 * lanes_), std::copy_n(mirrored, lanes_, room + (2 * k * lanes_)),
+                     std::negate{});
     }
   }
 
@@ -79,17 +85,21 @@ bool transform(Compiler& compiler, const Node& node) {
   const int64_t usual_length = (y.extents.back() == 1 ? y : x).extents[axis];
   const Ints order = inserted(erased(row_major(x.rank()), axis), x.rank() - 2, axis);
   Fourier(x.transposed(order), y.transposed(order), node.input(1) ? node.inputs[1].known()->integer() : usual_length,
-          AttributeReader(node.attributes).flag("inverse")).add_step(compiler, std::nullopt);
+          AttributeReader(node.attributes).flag("inverse"))
+      .add_step(compiler, std::nullopt);
   return true;
 }
 
 bool transform_frames(Compiler& compiler, const Node& node) {
-  if (!is_known_or_absent(node.inputs[1]) || !is_known_or_absent(node.input(3)) || node.inputs[0].rank() != 3) return false;
+  if (!is_known_or_absent(node.inputs[1]) || !is_known_or_absent(node.input(3)) || node.inputs[0].rank() != 3)
+    return false;
   const auto window = node.input(2) ? std::optional(compiler.dense(node.inputs[2])) : std::nullopt;
   const View x = compiler.view(node.inputs[0]), y = compiler.output(node.outputs[0]);
-  const int64_t stated = node.input(3) ? node.inputs[3].known()->integer() : x.extents[1], length = window ? window->count() : stated;
+  const int64_t stated = node.input(3) ? node.inputs[3].known()->integer() : x.extents[1],
+                length = window ? window->count() : stated;
   const View frames = x.with({{x.extents[0], y.extents[1], length, x.extents[2]},
-                              inserted(x.strides, 1, x.strides[1] * node.inputs[1].known()->integer()), x.start});
+                              inserted(x.strides, 1, x.strides[1] * node.inputs[1].known()->integer()),
+                              x.start});
   Fourier(frames, y, length, false).add_step(compiler, window);
   return true;
 }

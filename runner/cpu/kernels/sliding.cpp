@@ -67,14 +67,17 @@ void Sliding::run_rows(const float* image, int64_t begin, int64_t end, const Tar
   const auto slide = weights_ ? vector::slide_weighted_sum : vector::slide_maximum;
   for (int64_t row = begin; row < end; ++row) {
     const Target line = target.at((row - begin) * width_, 0);
-    slide({stretches_[rows_[row].stretches], image + rows_[row].offset, step_, x_.extents[1], weights_ ? weights_->extents[1] : 1, weights_ ? weights_->strides[1] : 0}, line.sink);
+    slide({stretches_[rows_[row].stretches], image + rows_[row].offset, step_, x_.extents[1],
+           weights_ ? weights_->extents[1] : 1, weights_ ? weights_->strides[1] : 0},
+          line.sink);
     line.finish(width_, x_.extents[1]);
   }
 }
 
 void Sliding::run_whole(const Epilogue& epilogue) const {
   const int64_t height = std::ssize(rows_);
-  parallel_for(x_.extents[0] * height, width_ * x_.extents[1] * product(window_.kernel) * (weights_ ? weights_->extents[1] : 1) / 2,
+  parallel_for(x_.extents[0] * height,
+               width_ * x_.extents[1] * product(window_.kernel) * (weights_ ? weights_->extents[1] : 1) / 2,
                [&](int64_t begin, int64_t end) {
                  for (int64_t k = begin; k < end; ++k)
                    run_rows(x_.data() + (k / height * x_.strides[0]), k % height, (k % height) + 1,
@@ -106,7 +109,9 @@ bool add_depthwise(Compiler& compiler, const Convolution& convolution) {
   const View& stored = convolution.weight;
   const ops::Window& window = convolution.window;
   const int64_t group = convolution.channels(), channels = convolution.groups() * group;
-  if (convolution.groups() == 1 || convolution.filters() != group || vector::lane_count() % group != 0 || !stored.buffer->is_constant) return false;
+  if (convolution.groups() == 1 || convolution.filters() != group || vector::lane_count() % group != 0 ||
+      !stored.buffer->is_constant)
+    return false;
 
   const View x = compiler.in_rows(convolution.x, channels_last(convolution.x.rank()));
   const Epilogue epilogue = convolution.epilogue(compiler);

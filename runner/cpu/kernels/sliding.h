@@ -6,7 +6,8 @@
 
 namespace nncv::cpu {
 
-/// A window that slides over each channel of an image by itself, or over each small group of them, an output row at a time.
+/// A window that slides over each channel of an image by itself, or over each small group of them, an output row at a
+/// time.
 class Sliding {
  public:
   /// The image's channels must be neighbours. With weights, which are [tap, pass, channels rounded up to whole

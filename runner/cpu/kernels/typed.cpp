@@ -169,8 +169,11 @@ void divide_block(const Blocks::Block& block) {
       for (int64_t k = 0; k < block.columns; ++k) bits |= x[k * step] < 0 ? ~x[k * step] : x[k * step];
     });
   }
-  if (bits >> 52 != 0) return combine_block<T, T, [](T x, T divisor) { return result(x, divisor, x / divisor); }>(block);
-  combine_block<T, T, [](T x, T divisor) { return result(x, divisor, static_cast<T>(static_cast<double>(x) / static_cast<double>(divisor))); }>(block);
+  if (bits >> 52 != 0)
+    return combine_block<T, T, [](T x, T divisor) { return result(x, divisor, x / divisor); }>(block);
+  combine_block<T, T, [](T x, T divisor) {
+    return result(x, divisor, static_cast<T>(static_cast<double>(x) / static_cast<double>(divisor)));
+  }>(block);
 }
 
 /// Any other divisor could be one that fails.
@@ -178,7 +181,9 @@ template <bool gives_remainder>
 bool by_positive_integer(Compiler& compiler, const Node& node) {
   const Tensor* divisor = node.inputs[1].known();
   const DType dtype = node.outputs[0].dtype();
-  if (divisor == nullptr || (dtype != DType::int32 && dtype != DType::int64) || std::ranges::min(divisor->integers()) <= 0) return false;
+  if (divisor == nullptr || (dtype != DType::int32 && dtype != DType::int64) ||
+      std::ranges::min(divisor->integers()) <= 0)
+    return false;
   if (AttributeReader(node.attributes).flag("fmod", false)) return false;
   return add_loop(compiler, node, node.inputs,
                   dtype == DType::int32 ? vector::widest<divide_block<int32_t, gives_remainder>, Blocks::Block>()

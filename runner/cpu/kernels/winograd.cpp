@@ -75,14 +75,16 @@ Packed packed_kernels(Program& program, const Convolution& convolution, const st
     const Ints offsets = strided_positions({channels}, {width});
     for (int64_t position = 0; position < positions; ++position)
       vector::pack(std::as_bytes(std::span(kernels).subspan(position * channels * width)).data(), offsets, 1,
-                   scales.empty() ? nullptr : &scales[first], width, packed + (position * extents[1]) + (first * channels));
+                   scales.empty() ? nullptr : &scales[first], width,
+                   packed + (position * extents[1]) + (first * channels));
   };
   const auto fill = [&](char* elements) {
     parallel_for(panels.count, positions * channels * panels.width, [&](int64_t begin, int64_t end) {
       for (int64_t panel = begin; panel < end; ++panel) pack_panel(panel, reinterpret_cast<float*>(elements));
     });
   };
-  return {program.laid_out(convolution.weight, scaled_recipe({winograd_panels, side}, scales), DType::float32, extents, fill)};
+  return {program.laid_out(convolution.weight, scaled_recipe({winograd_panels, side}, scales), DType::float32, extents,
+                           fill)};
 }
 
 class Winograd {
@@ -172,8 +174,8 @@ class Winograd {
     std::array<int64_t, most_block_tiles + 1> starts;
     for (int64_t k = 0; k < tiles; ++k) starts[k] = k * inputs.strides[1];
     const int64_t width = outputs.strides[1];
-    vector::multiply({inputs.data() + (position * inputs.strides[0]), std::span(starts).first(tiles)}, depth_, kernels_[position], width,
-                     {outputs.data() + (position * outputs.strides[0]), width});
+    vector::multiply({inputs.data() + (position * inputs.strides[0]), std::span(starts).first(tiles)}, depth_,
+                     kernels_[position], width, {outputs.data() + (position * outputs.strides[0]), width});
   }
 
   void transform_output(int64_t index, const vector::WinogradTile& tile) const {

@@ -13,7 +13,8 @@ class BlockProduct {
  public:
   /// `x` is [rows..., depth...], with no gaps along its last axis. The weight's matrix is as `in_words` takes it.
   /// Nothing where nncv's own kernels are as quick.
-  static std::optional<BlockProduct> of(Compiler& compiler, const View& x, int64_t row_axes, const StoredWeight& weight, const Ints& depth, const Layout& columns);
+  static std::optional<BlockProduct> of(Compiler& compiler, const View& x, int64_t row_axes, const StoredWeight& weight,
+                                        const Ints& depth, const Layout& columns);
 
   struct Block {
     Share rows, columns;

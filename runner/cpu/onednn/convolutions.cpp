@@ -40,8 +40,9 @@ View weight_for(Compiler& compiler, const Node& node, const onednn::Primitive& p
   const Value& weight = node.inputs[1];
   if (!weight.is_weight()) return compiler.dense(weight);
   const Ints recipe = concat(concat({onednn_layout}, primitive.weight_layout), weight_of(node).strides);
-  return compiler.program().laid_out(compiler.view(weight), recipe, DType::uint8, {primitive.weight_bytes},
-                                     [&](char* elements) { primitive.lay_out(weight.known()->data<float>(), elements); });
+  return compiler.program().laid_out(
+      compiler.view(weight), recipe, DType::uint8, {primitive.weight_bytes},
+      [&](char* elements) { primitive.lay_out(weight.known()->data<float>(), elements); });
 }
 
 struct PieceCall {
@@ -63,7 +64,8 @@ bool convolve_with_onednn(Compiler& compiler, const Node& node) {
   std::map<Ints, PieceCall> by_form;
   std::vector<PieceCall> calls;
   for (const Piece& piece : pieces) {
-    const Ints form = {piece.samples.size(), piece.rows.size(), piece.input_rows.size(), piece.pad_before, piece.pad_after};
+    const Ints form = {piece.samples.size(), piece.rows.size(), piece.input_rows.size(), piece.pad_before,
+                       piece.pad_after};
     if (!by_form.contains(form)) by_form[form] = {onednn::library().convolution(convolution_for(node, piece, after))};
     if (!calls.emplace_back(by_form[form]).primitive) return false;
   }
@@ -82,11 +84,13 @@ bool convolve_with_onednn(Compiler& compiler, const Node& node) {
     call.weight = views.emplace_back(weight_for(compiler, node, *call.primitive));
     scratch_bytes = std::max(scratch_bytes, call.primitive->scratch_bytes);
   }
-  const Views scratch = compiler.program().allocate_scratch(std::min(std::ssize(calls), threads_for(cost)), {(scratch_bytes / 4) + 1});
+  const Views scratch =
+      compiler.program().allocate_scratch(std::min(std::ssize(calls), threads_for(cost)), {(scratch_bytes / 4) + 1});
   compiler.add_step(calls[0].primitive->name, concat(views, scratch), [=] {
     for_each_of(std::ssize(calls), std::min(std::ssize(scratch), threads_for(cost)), [&](int64_t part, int64_t piece) {
       const PieceCall& call = calls[piece];
-      call.primitive->run(call.x.data(), call.weight.data(), bias ? bias->data() : nullptr, call.y.data(), scratch[part].data());
+      call.primitive->run(call.x.data(), call.weight.data(), bias ? bias->data() : nullptr, call.y.data(),
+                          scratch[part].data());
     });
   });
   return true;

@@ -16,10 +16,14 @@ bool has_one_scale(const Node& node, const Value& bytes, const Value& floats) {
          is_single(node.inputs[1]) && !AttributeReader(node.attributes).flag("precision", false);
 }
 
-vector::Coding coding_in(const View& scale, const View& zero) { return {*scale.data(), byte_in(zero), zero.dtype == DType::int8}; }
+vector::Coding coding_in(const View& scale, const View& zero) {
+  return {*scale.data(), byte_in(zero), zero.dtype == DType::int8};
+}
 
 void quantize_all(const View& x, const vector::Coding& coding, const View& y) {
-  parallel_for(x.count(), 1, [&](int64_t begin, int64_t end) { vector::quantize(x.data() + begin, end - begin, coding, y.data<uint8_t>() + begin); });
+  parallel_for(x.count(), 1, [&](int64_t begin, int64_t end) {
+    vector::quantize(x.data() + begin, end - begin, coding, y.data<uint8_t>() + begin);
+  });
 }
 
 bool quantize(Compiler& compiler, const Node& node) {
@@ -52,7 +56,8 @@ std::array<float, 2> range_with_zero(const View& x, const View& scratch) {
   constexpr std::array kinds = {vector::Reduction::minimum, vector::Reduction::maximum};
   in_parts(parts - 1, [&](int64_t part) {
     const Share share(x.count(), part, parts - 1);
-    for (const int k : {0, 1}) vector::reduce(kinds[k], x.data() + share.begin, share.size(), 1, 1, 1, scratch.data() + (k * parts) + part);
+    for (const int k : {0, 1})
+      vector::reduce(kinds[k], x.data() + share.begin, share.size(), 1, 1, 1, scratch.data() + (k * parts) + part);
   });
   std::array<float, 2> range{};
   for (const int k : {0, 1}) {
@@ -72,7 +77,8 @@ bool quantize_dynamically(Compiler& compiler, const Node& node) {
     const auto [low, high] = range_with_zero(x, scratch);
     *scale.data() = high == low ? 1 : (high - low) / UINT8_MAX;
     const float steps = -low / *scale.data();
-    *zero.data<uint8_t>() = std::isnan(steps) ? 0 : static_cast<uint8_t>(std::nearbyint(std::clamp<float>(steps, 0, UINT8_MAX)));
+    *zero.data<uint8_t>() =
+        std::isnan(steps) ? 0 : static_cast<uint8_t>(std::nearbyint(std::clamp<float>(steps, 0, UINT8_MAX)));
     quantize_all(x, coding_in(scale, zero), y);
   });
   return true;
@@ -85,12 +91,15 @@ bool add_bytes(Compiler& compiler, const Node& node) {
 
   result->absorb(compiler);
   const Ints order = compiler.view(left->bytes).order();
-  const View a = compiler.dense(left->bytes, order), b = compiler.dense(right->bytes, order), y = compiler.output(result->bytes, order);
-  compiler.add_step("bytes", {a, b, y}, [a, b, y, first = left->coding, second = right->coding, coding = result->coding] {
-    parallel_for(y.count(), 1, [&](int64_t begin, int64_t end) {
-      vector::add_coded({a.data<uint8_t>() + begin, first}, {b.data<uint8_t>() + begin, second}, end - begin, coding, y.data<uint8_t>() + begin);
-    });
-  });
+  const View a = compiler.dense(left->bytes, order), b = compiler.dense(right->bytes, order),
+             y = compiler.output(result->bytes, order);
+  compiler.add_step("bytes", {a, b, y},
+                    [a, b, y, first = left->coding, second = right->coding, coding = result->coding] {
+                      parallel_for(y.count(), 1, [&](int64_t begin, int64_t end) {
+                        vector::add_coded({a.data<uint8_t>() + begin, first}, {b.data<uint8_t>() + begin, second},
+                                          end - begin, coding, y.data<uint8_t>() + begin);
+                      });
+                    });
   return true;
 }
 
@@ -99,7 +108,9 @@ bool add_bytes(Compiler& compiler, const Node& node) {
 std::optional<Node> on_bytes(Compiler& compiler, const Node& node) {
   const auto x = node.outputs.size() == 1 ? bytes_behind(compiler, node.inputs[0]) : std::nullopt;
   const auto y = x ? Quantizing::of(compiler, node.outputs[0]) : std::nullopt;
-  const auto numbers = [](const vector::Coding& coding) { return std::tie(coding.scale, coding.zero, coding.least, coding.most); };
+  const auto numbers = [](const vector::Coding& coding) {
+    return std::tie(coding.scale, coding.zero, coding.least, coding.most);
+  };
   if (!x || !y || numbers(x->coding) != numbers(y->coding)) return std::nullopt;
   Node changed = node;
   changed.inputs[0] = x->bytes;
@@ -109,7 +120,9 @@ std::optional<Node> on_bytes(Compiler& compiler, const Node& node) {
 
 bool compile_on_bytes(Compiler& compiler, const Node& node) {
   const auto changed = on_bytes(compiler, node);
-  const auto takes_it = [&](const Kernel& kernel) { return kernel.takes_any_type && kernel.compile(compiler, *changed); };
+  const auto takes_it = [&](const Kernel& kernel) {
+    return kernel.takes_any_type && kernel.compile(compiler, *changed);
+  };
   if (!changed || std::ranges::none_of(kernels().at(node.op), takes_it)) return false;
   Quantizing::of(compiler, node.outputs[0]).value().absorb(compiler);
   return true;
@@ -125,11 +138,14 @@ bool pool_bytes(Compiler& compiler, const Node& node) {
     const int64_t reach = ((extents[axis + 2] - 1) * window.strides[axis]) + window.span(axis);
     pads.push_back(std::max<int64_t>(reach - window.pads[axis] - image.extents()[axis + 2], 0));
     // A window that meets nothing but padding has no largest byte.
-    if (window.dilations[axis] > 1 || std::max(window.pads[axis], pads.back()) >= window.kernel[axis] || window.pads[axis] < 0) return false;
+    if (window.dilations[axis] > 1 || std::max(window.pads[axis], pads.back()) >= window.kernel[axis] ||
+        window.pads[axis] < 0)
+      return false;
   }
 
   const View lowest = compiler.program().hold(Tensor::scalar(image.dtype(), lowest_of(image.dtype())));
-  const View x = add_padded(compiler, compiler.view(image), pads, lowest, order), y = compiler.output(node.outputs[0], order);
+  const View x = add_padded(compiler, compiler.view(image), pads, lowest, order),
+             y = compiler.output(node.outputs[0], order);
   const Product places(windows_in(x, window, extents), 1 + window.rank(), 1);
   compiler.add_step("bytes", {x, y}, [=, channels = extents[1]] {
     places.for_each_piece([&](const Product::Piece& piece) {

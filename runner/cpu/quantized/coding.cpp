@@ -7,12 +7,17 @@ namespace {
 
 std::optional<vector::Coding> constant_coding(const Node& node, const Value& bytes, const Value& floats) {
   const Value scale = node.inputs[1], zero = node.input(2);
-  if (!is_byte(bytes.dtype()) || floats.dtype() != DType::float32 || scale.dtype() != DType::float32 || !is_single(scale)) return std::nullopt;
-  if (scale.known() == nullptr || (zero && zero.known() == nullptr) || AttributeReader(node.attributes).flag("precision", false)) return std::nullopt;
+  if (!is_byte(bytes.dtype()) || floats.dtype() != DType::float32 || scale.dtype() != DType::float32 ||
+      !is_single(scale))
+    return std::nullopt;
+  if (scale.known() == nullptr || (zero && zero.known() == nullptr) ||
+      AttributeReader(node.attributes).flag("precision", false))
+    return std::nullopt;
   // Quotients and products of two or three such scales stay normal floats.
   const double step = scale.known()->real();
   if (!(step > 0x1p-40 && step < 0x1p40)) return std::nullopt;
-  return vector::Coding{static_cast<float>(step), zero ? static_cast<int32_t>(zero.known()->integer()) : 0, bytes.dtype() == DType::int8};
+  return vector::Coding{static_cast<float>(step), zero ? static_cast<int32_t>(zero.known()->integer()) : 0,
+                        bytes.dtype() == DType::int8};
 }
 
 }  // namespace
@@ -20,7 +25,9 @@ std::optional<vector::Coding> constant_coding(const Node& node, const Value& byt
 std::optional<CodedValue> bytes_behind(const Compiler& compiler, const Value& floats) {
   const Node* node = compiler.uses().writer(floats);
   if (node == nullptr || node->op != "DequantizeLinear") return std::nullopt;
-  return constant_coding(*node, node->inputs[0], floats).transform([&](const vector::Coding& coding) { return CodedValue{node->inputs[0], coding}; });
+  return constant_coding(*node, node->inputs[0], floats).transform([&](const vector::Coding& coding) {
+    return CodedValue{node->inputs[0], coding};
+  });
 }
 
 std::optional<Quantizing> Quantizing::of(const Compiler& compiler, const Value& floats) {

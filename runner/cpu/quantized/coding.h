@@ -30,7 +30,9 @@ struct Quantizing : CodedValue {
 };
 
 /// A byte that may be known only when the program runs.
-inline int32_t byte_in(const View& view) { return view.dtype == DType::int8 ? int32_t{*view.data<int8_t>()} : *view.data<uint8_t>(); }
+inline int32_t byte_in(const View& view) {
+  return view.dtype == DType::int8 ? int32_t{*view.data<int8_t>()} : *view.data<uint8_t>();
+}
 
 /// A zero point as a scalar, which is 0 if it is absent.
 View zero_point(Compiler& compiler, const Value& given, DType dtype);

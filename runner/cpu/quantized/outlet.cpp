@@ -15,10 +15,12 @@ Outlet::Outlet(SumKind kind, const Reals& scales, const Reals& shifts)
 
 Outlet Outlet::for_sums(Compiler& compiler, const Value& sums, const Ints& order) {
   const Reals ones(sums.extents()[order.back()], 1);
-  if (const Node* cast = compiler.only_reader(sums, "Cast"); cast != nullptr && cast->outputs[0].dtype() == DType::float32) {
+  if (const Node* cast = compiler.only_reader(sums, "Cast");
+      cast != nullptr && cast->outputs[0].dtype() == DType::float32) {
     compiler.absorb(*cast);
     Outlet outlet(SumKind::floats, ones, {});
-    outlet.epilogue_.emplace(compiler, cast->outputs[0], Grid{order}, Epilogue::Ability::sink).allocate(compiler, order);
+    outlet.epilogue_.emplace(compiler, cast->outputs[0], Grid{order}, Epilogue::Ability::sink)
+        .allocate(compiler, order);
     return outlet;
   }
   Outlet outlet(SumKind::integers, ones, {});
@@ -26,7 +28,8 @@ Outlet Outlet::for_sums(Compiler& compiler, const Value& sums, const Ints& order
   return outlet;
 }
 
-Outlet Outlet::for_floats(Compiler& compiler, const Value& floats, const Ints& order, const Reals& scales, const Value& bias) {
+Outlet Outlet::for_floats(Compiler& compiler, const Value& floats, const Ints& order, const Reals& scales,
+                          const Value& bias) {
   const Node* sum = bias ? nullptr : compiler.only_reader(floats, "Add");
   const auto added = sum != nullptr ? along_axis(other_input(*sum, floats), floats, order.back()) : std::nullopt;
   Reals shifts = bias ? bias.known()->reals() : added.value_or(Reals());
@@ -43,7 +46,8 @@ Outlet Outlet::for_floats(Compiler& compiler, const Value& floats, const Ints& o
   return for_bytes(compiler, *bytes, order, mapped(scales, in_steps), mapped(shifts, in_steps));
 }
 
-Outlet Outlet::for_bytes(Compiler& compiler, const CodedValue& bytes, const Ints& order, const Reals& factors, const Reals& shifts) {
+Outlet Outlet::for_bytes(Compiler& compiler, const CodedValue& bytes, const Ints& order, const Reals& factors,
+                         const Reals& shifts) {
   Outlet outlet(SumKind::bytes, factors, shifts);
   outlet.coding_ = bytes.coding;
   outlet.y_ = compiler.output(bytes.bytes, order);
@@ -51,7 +55,11 @@ Outlet Outlet::for_bytes(Compiler& compiler, const CodedValue& bytes, const Ints
 }
 
 vector::SumSink Outlet::sink_at(int64_t row, int64_t column, const int32_t* offsets) const {
-  vector::SumSink sink{.kind = kind_, .offsets = offsets + column, .scales = &scales_[column], .shifts = &shifts_[column], .coding = coding_};
+  vector::SumSink sink{.kind = kind_,
+                       .offsets = offsets + column,
+                       .scales = &scales_[column],
+                       .shifts = &shifts_[column],
+                       .coding = coding_};
   if (epilogue_) {
     sink.sink = epilogue_->target().sink.at(row, column);
   } else {

@@ -13,9 +13,11 @@ class Outlet {
   /// For a node that gives its sums as they are.
   static Outlet for_sums(Compiler& compiler, const Value& sums, const Ints& order);
   /// For one that gives floats: each column's sums times its scale, plus a bias that is known or absent.
-  static Outlet for_floats(Compiler& compiler, const Value& floats, const Ints& order, const Reals& scales, const Value& bias);
+  static Outlet for_floats(Compiler& compiler, const Value& floats, const Ints& order, const Reals& scales,
+                           const Value& bias);
   /// For one that gives bytes: the sums times a factor are steps from their zero.
-  static Outlet for_bytes(Compiler& compiler, const CodedValue& bytes, const Ints& order, const Reals& factors, const Reals& shifts = {});
+  static Outlet for_bytes(Compiler& compiler, const CodedValue& bytes, const Ints& order, const Reals& factors,
+                          const Reals& shifts = {});
 
   [[nodiscard]] Views views() const { return epilogue_ ? epilogue_->views() : Views{y_}; }
 

@@ -35,7 +35,8 @@ Block Memory::take(int64_t size) {
     // Each chunk is about as large as all before it. What is never touched of a mapped one costs nothing.
     const bool is_large = taken_ > huge_page;
     const int64_t alignment = is_large ? huge_page : cache_line;
-    const int64_t length = is_large ? rounded_up(std::min(taken_, size + most_spare), huge_page) + huge_page : taken_ + page;
+    const int64_t length =
+        is_large ? rounded_up(std::min(taken_, size + most_spare), huge_page) + huge_page : taken_ + page;
     chunk_ = chunk = is_large ? in_huge_pages(length) : from_heap(length);
     next_ = static_cast<char*>(chunk.get());
     end_ = next_ + length;

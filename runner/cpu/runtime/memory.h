@@ -11,8 +11,9 @@ constexpr int64_t rounded_up(int64_t size, int64_t unit) { return units_in(size,
 
 using Block = std::shared_ptr<char>;
 
-/// Hands out zeroed blocks, aligned to cache lines. A large model's lie in huge pages: they are quicker to fault in, and
-/// its weights would not fit the address cache in ordinary ones. Blocks that were taken together are freed together.
+/// Hands out zeroed blocks, aligned to cache lines. A large model's lie in huge pages: they are quicker to fault in,
+/// and its weights would not fit the address cache in ordinary ones. Blocks that were taken together are freed
+/// together.
 class Memory {
  public:
   Block take(int64_t size);

@@ -58,8 +58,9 @@ View Program::hold(Tensor tensor) {
 }
 
 View Program::reserve_floats(const Ints& extents) {
-  return add_buffer({.address = blocks_.emplace_back(memory_.take(bytes_for(DType::float32, extents))).get(), .is_constant = true}, DType::float32,
-                    extents);
+  return add_buffer(
+      {.address = blocks_.emplace_back(memory_.take(bytes_for(DType::float32, extents))).get(), .is_constant = true},
+      DType::float32, extents);
 }
 
 View Program::laid_out(const View& constant, const Ints& recipe, DType dtype, const Ints& extents,

@@ -1,6 +1,5 @@
 #include "runner/cpu/vector/blend.h"
 
-
 #include "runner/cpu/vector/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -19,7 +18,8 @@ HWY_INLINE void blend_vectors(const float* x, std::span<const Weighted> terms, i
   // Adding to minus zero changes nothing, not even a sign.
   NNCV_UNROLL for (Vector& sum : sums) sum = all(-0.0F);
   for (const auto [offset, weight] : terms) {
-    NNCV_UNROLL for (int v = 0; v < width; ++v) sums[v] = hn::MulAdd(all(weight), load(x + offset + (v * lanes), count), sums[v]);
+    NNCV_UNROLL for (int v = 0; v < width; ++v) sums[v] =
+        hn::MulAdd(all(weight), load(x + offset + (v * lanes), count), sums[v]);
   }
   NNCV_UNROLL for (int v = 0; v < width; ++v) store(sums[v], y + (v * lanes), count);
 }
@@ -34,7 +34,8 @@ HWY_INLINE Vector elements_at(const float* x, Integers offsets) {
   return hn::MaskedGatherIndex(hn::RebindMask(floats, offsets >= hn::Zero(integers)), floats, x, offsets);
 }
 
-void blend_elements(const float* x, const int32_t* offsets, const float* weights, int64_t terms, int64_t count, float* y) {
+void blend_elements(const float* x, const int32_t* offsets, const float* weights, int64_t terms, int64_t count,
+                    float* y) {
   for (int64_t k = 0; k < count; k += lanes) {
     Vector sum = all(-0.0F);
     for (int64_t at = k; at < terms * count; at += count)
@@ -57,12 +58,14 @@ struct Neighbours {
     for (int k = 0; k < 2; ++k) {
       Vector index = hn::IfThenZeroElse(hn::IsNaN(below), below) + all(static_cast<float>(k));
       if (source.outside == Outside::reflection && axis.size > 1) {
-        const Vector period = all(2) * (source.aligns_corners ? end : size), phase = index - (hn::Floor(index / period) * period);
+        const Vector period = all(2) * (source.aligns_corners ? end : size),
+                     phase = index - (hn::Floor(index / period) * period);
         index = hn::IfThenElse(phase < size, phase, period - phase - all(source.aligns_corners ? 0 : 1));
       }
       const Vector inside = clamped(index, all(0), end);
       offsets[k] = hn::ConvertTo(integers, inside) * hn::Set(integers, axis.stride);
-      if (source.outside == Outside::zeros) offsets[k] = hn::Or(offsets[k], hn::BitCast(integers, hn::VecFromMask(floats, inside != index)));
+      if (source.outside == Outside::zeros)
+        offsets[k] = hn::Or(offsets[k], hn::BitCast(integers, hn::VecFromMask(floats, inside != index)));
     }
   }
 
@@ -71,25 +74,31 @@ struct Neighbours {
 };
 
 template <int corners>
-HWY_INLINE void sample_points(const GridSource& source, const float* image, const float* points, int64_t count, float* y, int64_t stride) {
-  const Vector early = load(points, 2 * count), late = 2 * count > lanes ? load(points + lanes, (2 * count) - lanes) : all(0);
-  const Neighbours across(source, source.columns, hn::ConcatEven(floats, late, early)), down(source, source.rows, hn::ConcatOdd(floats, late, early));
+HWY_INLINE void sample_points(const GridSource& source, const float* image, const float* points, int64_t count,
+                              float* y, int64_t stride) {
+  const Vector early = load(points, 2 * count),
+               late = 2 * count > lanes ? load(points + lanes, (2 * count) - lanes) : all(0);
+  const Neighbours across(source, source.columns, hn::ConcatEven(floats, late, early)),
+      down(source, source.rows, hn::ConcatOdd(floats, late, early));
 
   Integers offsets[corners];
   Vector weights[corners];
   NNCV_UNROLL for (int k = 0; k < corners; ++k) {
-    const Integers row = down.offsets[k / 2], column = across.offsets[k % 2], is_outside = hn::BroadcastSignBit(hn::Or(row, column));
+    const Integers row = down.offsets[k / 2], column = across.offsets[k % 2],
+                   is_outside = hn::BroadcastSignBit(hn::Or(row, column));
     offsets[k] = hn::Or(row + column, is_outside);
     weights[k] = hn::AndNot(hn::BitCast(floats, is_outside), down.weights[k / 2] * across.weights[k % 2]);
   }
   for (int64_t channel = 0; channel < source.channels; ++channel) {
     Vector sum = all(0);
-    NNCV_UNROLL for (int k = 0; k < corners; ++k) sum = hn::MulAdd(weights[k], elements_at(image + (channel * source.channel_stride), offsets[k]), sum);
+    NNCV_UNROLL for (int k = 0; k < corners; ++k) sum =
+        hn::MulAdd(weights[k], elements_at(image + (channel * source.channel_stride), offsets[k]), sum);
     store(sum, y + (channel * stride), count);
   }
 }
 
-void sample_grid(const GridSource& source, const float* image, const float* points, int64_t count, float* y, int64_t stride) {
+void sample_grid(const GridSource& source, const float* image, const float* points, int64_t count, float* y,
+                 int64_t stride) {
   for (int64_t k = 0; k < count; k += lanes) {
     if (source.is_linear)
       sample_points<4>(source, image, points + (2 * k), count - k, y + k, stride);
@@ -113,11 +122,13 @@ void blend_rows(const float* x, std::span<const Weighted> terms, int64_t count, 
   HWY_DYNAMIC_DISPATCH(blend_rows)(x, terms, count, y);
 }
 
-void blend_elements(const float* x, const int32_t* offsets, const float* weights, int64_t terms, int64_t count, float* y) {
+void blend_elements(const float* x, const int32_t* offsets, const float* weights, int64_t terms, int64_t count,
+                    float* y) {
   HWY_DYNAMIC_DISPATCH(blend_elements)(x, offsets, weights, terms, count, y);
 }
 
-void sample_grid(const GridSource& source, const float* image, const float* points, int64_t count, float* y, int64_t stride) {
+void sample_grid(const GridSource& source, const float* image, const float* points, int64_t count, float* y,
+                 int64_t stride) {
   HWY_DYNAMIC_DISPATCH(sample_grid)(source, image, points, count, y, stride);
 }
 

@@ -17,7 +17,8 @@ void blend_rows(const float* x, std::span<const Weighted> terms, int64_t count, 
 
 /// y[k] is the sum of weights[term][k] * x[offsets[term][k]], where a negative offset stands for no term. Both tables
 /// can be read to whole vectors.
-void blend_elements(const float* x, const int32_t* offsets, const float* weights, int64_t terms, int64_t count, float* y);
+void blend_elements(const float* x, const int32_t* offsets, const float* weights, int64_t terms, int64_t count,
+                    float* y);
 
 enum class Outside : uint8_t { zeros, border, reflection };
 
@@ -33,6 +34,7 @@ struct GridSource {
 };
 
 /// The points are pairs of x and y from -1 to 1. Each channel's results lie `stride` after the last one's.
-void sample_grid(const GridSource& source, const float* image, const float* points, int64_t count, float* y, int64_t stride);
+void sample_grid(const GridSource& source, const float* image, const float* points, int64_t count, float* y,
+                 int64_t stride);
 
 }  // namespace nncv::cpu::vector

@@ -1,6 +1,5 @@
 #include "runner/cpu/vector/bytes.h"
 
-
 #include "runner/cpu/vector/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -16,7 +15,8 @@ namespace {
 /// Gives bytes less their zero, as floats.
 struct Centring {
   HWY_INLINE explicit Centring(const Coding& coding)
-      : flip(hn::Set(integers, coding.is_signed ? 0x80 : 0)), zero(hn::Set(integers, coding.zero + (coding.is_signed ? 0x80 : 0))) {}
+      : flip(hn::Set(integers, coding.is_signed ? 0x80 : 0)),
+        zero(hn::Set(integers, coding.zero + (coding.is_signed ? 0x80 : 0))) {}
 
   [[nodiscard]] HWY_INLINE Vector operator()(const uint8_t* from, int64_t count) const {
     return hn::ConvertTo(floats, hn::Xor(load_bytes(from, count), flip) - zero);
@@ -47,7 +47,9 @@ void add_coded(const Coded& a, const Coded& b, int64_t count, const Coding& codi
   const Vector first_share = all(a.coding.scale / coding.scale), second_share = all(b.coding.scale / coding.scale);
   const uint8_t *left = a.bytes, *right = b.bytes;
   for (int64_t k = 0; k < count; k += lanes)
-    store_bytes(rounded(hn::MulAdd(first(left + k, count - k), first_share, second(right + k, count - k) * second_share)), y + k, count - k);
+    store_bytes(
+        rounded(hn::MulAdd(first(left + k, count - k), first_share, second(right + k, count - k) * second_share)),
+        y + k, count - k);
 }
 
 void largest_bytes(Rows<uint8_t> rows, Offsets offsets, int64_t count, bool is_signed, uint8_t* y, int64_t stride) {
@@ -56,7 +58,8 @@ void largest_bytes(Rows<uint8_t> rows, Offsets offsets, int64_t count, bool is_s
   for (int64_t row = 0; row < rows.size(); ++row) {
     for (int64_t k = 0; k < count; k += 4 * lanes) {
       auto largest = hn::Zero(bytes);
-      for (const int64_t offset : offsets) largest = hn::Max(largest, hn::Xor(hn::LoadN(bytes, rows[row] + offset + k, count - k), flip));
+      for (const int64_t offset : offsets)
+        largest = hn::Max(largest, hn::Xor(hn::LoadN(bytes, rows[row] + offset + k, count - k), flip));
       hn::StoreN(hn::Xor(largest, flip), bytes, y + (row * stride) + k, count - k);
     }
   }
@@ -78,9 +81,7 @@ void quantize(const float* x, int64_t count, const Coding& coding, uint8_t* y) {
   HWY_DYNAMIC_DISPATCH(quantize)(x, count, coding, y);
 }
 
-void dequantize(const Coded& x, int64_t count, float* y) {
-  HWY_DYNAMIC_DISPATCH(dequantize)(x, count, y);
-}
+void dequantize(const Coded& x, int64_t count, float* y) { HWY_DYNAMIC_DISPATCH(dequantize)(x, count, y); }
 
 void add_coded(const Coded& a, const Coded& b, int64_t count, const Coding& coding, uint8_t* y) {
   HWY_DYNAMIC_DISPATCH(add_coded)(a, b, count, coding, y);

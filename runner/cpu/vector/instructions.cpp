@@ -55,7 +55,8 @@ HWY_NOINLINE void copy_crosswise(const Matrix from, const Matrix to, int64_t row
 }
 
 HWY_FLATTEN void copy(const Matrix from, const Matrix to, int64_t rows, int64_t columns) {
-  if (from.row_stride == 1 && to.column_stride == 1 && std::min(rows, columns) >= lanes) return copy_crosswise(from, to, rows, columns);
+  if (from.row_stride == 1 && to.column_stride == 1 && std::min(rows, columns) >= lanes)
+    return copy_crosswise(from, to, rows, columns);
   for (int64_t row = 0; row < rows; ++row)
     copy_row(from.at(row, 0).data, from.column_stride, to.at(row, 0).data, to.column_stride, columns);
 }

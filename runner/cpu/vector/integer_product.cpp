@@ -17,9 +17,12 @@ HWY_BEFORE_NAMESPACE();
 namespace nncv::cpu::vector::HWY_NAMESPACE {
 namespace {
 
-constexpr ByteSums way = !HWY_ARCH_X86 || HWY_TARGET > HWY_AVX2 ? ByteSums::widened : (HWY_TARGET <= HWY_AVX3_DL ? ByteSums::in_fours : ByteSums::in_pairs);
+constexpr ByteSums way = !HWY_ARCH_X86 || HWY_TARGET > HWY_AVX2
+                             ? ByteSums::widened
+                             : (HWY_TARGET <= HWY_AVX3_DL ? ByteSums::in_fours : ByteSums::in_pairs);
 // Each of the other ways takes some registers for its steps.
-constexpr int sum_count = vector_registers == 32 && way != ByteSums::widened ? 24 : (way == ByteSums::in_pairs ? 10 : vector_registers / 2);
+constexpr int sum_count =
+    vector_registers == 32 && way != ByteSums::widened ? 24 : (way == ByteSums::in_pairs ? 10 : vector_registers / 2);
 
 ByteSums byte_sums() { return way; }
 
@@ -53,7 +56,8 @@ HWY_INLINE void put_as(const Integers* sums, int64_t width, const Corner& corner
 
 HWY_NOINLINE void put(Integers* sums, int64_t width, const Corner& corner, const SumSink& sink) {
   for (int64_t k = 0; sink.weight_zeros != nullptr && k < corner.height * width; ++k)
-    sums[k] -= hn::Set(integers, sink.row_sums[corner.row + (k / width)]) * hn::LoadU(integers, sink.weight_zeros + corner.column + (k % width * lanes));
+    sums[k] -= hn::Set(integers, sink.row_sums[corner.row + (k / width)]) *
+               hn::LoadU(integers, sink.weight_zeros + corner.column + (k % width * lanes));
   switch (sink.kind) {
     case SumSink::Kind::integers: return put_as<SumSink::Kind::integers>(sums, width, corner, sink);
     case SumSink::Kind::floats: return put_as<SumSink::Kind::floats>(sums, width, corner, sink);
@@ -66,10 +70,13 @@ template <int height, int width>
 class Sums {
  public:
   HWY_INLINE Sums(const SumSink& sink, int64_t column) {
-    NNCV_UNROLL for (int k = 0; k < height * width; ++k) set(k, hn::LoadU(integers, sink.offsets + column + (k % width * lanes)));
+    NNCV_UNROLL for (int k = 0; k < height * width; ++k)
+        set(k, hn::LoadU(integers, sink.offsets + column + (k % width * lanes)));
   }
 
-  [[nodiscard]] HWY_INLINE Integers get(int k) const { return {__builtin_bit_cast(decltype(Integers::raw), values_[k])}; }
+  [[nodiscard]] HWY_INLINE Integers get(int k) const {
+    return {__builtin_bit_cast(decltype(Integers::raw), values_[k])};
+  }
   HWY_INLINE void set(int k, Integers sum) { values_[k] = __builtin_bit_cast(Words, sum.raw); }
 
   HWY_INLINE void finish(const SumSink& sink, int64_t row, int64_t column, int64_t count) const {
@@ -90,7 +97,8 @@ class Sums {
     NNCV_UNROLL for (int v = 0; v < width; ++v) {
       const Vector scale = load(scales + (v * lanes)), shift = load(shifts + (v * lanes));
       NNCV_UNROLL for (int r = 0; r < height; ++r)
-        store_bytes(rounded(hn::MulAdd(hn::ConvertTo(floats, get((r * width) + v)), scale, shift)), y + (r * stride) + (v * lanes), lanes);
+          store_bytes(rounded(hn::MulAdd(hn::ConvertTo(floats, get((r * width) + v)), scale, shift)),
+                      y + (r * stride) + (v * lanes), lanes);
     }
   }
 
@@ -108,7 +116,8 @@ struct Panel {
   int64_t ahead_step;
 };
 
-/// Which of the four bytes in each word take part. Half of them are multiplied as 16-bit numbers, which cannot saturate.
+/// Which of the four bytes in each word take part. Half of them are multiplied as 16-bit numbers, which cannot
+/// saturate.
 enum class Part : uint8_t { all, even, odd };
 
 template <Part part, class Short>
@@ -117,30 +126,35 @@ HWY_INLINE Integers part_of(Integers words) {
   const auto pairs = hn::BitCast(shorts, words);
   if constexpr (part == Part::all) return words;
   if constexpr (part == Part::odd) return hn::BitCast(integers, hn::ShiftRight<8>(pairs));
-  return hn::BitCast(integers, std::is_signed_v<Short> ? hn::ShiftRight<8>(hn::ShiftLeft<8>(pairs)) : hn::And(pairs, hn::Set(shorts, 0xff)));
+  return hn::BitCast(integers, std::is_signed_v<Short> ? hn::ShiftRight<8>(hn::ShiftLeft<8>(pairs))
+                                                       : hn::And(pairs, hn::Set(shorts, 0xff)));
 }
 
 template <Part part>
 HWY_INLINE Integers with_products(Integers sums, Integers x, Integers weights) {
   const hn::Repartition<int16_t, decltype(floats)> shorts;
-  if constexpr (part != Part::all) return sums + hn::WidenMulPairwiseAdd(integers, hn::BitCast(shorts, x), hn::BitCast(shorts, weights));
+  if constexpr (part != Part::all)
+    return sums + hn::WidenMulPairwiseAdd(integers, hn::BitCast(shorts, x), hn::BitCast(shorts, weights));
   const auto left = hn::BitCast(hn::Repartition<uint8_t, decltype(floats)>(), x);
   const auto right = hn::BitCast(hn::Repartition<int8_t, decltype(floats)>(), weights);
   if constexpr (way == ByteSums::in_pairs)
-    return sums + hn::WidenMulPairwiseAdd(integers, hn::SatWidenMulPairwiseAdd(shorts, left, right), hn::Set(shorts, 1));
+    return sums +
+           hn::WidenMulPairwiseAdd(integers, hn::SatWidenMulPairwiseAdd(shorts, left, right), hn::Set(shorts, 1));
   return hn::SumOfMulQuadAccumulate(integers, left, right, sums);
 }
 
 /// Adds the products with one row of words.
 template <Part part, int height, int width>
-HWY_INLINE void add_row(Sums<height, width>& sums, const uint8_t* const (&a)[height], int64_t offset, const int32_t* b) {
+HWY_INLINE void add_row(Sums<height, width>& sums, const uint8_t* const (&a)[height], int64_t offset,
+                        const int32_t* b) {
   Integers weights[width];
   NNCV_UNROLL for (int v = 0; v < width; ++v) weights[v] = part_of<part, int16_t>(hn::LoadU(integers, b + (v * lanes)));
   NNCV_UNROLL for (int r = 0; r < height; ++r) {
     int32_t word = 0;
     std::memcpy(&word, a[r] + offset, sizeof word);
     const Integers x = part_of<part, uint16_t>(hn::Set(integers, word));
-    NNCV_UNROLL for (int v = 0; v < width; ++v) sums.set((r * width) + v, with_products<part>(sums.get((r * width) + v), x, weights[v]));
+    NNCV_UNROLL for (int v = 0; v < width; ++v)
+        sums.set((r * width) + v, with_products<part>(sums.get((r * width) + v), x, weights[v]));
   }
 }
 
@@ -191,13 +205,17 @@ void multiply_panel(Rows<uint8_t> rows, Panel panel, const SumSink& sink) {
 }
 
 void multiply_bytes(Rows<uint8_t> rows, Offsets offsets, BytePanels panels, int64_t columns, const SumSink& sink) {
-  constexpr std::array by_width{multiply_panel<1>, multiply_panel<2>, multiply_panel<3>, multiply_panel<tile_vectors + 1>};
+  constexpr std::array by_width{multiply_panel<1>, multiply_panel<2>, multiply_panel<3>,
+                                multiply_panel<tile_vectors + 1>};
   const int64_t depth = std::ssize(offsets);
   for (int64_t start = 0, count = 0, index = 0; start < columns; start += count, ++index) {
     const int64_t vectors = panel_vectors(columns - start);
     count = std::min(vectors * lanes, columns - start);
     const int32_t* order = panels.row_orders != nullptr ? panels.row_orders + (index * (depth + 1)) : nullptr;
-    by_width[vectors - 1](rows, {offsets, panels.words + (start * depth), order != nullptr && *order < depth ? order : nullptr, start, count, nullptr, 0}, sink);
+    by_width[vectors - 1](rows,
+                          {offsets, panels.words + (start * depth),
+                           order != nullptr && *order < depth ? order : nullptr, start, count, nullptr, 0},
+                          sink);
   }
 }
 
@@ -210,7 +228,8 @@ void order_rows(const int32_t* panel, int64_t depth, int64_t width, int32_t* ord
       const auto pairs = hn::BitCast(shorts, hn::LoadU(integers, panel + (k * width) + column));
       largest = hn::Max(largest, hn::Abs(hn::ShiftRight<8>(pairs) + hn::ShiftRight<8>(hn::ShiftLeft<8>(pairs))));
     }
-    const int64_t place = hn::AllFalse(shorts, largest > hn::Set(shorts, INT16_MAX / UINT8_MAX)) ? ++safe : depth - (k - safe);
+    const int64_t place =
+        hn::AllFalse(shorts, largest > hn::Set(shorts, INT16_MAX / UINT8_MAX)) ? ++safe : depth - (k - safe);
     order[place] = k;
   }
   order[0] = safe;
@@ -222,14 +241,17 @@ void put_sums(const int32_t* sums, int64_t stride, int64_t rows, int64_t columns
     for (int64_t column = 0; column < columns; column += lanes) {
       const int64_t height = std::min(band, rows - row);
       Integers strip[band];
-      for (int64_t r = 0; r < height; ++r) strip[r] = hn::LoadU(integers, sums + ((row + r) * stride) + column) + hn::LoadU(integers, sink.offsets + column);
+      for (int64_t r = 0; r < height; ++r)
+        strip[r] =
+            hn::LoadU(integers, sums + ((row + r) * stride) + column) + hn::LoadU(integers, sink.offsets + column);
       put(strip, 1, {row, column, height, columns - column}, sink);
     }
   }
 }
 
 template <int height, int width>
-HWY_INLINE void weigh_tile(Rows<uint8_t> rows, int64_t row, Offsets offsets, const int32_t* weights, int64_t stride, int64_t column, int64_t count, const SumSink& sink) {
+HWY_INLINE void weigh_tile(Rows<uint8_t> rows, int64_t row, Offsets offsets, const int32_t* weights, int64_t stride,
+                           int64_t column, int64_t count, const SumSink& sink) {
   const hn::Repartition<int16_t, decltype(floats)> shorts;
   Sums<height, width> sums(sink, column);
   const uint8_t* a[height];
@@ -238,8 +260,12 @@ HWY_INLINE void weigh_tile(Rows<uint8_t> rows, int64_t row, Offsets offsets, con
   for (const int64_t offset : offsets) {
     NNCV_UNROLL for (int v = 0; v < width; ++v) {
       const auto weight = hn::BitCast(shorts, hn::LoadU(integers, weights + (v * lanes)));
-      NNCV_UNROLL for (int r = 0; r < height; ++r) sums.set((r * width) + v, sums.get((r * width) + v) +
-          hn::WidenMulPairwiseAdd(integers, hn::BitCast(shorts, load_bytes(a[r] + offset + (v * lanes), width > 1 ? lanes : count)), weight));
+      NNCV_UNROLL for (int r = 0; r < height; ++r) sums.set(
+          (r * width) + v,
+          sums.get((r * width) + v) +
+              hn::WidenMulPairwiseAdd(
+                  integers, hn::BitCast(shorts, load_bytes(a[r] + offset + (v * lanes), width > 1 ? lanes : count)),
+                  weight));
     }
     weights += stride;
   }
@@ -247,17 +273,21 @@ HWY_INLINE void weigh_tile(Rows<uint8_t> rows, int64_t row, Offsets offsets, con
 }
 
 template <int height>
-HWY_NOINLINE void weigh_rows(Rows<uint8_t> rows, int64_t row, Offsets offsets, const int32_t* weights, int64_t stride, int64_t columns, const SumSink& sink) {
+HWY_NOINLINE void weigh_rows(Rows<uint8_t> rows, int64_t row, Offsets offsets, const int32_t* weights, int64_t stride,
+                             int64_t columns, const SumSink& sink) {
   for (; row + height <= rows.size(); row += height) {
     int64_t column = 0;
-    for (; column + (2 * lanes) <= columns; column += 2 * lanes) weigh_tile<height, 2>(rows, row, offsets, weights, stride, column, 2 * lanes, sink);
-    if (column + lanes <= columns) weigh_tile<height, 1>(rows, row, offsets, weights, stride, std::exchange(column, column + lanes), lanes, sink);
+    for (; column + (2 * lanes) <= columns; column += 2 * lanes)
+      weigh_tile<height, 2>(rows, row, offsets, weights, stride, column, 2 * lanes, sink);
+    if (column + lanes <= columns)
+      weigh_tile<height, 1>(rows, row, offsets, weights, stride, std::exchange(column, column + lanes), lanes, sink);
     if (column < columns) weigh_tile<height, 1>(rows, row, offsets, weights, stride, column, columns - column, sink);
   }
   if constexpr (height > 1) weigh_rows<height / 2>(rows, row, offsets, weights, stride, columns, sink);
 }
 
-void weigh_bytes(Rows<uint8_t> rows, Offsets offsets, const int32_t* weights, int64_t stride, int64_t columns, const SumSink& sink) {
+void weigh_bytes(Rows<uint8_t> rows, Offsets offsets, const int32_t* weights, int64_t stride, int64_t columns,
+                 const SumSink& sink) {
   weigh_rows<vector_registers / 4>(rows, 0, offsets, weights, stride, columns, sink);
 }
 
@@ -288,7 +318,8 @@ void put_sums(const int32_t* sums, int64_t stride, int64_t rows, int64_t columns
   HWY_DYNAMIC_DISPATCH(put_sums)(sums, stride, rows, columns, sink);
 }
 
-void weigh_bytes(Rows<uint8_t> rows, Offsets offsets, const int32_t* weights, int64_t stride, int64_t columns, const SumSink& sink) {
+void weigh_bytes(Rows<uint8_t> rows, Offsets offsets, const int32_t* weights, int64_t stride, int64_t columns,
+                 const SumSink& sink) {
   HWY_DYNAMIC_DISPATCH(weigh_bytes)(rows, offsets, weights, stride, columns, sink);
 }
 

@@ -47,6 +47,7 @@ void multiply_bytes(Rows<uint8_t> rows, Offsets offsets, BytePanels panels, int6
 void put_sums(const int32_t* sums, int64_t stride, int64_t rows, int64_t columns, const SumSink& sink);
 
 /// The sum for column k is that of rows[row][offset + k] * weights[tap * stride + k], whose weights fit 16 bits.
-void weigh_bytes(Rows<uint8_t> rows, Offsets offsets, const int32_t* weights, int64_t stride, int64_t columns, const SumSink& sink);
+void weigh_bytes(Rows<uint8_t> rows, Offsets offsets, const int32_t* weights, int64_t stride, int64_t columns,
+                 const SumSink& sink);
 
 }  // namespace nncv::cpu::vector

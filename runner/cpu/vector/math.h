@@ -1,11 +1,11 @@
 // Included once for each target. The polynomials are least-squares fits, and each function is right to a few units in
 // the last place.
+#include <hwy/contrib/math/math-inl.h>
+
 #include <cfloat>
 #include <numbers>
 
 #include "runner/cpu/vector/simd.h"
-
-#include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace nncv::cpu::vector::HWY_NAMESPACE {
@@ -101,17 +101,21 @@ HWY_INLINE Vector call(float (*function)(float, float), Vector a, Vector b) {
   return load(left);
 }
 
-HWY_INLINE bool lies_within(Vector x, float low, float high) { return hn::AllTrue(floats, hn::And(x >= all(low), x <= all(high))); }
+HWY_INLINE bool lies_within(Vector x, float low, float high) {
+  return hn::AllTrue(floats, hn::And(x >= all(low), x <= all(high)));
+}
 
 /// Where Highway's waves hold.
 constexpr float widest_angle = 39000;
 
 HWY_INLINE Vector sin(Vector x) {
-  return lies_within(x, -widest_angle, widest_angle) ? hn::Sin(floats, x) : call([](float a, float) { return std::sin(a); }, x, x);
+  return lies_within(x, -widest_angle, widest_angle) ? hn::Sin(floats, x)
+                                                     : call([](float a, float) { return std::sin(a); }, x, x);
 }
 
 HWY_INLINE Vector cos(Vector x) {
-  return lies_within(x, -widest_angle, widest_angle) ? hn::Cos(floats, x) : call([](float a, float) { return std::cos(a); }, x, x);
+  return lies_within(x, -widest_angle, widest_angle) ? hn::Cos(floats, x)
+                                                     : call([](float a, float) { return std::cos(a); }, x, x);
 }
 
 // Models round logarithms and powers to whole numbers, so these are computed in doubles, to be right to the last bit.
@@ -131,7 +135,8 @@ HWY_INLINE Vector log(Vector x) {
 }
 
 HWY_INLINE Vector power(Vector x, Vector y) {
-  if (!lies_within(x, FLT_TRUE_MIN, FLT_MAX) || !lies_within(y, -FLT_MAX, FLT_MAX)) return call([](float a, float b) { return std::pow(a, b); }, x, y);
+  if (!lies_within(x, FLT_TRUE_MIN, FLT_MAX) || !lies_within(y, -FLT_MAX, FLT_MAX))
+    return call([](float a, float b) { return std::pow(a, b); }, x, y);
   return in_doubles(x, y, [](Doubles a, Doubles b) {
     const Doubles beyond_floats = hn::Set(doubles, 128);
     return hn::Exp(doubles, hn::Clamp(hn::Log(doubles, a) * b, hn::Neg(beyond_floats), beyond_floats));

@@ -19,10 +19,12 @@ template <Narrow type>
 HWY_INLINE Vector field_of(Integers word, int place) {
   constexpr int bits = 32 / numbers_in_word(type);
   const Integers top = hn::ShiftLeftSame(word, 32 - (bits * (place + 1)));
-  if constexpr (type == Narrow::bfloat16) return hn::BitCast(floats, place == 0 ? top : hn::And(word, hn::Set(integers, ~0xffff)));
+  if constexpr (type == Narrow::bfloat16)
+    return hn::BitCast(floats, place == 0 ? top : hn::And(word, hn::Set(integers, ~0xffff)));
   if constexpr (type == Narrow::float16) {
     const hn::Rebind<int16_t, decltype(floats)> shorts;
-    return from_halves(hn::BitCast(hn::Rebind<uint16_t, decltype(floats)>(), hn::DemoteTo(shorts, hn::ShiftRight<16>(top))));
+    return from_halves(
+        hn::BitCast(hn::Rebind<uint16_t, decltype(floats)>(), hn::DemoteTo(shorts, hn::ShiftRight<16>(top))));
   }
   return hn::ConvertTo(floats, hn::ShiftRight<32 - bits>(top));
 }
@@ -48,13 +50,15 @@ HWY_NOINLINE void multiply_as(const float* x, const NarrowPanel& panel, const Si
         const Integers word = hn::LoadU(integers, words);
         NNCV_UNROLL for (int place = 0; place < count; ++place) {
           const Vector number = field_of<type>(word, place);
-          sums[place % strands][v] = hn::MulAdd(all(x[k + place]), has_zeros ? number - zeros[v] : number, sums[place % strands][v]);
+          sums[place % strands][v] =
+              hn::MulAdd(all(x[k + place]), has_zeros ? number - zeros[v] : number, sums[place % strands][v]);
         }
       }
     }
     NNCV_UNROLL for (int v = 0; v < width; ++v) {
       NNCV_UNROLL for (int s = 1; s < strands; ++s) sums[0][v] += sums[s][v];
-      tile.sums[0][v] = hn::MulAdd(sums[0][v], is_scaled<type> ? load(panel.scales + table + (v * lanes)) : all(1), tile.sums[0][v]);
+      tile.sums[0][v] =
+          hn::MulAdd(sums[0][v], is_scaled<type> ? load(panel.scales + table + (v * lanes)) : all(1), tile.sums[0][v]);
     }
   }
   tile.put(sink, 0);
@@ -62,18 +66,20 @@ HWY_NOINLINE void multiply_as(const float* x, const NarrowPanel& panel, const Si
 
 template <Narrow type, bool has_zeros>
 void multiply_any_width(const float* x, const NarrowPanel& panel, const Sink& sink) {
-  constexpr std::array by_width{multiply_as<type, has_zeros, 1>, multiply_as<type, has_zeros, 2>, multiply_as<type, has_zeros, 3>,
-                                multiply_as<type, has_zeros, tile_vectors + 1>};
+  constexpr std::array by_width{multiply_as<type, has_zeros, 1>, multiply_as<type, has_zeros, 2>,
+                                multiply_as<type, has_zeros, 3>, multiply_as<type, has_zeros, tile_vectors + 1>};
   by_width[panel_vectors(panel.columns) - 1](x, panel, sink);
 }
 
 template <Narrow type>
 void multiply_any(const float* x, const NarrowPanel& panel, const Sink& sink) {
-  (panel.zeros != nullptr ? multiply_any_width<type, is_scaled<type>> : multiply_any_width<type, false>)(x, panel, sink);
+  (panel.zeros != nullptr ? multiply_any_width<type, is_scaled<type>> : multiply_any_width<type, false>)(x, panel,
+                                                                                                         sink);
 }
 
 void multiply_row(const float* x, const NarrowPanel& panel, const Sink& sink) {
-  constexpr std::array by_type{multiply_any<Narrow::float16>, multiply_any<Narrow::bfloat16>, multiply_any<Narrow::int8>, multiply_any<Narrow::int4>};
+  constexpr std::array by_type{multiply_any<Narrow::float16>, multiply_any<Narrow::bfloat16>,
+                               multiply_any<Narrow::int8>, multiply_any<Narrow::int4>};
   by_type[std::to_underlying(panel.type)](x, panel, sink);
 }
 
@@ -87,13 +93,15 @@ void widen_as(const NarrowPanel& panel, float* to) {
       const Integers word = hn::LoadU(integers, panel.words + (k / count * width) + column);
       const Vector scale = is_scaled<type> ? load(panel.scales + table + column) : all(1);
       const Vector zero = panel.zeros != nullptr ? load(panel.zeros + table + column) : all(0);
-      NNCV_UNROLL for (int place = 0; place < count; ++place) store((field_of<type>(word, place) - zero) * scale, to + ((k + place) * width) + column);
+      NNCV_UNROLL for (int place = 0; place < count; ++place)
+          store((field_of<type>(word, place) - zero) * scale, to + ((k + place) * width) + column);
     }
   }
 }
 
 void widen_panel(const NarrowPanel& panel, float* to) {
-  constexpr std::array by_type{widen_as<Narrow::float16>, widen_as<Narrow::bfloat16>, widen_as<Narrow::int8>, widen_as<Narrow::int4>};
+  constexpr std::array by_type{widen_as<Narrow::float16>, widen_as<Narrow::bfloat16>, widen_as<Narrow::int8>,
+                               widen_as<Narrow::int4>};
   by_type[std::to_underlying(panel.type)](panel, to);
 }
 
@@ -111,9 +119,7 @@ void multiply_row(const float* x, const NarrowPanel& panel, const Sink& sink) {
   HWY_DYNAMIC_DISPATCH(multiply_row)(x, panel, sink);
 }
 
-void widen_panel(const NarrowPanel& panel, float* to) {
-  HWY_DYNAMIC_DISPATCH(widen_panel)(panel, to);
-}
+void widen_panel(const NarrowPanel& panel, float* to) { HWY_DYNAMIC_DISPATCH(widen_panel)(panel, to); }
 
 }  // namespace nncv::cpu::vector
 #endif

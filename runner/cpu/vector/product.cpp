@@ -83,8 +83,7 @@ HWY_INLINE void multiply_tile(const Rows<float>& rows, int64_t row, Panel& panel
 
 /// Covers the rows from `row` on with so many tiles, as even as can be: one of few rows would wait for its own sums.
 template <int height, int width>
-HWY_NOINLINE void multiply_tiles(Rows<float> rows, int64_t row, int64_t tiles, Panel& panel,
-                                 const Sink& sink) {
+HWY_NOINLINE void multiply_tiles(Rows<float> rows, int64_t row, int64_t tiles, Panel& panel, const Sink& sink) {
   for (; rows.size() - row > tiles * (height - 1); row += height, --tiles)
     multiply_tile<height, width>(rows, row, panel, sink);
   if constexpr (height > 1)
@@ -93,8 +92,8 @@ HWY_NOINLINE void multiply_tiles(Rows<float> rows, int64_t row, int64_t tiles, P
 
 /// Weights with no stride are a packed panel, which the next one follows.
 template <int width>
-void multiply_panel(Rows<float> rows, Offsets offsets, const float* weights, int64_t stride,
-                    int64_t column, int64_t count, const Sink& sink) {
+void multiply_panel(Rows<float> rows, Offsets offsets, const float* weights, int64_t stride, int64_t column,
+                    int64_t count, const Sink& sink) {
   constexpr int tallest = tallest_tile(width);
   const int64_t tiles = (rows.size() + tallest - 1) / tallest, row_bytes = width * sizeof(Vector);
   const bool is_packed = stride == 0;
@@ -108,12 +107,13 @@ void multiply_panel(Rows<float> rows, Offsets offsets, const float* weights, int
   multiply_tiles<tallest, width>(rows, 0, tiles, panel, sink);
 }
 
-void multiply(Rows<float> rows, Offsets offsets, const float* b, int64_t stride, int64_t columns,
-              const Sink& sink) {
-  constexpr std::array by_width{multiply_panel<1>, multiply_panel<2>, multiply_panel<3>, multiply_panel<tile_vectors + 1>};
+void multiply(Rows<float> rows, Offsets offsets, const float* b, int64_t stride, int64_t columns, const Sink& sink) {
+  constexpr std::array by_width{multiply_panel<1>, multiply_panel<2>, multiply_panel<3>,
+                                multiply_panel<tile_vectors + 1>};
   for (int64_t start = 0; start < columns;) {
     const int64_t vectors = panel_vectors(columns - start), count = std::min(vectors * lanes, columns - start);
-    by_width[vectors - 1](rows, offsets, b + (start * (stride == 0 ? std::ssize(offsets) : 1)), stride, start, count, sink);
+    by_width[vectors - 1](rows, offsets, b + (start * (stride == 0 ? std::ssize(offsets) : 1)), stride, start, count,
+                          sink);
     start += count;
   }
 }
@@ -135,13 +135,12 @@ void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scal
   HWY_DYNAMIC_DISPATCH(pack)(b, offsets, stride, scales, columns, panels);
 }
 
-void multiply(Rows<float> rows, Offsets offsets, const float* panels, int64_t columns,
-              const Sink& sink) {
+void multiply(Rows<float> rows, Offsets offsets, const float* panels, int64_t columns, const Sink& sink) {
   HWY_DYNAMIC_DISPATCH(multiply)(rows, offsets, panels, 0, columns, sink);
 }
 
-void multiply_in_place(Rows<float> rows, Offsets offsets, const float* b, int64_t stride,
-                       int64_t columns, const Sink& sink) {
+void multiply_in_place(Rows<float> rows, Offsets offsets, const float* b, int64_t stride, int64_t columns,
+                       const Sink& sink) {
   HWY_DYNAMIC_DISPATCH(multiply)(rows, offsets, b, stride, columns, sink);
 }
 

@@ -2,11 +2,11 @@
 // matrix product and any convolution.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 
 #include "runner/cpu/vector/sink.h"
-#include <algorithm>
 
 namespace nncv::cpu::vector {
 
@@ -53,11 +53,10 @@ struct Panels {
 void pack(const std::byte* b, Offsets offsets, int64_t stride, const float* scales, int64_t columns, float* panels);
 
 /// The columns are those of whole panels.
-void multiply(Rows<float> rows, Offsets offsets, const float* panels, int64_t columns,
-              const Sink& sink);
+void multiply(Rows<float> rows, Offsets offsets, const float* panels, int64_t columns, const Sink& sink);
 
 /// The same for a right operand that is not packed. Its rows lie `stride` apart, and can be read to whole vectors.
-void multiply_in_place(Rows<float> rows, Offsets offsets, const float* b, int64_t stride,
-                       int64_t columns, const Sink& sink);
+void multiply_in_place(Rows<float> rows, Offsets offsets, const float* b, int64_t stride, int64_t columns,
+                       const Sink& sink);
 
 }  // namespace nncv::cpu::vector

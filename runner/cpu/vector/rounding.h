@@ -10,7 +10,8 @@ namespace nncv::cpu::vector::HWY_NAMESPACE {
 constexpr hn::Rebind<uint8_t, decltype(floats)> narrow_bytes;
 
 HWY_INLINE Integers load_bytes(const uint8_t* from, int64_t count) {
-  return hn::PromoteTo(integers, HWY_LIKELY(count >= lanes) ? hn::LoadU(narrow_bytes, from) : hn::LoadN(narrow_bytes, from, count));
+  return hn::PromoteTo(
+      integers, HWY_LIKELY(count >= lanes) ? hn::LoadU(narrow_bytes, from) : hn::LoadN(narrow_bytes, from, count));
 }
 
 /// Makes bytes of numbers that count in steps of a scale.
@@ -19,10 +20,13 @@ struct Rounding {
   static constexpr float shifter = 0x1.8p23F;
 
   HWY_INLINE explicit Rounding(const Coding& coding)
-      : low(all(static_cast<float>(coding.least - coding.zero))), high(all(static_cast<float>(coding.most - coding.zero))),
+      : low(all(static_cast<float>(coding.least - coding.zero))),
+        high(all(static_cast<float>(coding.most - coding.zero))),
         zero(hn::Set(integers, coding.zero - std::bit_cast<int32_t>(shifter))) {}
 
-  [[nodiscard]] HWY_INLINE Integers operator()(Vector steps) const { return hn::BitCast(integers, hn::Min(hn::Max(steps, low), high) + all(shifter)) + zero; }
+  [[nodiscard]] HWY_INLINE Integers operator()(Vector steps) const {
+    return hn::BitCast(integers, hn::Min(hn::Max(steps, low), high) + all(shifter)) + zero;
+  }
 
   Vector low, high;
   Integers zero;

@@ -8,9 +8,10 @@
 #define HWY_TARGET_INCLUDE "runner/cpu/vector/rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "runner/cpu/vector/math.h"
 #include <algorithm>
 #include <functional>
+
+#include "runner/cpu/vector/math.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nncv::cpu::vector::HWY_NAMESPACE {
@@ -82,8 +83,8 @@ HWY_INLINE Strands combine_steps(int64_t count, const auto& term) {
 template <class Kind>
 HWY_INLINE float combine_row(int64_t length, const auto& term) {
   const int64_t steps = length / (strands * lanes);
-  const auto [parts] = combine_steps<Kind>(
-      steps, [term](int64_t step, int s) { return term(((step * strands) + s) * lanes, lanes); });
+  const auto [parts] =
+      combine_steps<Kind>(steps, [term](int64_t step, int s) { return term(((step * strands) + s) * lanes, lanes); });
   Vector total = Kind::of(Kind::of(parts[0], parts[1]), Kind::of(parts[2], parts[3]));
   for (int64_t k = steps * strands * lanes; k < length; k += lanes)
     total = Kind::of(total, hn::IfThenElse(hn::FirstN(floats, length - k), term(k, length - k), all(Kind::identity)));

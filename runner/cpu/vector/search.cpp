@@ -18,7 +18,8 @@ int64_t next_beyond(const float* x, int64_t start, int64_t length, float bound, 
   const Vector sign = all(seeks_largest ? 1 : -1), limit = all(bound) * sign;
   for (; start < length; start += lanes) {
     const auto beaten = load(x + start, length - start) * sign <= limit;
-    if (!hn::AllTrue(floats, beaten)) return std::min<int64_t>(start + hn::FindKnownFirstTrue(floats, hn::Not(beaten)), length);
+    if (!hn::AllTrue(floats, beaten))
+      return std::min<int64_t>(start + hn::FindKnownFirstTrue(floats, hn::Not(beaten)), length);
   }
   return length;
 }

@@ -16,11 +16,13 @@ enum class Work { maximum, depthwise, grouped };
 
 /// A pixel is loaded once for a whole group of overlapping taps.
 template <Work work, int overlap, int pixels, int width>
-HWY_INLINE void pass_over_taps(Tile<pixels, width>& tile, std::span<const Tap> taps, const float* window, int64_t step, int64_t first_weight) {
+HWY_INLINE void pass_over_taps(Tile<pixels, width>& tile, std::span<const Tap> taps, const float* window, int64_t step,
+                               int64_t first_weight) {
   for (const Tap* group = taps.data(); group != taps.data() + taps.size(); group += overlap) {
     NNCV_UNROLL for (int v = 0; v < width; ++v) {
       Vector weights[overlap];
-      NNCV_UNROLL for (int t = 0; t < overlap; ++t) weights[t] = work == Work::maximum ? all(0) : load(group[t].weights + first_weight + (v * lanes));
+      NNCV_UNROLL for (int t = 0; t < overlap; ++t) weights[t] =
+          work == Work::maximum ? all(0) : load(group[t].weights + first_weight + (v * lanes));
       NNCV_UNROLL for (int at = 0; at < pixels + overlap - 1; ++at) {
         const Vector x = tile.load_part(window + group->offset + (at * step), v);
         NNCV_UNROLL for (int t = 0; t < overlap; ++t) {
@@ -34,7 +36,8 @@ HWY_INLINE void pass_over_taps(Tile<pixels, width>& tile, std::span<const Tap> t
 }
 
 template <Work work, int overlap, int pixels, int width>
-HWY_INLINE void slide_tile(const Slide& slide, std::span<const Tap> taps, const Sink& sink, int64_t pixel, int64_t channel, int64_t last_count) {
+HWY_INLINE void slide_tile(const Slide& slide, std::span<const Tap> taps, const Sink& sink, int64_t pixel,
+                           int64_t channel, int64_t last_count) {
   Tile<pixels, width> tile(sink, channel, last_count);
   if constexpr (work == Work::maximum) tile.change([](Vector) { return all(-HUGE_VALF); });
 
@@ -42,7 +45,8 @@ HWY_INLINE void slide_tile(const Slide& slide, std::span<const Tap> taps, const 
   if constexpr (work == Work::grouped) {
     const hn::RebindToSigned<decltype(floats)> places;
     const auto within = hn::Set(places, static_cast<int32_t>(slide.group - 1));
-    const auto next = hn::IndicesFromVec(floats, hn::BitwiseIfThenElse(within, hn::Iota(places, 1), hn::Iota(places, 0)));
+    const auto next =
+        hn::IndicesFromVec(floats, hn::BitwiseIfThenElse(within, hn::Iota(places, 1), hn::Iota(places, 0)));
     for (int64_t pass = 0; pass < slide.group; ++pass) {
       tile.change([next](Vector sums) { return hn::TableLookupLanes(sums, next); });
       pass_over_taps<work, overlap>(tile, taps, window, slide.step, channel + (pass * slide.pass_stride));
@@ -55,7 +59,8 @@ HWY_INLINE void slide_tile(const Slide& slide, std::span<const Tap> taps, const 
 
 /// Covers the pixels with so many tiles, as even as can be.
 template <Work work, int overlap, int pixels>
-HWY_NOINLINE void slide_pixels(const Slide& slide, std::span<const Tap> taps, const Sink& sink, int64_t pixel, int64_t end, int64_t tiles) {
+HWY_NOINLINE void slide_pixels(const Slide& slide, std::span<const Tap> taps, const Sink& sink, int64_t pixel,
+                               int64_t end, int64_t tiles) {
   // Eight sums hide each other's waits.
   constexpr int width = std::min(pixels > 2 ? 2 : 4, (vector_registers - 1 - overlap) / pixels);
   const int64_t channels = slide.channels;
@@ -63,7 +68,8 @@ HWY_NOINLINE void slide_pixels(const Slide& slide, std::span<const Tap> taps, co
     int64_t channel = 0;
     for (; width > 1 && channel + (width * lanes) <= channels; channel += width * lanes)
       slide_tile<work, overlap, pixels, width>(slide, taps, sink, pixel, channel, lanes);
-    for (; channel + lanes <= channels; channel += lanes) slide_tile<work, overlap, pixels, 1>(slide, taps, sink, pixel, channel, lanes);
+    for (; channel + lanes <= channels; channel += lanes)
+      slide_tile<work, overlap, pixels, 1>(slide, taps, sink, pixel, channel, lanes);
     if (channel < channels) slide_tile<work, overlap, pixels, 1>(slide, taps, sink, pixel, channel, channels % lanes);
   }
   if constexpr (pixels > 1)
@@ -78,7 +84,8 @@ void slide_row(const Slide& slide, const Sink& sink) {
     if (stretch.overlap % 3 == 0) kernel = slide_pixels<work, shared, longest>;
     if constexpr (work == Work::depthwise)
       if (stretch.overlap == 5) kernel = slide_pixels<work, 5, longest>;
-    kernel(slide, stretch.taps, sink, stretch.first, stretch.first + stretch.count, (stretch.count + longest - 1) / longest);
+    kernel(slide, stretch.taps, sink, stretch.first, stretch.first + stretch.count,
+           (stretch.count + longest - 1) / longest);
   }
 }
 

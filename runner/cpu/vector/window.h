@@ -27,8 +27,8 @@ struct Slide {
   std::span<const Stretch> stretches;
   const float* x;
   int64_t step, channels;
-  /// How many neighbouring channels mix, which must divide a vector's lanes. There is a pass over the taps for each, and
-  /// before each the sums move down a lane within their group. A pass's weights lie `pass_stride` after the last's.
+  /// How many neighbouring channels mix, which must divide a vector's lanes. There is a pass over the taps for each,
+  /// and before each the sums move down a lane within their group. A pass's weights lie `pass_stride` after the last's.
   int64_t group = 1, pass_stride = 0;
 };
 

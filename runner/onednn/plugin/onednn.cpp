@@ -73,8 +73,9 @@ class Compiled : public Primitive {
 
   void run(const void* x, const void* weight, const void* bias, void* y, void* scratch) const override {
     const OneThread alone;
-    std::unordered_map<int, dnnl::memory> arguments = {
-        {DNNL_ARG_SRC, memory_at(x_, x)}, {DNNL_ARG_WEIGHTS, memory_at(weight_, weight)}, {DNNL_ARG_DST, memory_at(y_, y)}};
+    std::unordered_map<int, dnnl::memory> arguments = {{DNNL_ARG_SRC, memory_at(x_, x)},
+                                                       {DNNL_ARG_WEIGHTS, memory_at(weight_, weight)},
+                                                       {DNNL_ARG_DST, memory_at(y_, y)}};
     if (bias != nullptr) arguments[DNNL_ARG_BIAS] = memory_at(bias_, bias);
     if (scratch_bytes > 0) arguments[DNNL_ARG_SCRATCHPAD] = memory_at(scratch_, scratch);
     primitive_.execute(stream(), arguments);
@@ -97,28 +98,33 @@ std::shared_ptr<const Primitive> convolution_by(const Convolution& wanted, dnnl:
   for (int64_t& gap : gaps) --gap;
   const typename Operation::primitive_desc plan(
       engine(), dnnl::prop_kind::forward_inference, algorithm, floats(wanted.x),
-      wanted.lays_weight_out ? in_any_layout(weight) : weight, wanted.has_bias ? floats({{wanted.y.extents[1]}, {1}}) : Description(),
-      floats(wanted.y), wanted.strides, gaps, wanted.pads_before, wanted.pads_after, exact_and_portable(), may_be_empty);
+      wanted.lays_weight_out ? in_any_layout(weight) : weight,
+      wanted.has_bias ? floats({{wanted.y.extents[1]}, {1}}) : Description(), floats(wanted.y), wanted.strides, gaps,
+      wanted.pads_before, wanted.pads_after, exact_and_portable(), may_be_empty);
   return plan ? std::make_shared<Compiled>(plan, weight) : nullptr;
 }
 
 std::shared_ptr<const Primitive> convolution(const Convolution& wanted) {
   const OneThread alone;
-  return wanted.is_transposed ? convolution_by<dnnl::deconvolution_forward>(wanted, dnnl::algorithm::deconvolution_direct)
-                              : convolution_by<dnnl::convolution_forward>(wanted, dnnl::algorithm::convolution_direct);
+  return wanted.is_transposed
+             ? convolution_by<dnnl::deconvolution_forward>(wanted, dnnl::algorithm::deconvolution_direct)
+             : convolution_by<dnnl::convolution_forward>(wanted, dnnl::algorithm::convolution_direct);
 }
 
 std::shared_ptr<const Primitive> product(const Product& wanted) {
   const OneThread alone;
   const auto matrix = [&](int64_t rows, int64_t columns, Type for_bytes, Type otherwise) {
-    return Description({rows, columns}, wanted.kind == Product::Kind::bytes ? for_bytes : otherwise, dnnl::memory::format_tag::ab);
+    return Description({rows, columns}, wanted.kind == Product::Kind::bytes ? for_bytes : otherwise,
+                       dnnl::memory::format_tag::ab);
   };
   const Description weight = matrix(wanted.depth, wanted.columns, Type::s8, Type::bf16);
-  const dnnl::matmul::primitive_desc plan(engine(), matrix(wanted.rows, wanted.depth, Type::u8, Type::bf16), in_any_layout(weight),
-                                          matrix(wanted.rows, wanted.columns, Type::s32, Type::f32), exact_and_portable(), may_be_empty);
+  const dnnl::matmul::primitive_desc plan(
+      engine(), matrix(wanted.rows, wanted.depth, Type::u8, Type::bf16), in_any_layout(weight),
+      matrix(wanted.rows, wanted.columns, Type::s32, Type::f32), exact_and_portable(), may_be_empty);
   // Its kernels for older processors saturate, or pass the sums through floats.
   const std::string_view name = plan ? plan.impl_info_str() : "";
-  const bool is_exact = name.starts_with("brg_matmul") && (name.contains("vnni") || name.contains("amx") || name.contains("bf16"));
+  const bool is_exact =
+      name.starts_with("brg_matmul") && (name.contains("vnni") || name.contains("amx") || name.contains("bf16"));
   return is_exact ? std::make_shared<Compiled>(plan, weight) : nullptr;
 }
 

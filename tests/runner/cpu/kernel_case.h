@@ -51,8 +51,8 @@ class Case : public Emitter {
     assert_agreement(graph, inputs_);
     Profile profile;
     if (needs_kernels) Session(graph, RunOptions{}).run(inputs_, &profile);
-    for (const Profile::Entry& step : profile.entries()) 
- if (step.engine == "reference") RC_FAIL(outline(graph) + "has no kernel");
+    for (const Profile::Entry& step : profile.entries())
+      if (step.engine == "reference") RC_FAIL(outline(graph) + "has no kernel");
   }
 
   /// Whether falling back on the reference, which agrees with itself, is a fault.

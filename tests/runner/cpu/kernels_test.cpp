@@ -79,8 +79,11 @@ TEST(CpuKernels, ConvolveInSmallGroups) {
     const Sliding window(between(1, 2), 20);
     const int64_t size = int64_t{1} << between(1, 4), groups = between(2, 11);
     const Value x = test.turned_input(concat({between(1, 2), groups * size}, window.sizes));
-    return {test.followed(test.emit("Conv", {x, constant(noise(concat({groups * size, size}, window.kernel))), test.parameter({groups * size})},
-                                    concat(window.attributes, {{"group", groups}})), 1)};
+    return {test.followed(
+        test.emit("Conv",
+                  {x, constant(noise(concat({groups * size, size}, window.kernel))), test.parameter({groups * size})},
+                  concat(window.attributes, {{"group", groups}})),
+        1)};
   }));
 }
 
@@ -102,7 +105,8 @@ TEST(CpuKernels, Multiply) {
     const int64_t rows = between(1, either() ? 13 : 230), depth = between(1, 70), columns = between(1, 110),
                   batch = between(1, 3);
     if (between(0, 7) == 0)
-      return {test.emit("Einsum", {test.turned_input({rows, batch, depth}), test.parameter({columns, depth, batch})}, {{"equation", "qhd,kdh->" + one_of({"hqk", "kq", "qh"})}})};
+      return {test.emit("Einsum", {test.turned_input({rows, batch, depth}), test.parameter({columns, depth, batch})},
+                        {{"equation", "qhd,kdh->" + one_of({"hqk", "kq", "qh"})}})};
     if (between(0, 3) == 0) {
       const Attributes attributes = {{"transA", 1}, {"transB", 1}, {"alpha", 0.5}, {"beta", 2.0}};
       return {test.followed(test.emit("Gemm",
@@ -151,8 +155,9 @@ TEST(CpuKernels, NormalizeAndReduce) {
       case 3: return {test.emit("InstanceNormalization", tables({channels}), {epsilon})};
       case 4: return {test.emit("GroupNormalization", tables({channels}), {{"num_groups", 2}, epsilon})};
       default:
-        return {test.reduce(one_of({"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL1", "ReduceL2"}), x,
-                            iota(axis, between(axis + 1, 4)), either())};
+        return {test.reduce(
+            one_of({"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL1", "ReduceL2"}), x,
+            iota(axis, between(axis + 1, 4)), either())};
     }
   }));
 }
@@ -189,10 +194,10 @@ TEST(CpuKernels, ChainElementWiseOps) {
     for (int64_t count = between(1, 30); count > 0; --count) {
       const Value other =
           either() ? earlier() : test.parameter(mapped(extents, [](int64_t extent) { return either() ? extent : 1; }));
-      values.push_back(
-          either() ? test.emit(one_of({"Tanh", "Erf", "Sigmoid", "Softsign", "Sin", "Cos", "Softplus", "Neg", "Gelu", "Mish", "Selu"}),
-                               {values.back()})
-                   : test.binary(one_of({"Add", "Sub", "Max", "Min", "PRelu"}), values.back(), other));
+      values.push_back(either() ? test.emit(one_of({"Tanh", "Erf", "Sigmoid", "Softsign", "Sin", "Cos", "Softplus",
+                                                    "Neg", "Gelu", "Mish", "Selu"}),
+                                            {values.back()})
+                                : test.binary(one_of({"Add", "Sub", "Max", "Min", "PRelu"}), values.back(), other));
     }
     return {values.back(), earlier()};
   }));

@@ -32,7 +32,6 @@ std::string outline(const Graph& graph) {
   return text;
 }
 
-
 int64_t between(int64_t least, int64_t most) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
 }

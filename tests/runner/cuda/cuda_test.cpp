@@ -235,8 +235,8 @@ class RealModel : public testing::TestWithParam<std::pair<const char*, const cha
 
 INSTANTIATE_TEST_SUITE_P(
     Cuda, RealModel,
-    testing::Values(std::pair("ResNet50", "~/.cache/nncv/models/resnet50*.onnx"),
-                    std::pair("MobileNetV2", "~/.cache/nncv/models/mobilenet*.onnx"),
+    testing::Values(std::pair("ResNet50", "~/.cache/nncv/models/resnet50-batch*.onnx"),
+                    std::pair("MobileNetV2", "~/.cache/nncv/models/mobilenet_v2-batch*.onnx"),
                     std::pair("MiniLM",
                               "~/.cache/huggingface/hub/*Xenova--all-MiniLM-L6-v2/snapshots/*/onnx/model.onnx"),
                     std::pair("PpOcrV3Det", "../../shared/models/paddle/ppocrv3-det/inference.pdmodel"),
