@@ -85,7 +85,10 @@ def single(
     return name, onnx.shape_inference.infer_shapes(helper.make_model(graph, opset_imports=opsets, ir_version=9)), feed
 
 
-UNARY = "Abs Ceil Cos Elu Erf Exp Floor Gelu HardSigmoid HardSwish IsNaN LeakyRelu Mish Neg Relu Round Sigmoid Sign Sin Softplus Tanh"
+UNARY = (
+    "Abs Ceil Cos Elu Erf Exp Floor Gelu HardSigmoid HardSwish IsNaN LeakyRelu Mish Neg Relu Round "
+    "Sigmoid Sign Sin Softplus Tanh"
+)
 BINARY = "Add Div Equal Greater Less Max Min Mul Sub"
 REDUCTIONS = "ReduceL2 ReduceMax ReduceMean ReduceMin ReduceSum"
 

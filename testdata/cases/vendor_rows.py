@@ -66,7 +66,9 @@ ROWS = {
     "GroupQueryAttention-sinks": GROUPED.format("", MORE_PROMPT + ', "", "", "", "", f4'),
     "GroupQueryAttention-spare-room": GROUPED.format("", STEP.replace("x4x16", "x7x16")),
     "RotaryEmbedding": "y = OP(f2x3x8, i2x3, u5x2, u5x2_b)",
-    "RotaryEmbedding-part": "y = OP<interleaved = 1, num_heads = 2, rotary_embedding_dim = 4>(f2x2x3x6, #[2], u5x2, u5x2_b)",
+    "RotaryEmbedding-part": (
+        "y = OP<interleaved = 1, num_heads = 2, rotary_embedding_dim = 4>(f2x2x3x6, #[2], u5x2, u5x2_b)"
+    ),
     "EmbedLayerNormalization": "y, y2, y3 = OP(k2x3, k2x3_b, f3x4, f5x4, f3x4_b, f4, f4_b, padding)",
     "EmbedLayerNormalization-positions": 'y, y2 = OP<epsilon = 0.1>(k2x3, "", f3x4, f5x4, "", f4, f4_b, "", k1x3)',
     "SkipLayerNormalization": 'y, "", "", y2 = OP<epsilon = 0.1>(f2x3x4, f1x3x4, f4, f4_b, f4_c)',
