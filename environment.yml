@@ -10,6 +10,7 @@ dependencies:
   - mold
   # Libraries
   - cli11
+  - flatbuffers
   - fmt
   - hdf5
   - indicators

@@ -159,7 +159,7 @@ class Converter {
 
   // It cannot run, so its batch is changed in the same way as that of the graph that was verified.
   [[nodiscard]] Graph with_carried_ops() const {
-    const Graph graph = whole_graph(source_, lower_carrying(source_));
+    Graph graph = whole_graph(source_, lower_carrying(source_));
     if (!options_.batch) return graph;
     return with_batch(takes_wanted_batch(graph) ? graph : freed(graph).graph);
   }

@@ -52,7 +52,7 @@ Tensor as_sound(const Value& output, const Tensor& values) {
   constexpr int64_t most_channels = 8;
   const auto matrix = with_rank(values, 2);
   if (!matrix || std::ranges::min(matrix->extents()) > most_channels ||
-      !(is_float(values.dtype()) || values.dtype() == DType::int16))
+      (!is_float(values.dtype()) && values.dtype() != DType::int16))
     fail(code::usage, "\"{}\" is {}, which is not one sound of floats or int16", output.name(), type_of(values));
 
   const Tensor sound = matrix->extents()[0] < matrix->extents()[1] ? matrix->transposed({1, 0}) : *matrix;

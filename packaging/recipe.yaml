@@ -24,6 +24,7 @@ requirements:
     - python
   host:
     - cli11
+    - flatbuffers
     - fmt
     - hdf5 * nompi*
     - indicators

@@ -15,7 +15,7 @@ Executable plan_interpretation(const Graph& graph);
 
 /// Plans a graph for these inputs' shapes. Runs of nodes that the back end takes become segments, and the others are
 /// interpreted. All that follows a data-dependent shape is the next stage, which is planned once that is known.
-Executable plan_for_shapes(const Graph& graph, const Data& inputs, const Backend& backend, int stage);
+Executable plan_for_shapes(const Graph& free, const Data& given, const Backend& backend, int stage);
 
 /// Cuts a graph at the nodes that run with any shapes. Each part between them is planned for its own shapes and sizes,
 /// so a decoder whose cache grows keeps nearly all its plans from one token to the next.

@@ -36,8 +36,8 @@ struct Source {
   std::vector<OptionalInput> optional_inputs = {};
   std::map<std::string, Metadata> value_notes = {};
 
-  void note(const std::string& name, Metadata notes) {
-    if (!notes.empty()) value_notes.try_emplace(name, std::move(notes));
+  void note(const std::string& name, const Metadata& notes) {
+    if (!notes.empty()) value_notes.try_emplace(name, notes);
   }
 
   Type declared(const proto::TypeProto& type) {

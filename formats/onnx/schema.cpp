@@ -90,7 +90,7 @@ std::string first_line(std::string_view text) { return std::string(text.substr(0
 
 // The checker passes over other domains, but would reject this op.
 void register_misplaced_op() {
-  const std::vector<std::string> floats = Schema::all_float_types_ir4();
+  const std::vector<std::string>& floats = Schema::all_float_types_ir4();
   proto::RegisterSchema(Schema(std::string(misplaced_vendor_op), __FILE_NAME__, __LINE__)
                             .SinceVersion(1)
                             .AllowUncheckedAttributes()

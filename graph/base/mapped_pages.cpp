@@ -26,7 +26,7 @@ std::shared_ptr<const void> own_mapping(std::string_view bytes) {
   const auto all = all_mappings();
   const std::scoped_lock lock(all->mutex);
   all->starts_by_end.emplace(bytes.end(), bytes.begin());
-  return {bytes.data(), [all, bytes](const char* start) {
+  return {bytes.begin(), [all, bytes](const char* start) {
             const std::scoped_lock unmapping(all->mutex);
             all->starts_by_end.erase(bytes.end());
             munmap(const_cast<char*>(start), bytes.size());

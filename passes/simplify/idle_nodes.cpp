@@ -30,7 +30,7 @@ constexpr auto neutrals = std::to_array<Neutral>({
 
 /// The input that a node gives back, provided that it has the result's type and shape.
 Value likely_result(const Node& node) {
-  const Value x = node.input(0);
+  Value x = node.input(0);
   if (const auto* row = std::ranges::find(neutrals, node.op, &Neutral::op); row != neutrals.end()) {
     if (holds_only(node.inputs[1], row->number)) return x;
     return row->commutes && holds_only(x, row->number) ? node.inputs[1] : Value();

@@ -5,6 +5,7 @@
 #include "converters/lower.h"
 #include "runner/session.h"
 #include "tests/support/shell.h"
+#include "converters/model_files.h"
 
 namespace nncv::test {
 namespace {

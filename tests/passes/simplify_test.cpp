@@ -14,7 +14,7 @@ Graph simplified(const std::string& text) { return simplify(text_graph(text)); }
 using Row = std::pair<std::string, std::string>;
 
 Data results_of(const Graph& graph) {
-  std::mt19937 engine;
+  std::mt19937 engine;  // NOLINT(bugprone-random-generator-seed): both graphs must get the same inputs.
   const Data inputs = mapped(graph.inputs, [&](const Value& input) -> Datum {
     const Ints extents = mapped(input.shape(), [](const Dim& size) { return size.is_constant() ? size.value() : 3; });
     Reals values(product(extents));

@@ -14,8 +14,10 @@ bool has_floats_to_rank(const Node& node) {
 
 int64_t best_of_row(const float* x, int64_t length, bool seeks_largest) {
   int64_t best = 0;
-  for (int64_t next = 0; next < length; next = vector::next_beyond(x, best + 1, length, x[best], seeks_largest))
-    if (std::isnan(x[best = next])) break;
+  for (int64_t next = 0; next < length; next = vector::next_beyond(x, best + 1, length, x[best], seeks_largest)) {
+    best = next;
+    if (std::isnan(x[best])) break;
+  }
   return best;
 }
 

@@ -25,6 +25,7 @@ void combine_block(const Blocks::Block& block) {
     Y* __restrict y = block.row<Y>(0, row);
     const X *a = block.row<X>(1, row), *b = block.row<X>(2, row);
     with_steps(block.step(1), block.step(2), [=](auto a_step, auto b_step) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number.
       for (int64_t k = 0; k < count; ++k) y[k] = static_cast<Y>(function(a[k * a_step], b[k * b_step]));
     });
   }

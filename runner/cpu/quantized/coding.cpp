@@ -15,7 +15,7 @@ std::optional<vector::Coding> constant_coding(const Node& node, const Value& byt
     return std::nullopt;
   // Quotients and products of two or three such scales stay normal floats.
   const double step = scale.known()->real();
-  if (!(step > 0x1p-40 && step < 0x1p40)) return std::nullopt;
+  if (std::isnan(step) || step <= 0x1p-40 || step >= 0x1p40) return std::nullopt;
   return vector::Coding{static_cast<float>(step), zero ? static_cast<int32_t>(zero.known()->integer()) : 0,
                         bytes.dtype() == DType::int8};
 }
