@@ -42,7 +42,7 @@ class Check : public Command {
          "Fail if a node pins the batch or mixes samples"},
         suggesting({"--target", each_into(request_.checking.targets, parse_target), "FORMAT",
                     "List all that blocks converting to a format such as nnp or onnx:13"},
-                   written_formats()),
+                   target_names()),
         {"--run", &runs_, "",
          "Read the weights, and run seeded inputs on the device and on the reference; --input implies it"},
         {"--format", &format_, "", "How to report; text by default", {"text", "json", "junit", "github", "sarif"}},

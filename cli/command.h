@@ -8,7 +8,7 @@
 
 namespace nncv::cli {
 
-inline constexpr auto program_summary = "Check, compare, convert and run ONNX, NNP, Paddle and Caffe2 models";
+inline constexpr auto program_summary = "Check, compare, convert and run ONNX, NNP, Paddle, Caffe2 and TFLite models";
 inline constexpr auto help_flag_text = "Print this help";
 inline constexpr auto version_flag_text = "Print the version, the libraries and the plug-ins";
 

@@ -12,6 +12,7 @@ Flags ModelFlags::flags() {
       {"--executor", &reading.executor, "NAME", "Which of an NNP's executors to take; the first by default"},
       {"--network", &reading.network, "NAME", "Which of an NNP's networks to take, even one with no executor"},
       {"--init-missing", &reading.init_missing, "", "Run the initializers of an NNP's parameters that have no value"},
+      {"--signature", &reading.signature, "NAME", "Which of a TFLite file's signatures to take"},
       {"--shape", each_into(loading.shapes, parse_shape), "[NAME=]1,3,H,W",
        "Override an input's shape; a size may be an expression such as P+S, and -1 or ? leaves an axis free"},
       {"--dim", each_into(loading.symbols, parse_symbol), "N=4", "Fix a free axis"},
@@ -86,6 +87,11 @@ Flags input_flags(InputOptions& options) {
                  about(Topic::tables, tables)});
 }
 
+Flag state_flag(State& state, const char* help) {
+  const auto parse = [](const std::string& text) { return text == "fresh" ? State::fresh : State::carried; };
+  return {"--state", into(state, parse), "", help, {"carried", "fresh"}};
+}
+
 Flag threads_flag(Context& context) {
   return {"--threads", &context.threads, "N", "CPU threads; by default, as many as the process can keep busy"};
 }
@@ -113,6 +119,13 @@ Flags tolerance_flags(Tolerance& tolerance) {
        "The absolute part; by default, what the model's rounding errors can do to each value"},
   };
   return about(Topic::tolerance, flags);
+}
+
+Texts target_names() {
+  Texts names = written_formats();
+  for (const Format& format : all_formats())
+    for (const std::string& runtime : format.writing.runtimes) names.push_back(fmt::format("{}-{}", format.name, runtime));
+  return names;
 }
 
 Texts written_formats() {

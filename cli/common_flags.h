@@ -24,11 +24,14 @@ Context start_job(const ModelFlags& flags);
 Flag model_argument(Path& path);
 Flag json_flag(bool& json);
 Flags input_flags(InputOptions& options);
+Flag state_flag(State& state, const char* help);
 Flag threads_flag(Context& context);
 Flags device_flags(RunOptions& options, Context& context);
 Flags tolerance_flags(Tolerance& tolerance);
 
 /// The names that --to and --target take.
 Texts written_formats();
+/// Those, and the runtimes that take only part of one.
+Texts target_names();
 
 }  // namespace nncv::cli

@@ -53,6 +53,7 @@ class Run : public Command {
         {"--batch", &request_.selection.batch, "N", "How many records to run at once; by default, by their size"},
         {"--carry", each_into(request_.carries, parse_carry), "OUTPUT=INPUT",
          "Feed an output to the next record's run; it starts as zeros, or as -i gives it"},
+        state_flag(request_.state, "Whether a TFLite model's variables last from record to record; by default they do"),
     };
     const Flags decoding = {
         {"--generate", &request_.generating.count, "N",

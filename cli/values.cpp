@@ -90,6 +90,9 @@ std::string parse_extension(const std::string& text) {
 }
 
 ConversionTarget parse_target(const std::string& text) {
+  for (const Format& format : all_formats())
+    for (const std::string& runtime : format.writing.runtimes)
+      if (text == fmt::format("{}-{}", format.name, runtime)) return {.format = &format, .runtime = runtime};
   const size_t colon = text.find(':');
   const std::string name = text.substr(0, colon);
   const Format& format = format_writing("." + name, name);

@@ -35,6 +35,11 @@ struct Format {
   Dialect dialect = {};
   /// Whether a file holds several networks, among which `ReadOptions` choose.
   bool has_executors = false;
+  bool has_signatures = false;
+  /// Whether its optional inputs are variables, which outlive a run: see converters/variables.h.
+  bool has_variables = false;
+  /// Whether its images have their channels last, so that lowering adds transposes which a writer should not keep.
+  bool has_channels_last = false;
 
   struct Writing {
     /// None for a format that is only read.
@@ -65,10 +70,15 @@ struct Format {
     bool holds_external_data = false;
     /// Whether a model with `has_new_ports` can be written as it was read.
     bool copies_new_ports = false;
+    /// Whether a model can be written as it was read only if its shapes and outputs are still the file's.
+    bool copies_whole_files = false;
     /// The kinds of quantization that it holds, and its runtimes make use of.
     std::vector<quantizing::Kind> quantizations = {};
     /// If not, its bytes are signed, and 0 stands for 0.
     bool holds_zero_points = false;
+    /// Those that run only some of its models, and what keeps a model in the format's dialect off one of them.
+    Texts runtimes = {};
+    Diagnostics (*blockers_on)(std::string_view runtime, const Model& model) = nullptr;
   } writing = {};
 };
 

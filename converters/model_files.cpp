@@ -22,7 +22,7 @@ const Format& format_of(std::string_view bytes) {
     if (format.finding.recognizes(bytes)) return format;
   for (const auto& [start, description] : lookalikes)
     if (bytes.starts_with(start)) fail(code::unknown_format, "the file is no model, but {}", description);
-  fail(code::unknown_format, "the file is no ONNX, NNP, Paddle or Caffe2 model");
+  fail(code::unknown_format, "the file is no ONNX, NNP, Paddle, Caffe2 or TFLite model");
 }
 
 }  // namespace

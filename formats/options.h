@@ -14,6 +14,8 @@ struct ReadOptions {
   std::string network = {};
   /// Whether an NNP's parameters that have no stored value get their initializer's.
   bool init_missing = false;
+  /// Which of a TFLite file's signatures to take; by default that of its first subgraph.
+  std::string signature = {};
 };
 
 struct WriteOptions {

@@ -22,6 +22,7 @@ TARGETS = {
     "pdmodel": ["*.pdmodel", "__model__"],
     "pir": ["*.pir.json", "model.json", "inference.json"],
     "caffe2": ["*predict*.pb", "*predict*.pbtxt"],
+    "tflite": ["*.tflite"],
     "nncv": ["*.nncv"],
 }
 LONGEST_INPUT = 32768
@@ -31,7 +32,7 @@ LIMITS = [f"-max_len={LONGEST_INPUT}", "-timeout=25", "-rss_limit_mb=2048"]
 def make_seeds(build: Path, folder: Path) -> None:
     """Fills in the formats that testdata/ lacks."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name in ["digits.pir.json", "digits.nncv"]:
+    for name in ["digits.pir.json", "digits.nncv", "digits.tflite"]:
         command: list[Path | str] = [build / "bin/nncv", "convert", ROOT / "testdata/digits.onnx", folder / name]
         subprocess.run([*command, "--no-verify"], check=True, capture_output=True)
     # A tensor of 2 by 3 floats with one level of sequences: version, levels, version, description, elements.

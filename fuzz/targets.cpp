@@ -15,6 +15,7 @@
 #include "graph/base/limits.h"
 #include "jobs/info.h"
 #include "validators/checks/check.h"
+#include "formats/tflite/tflite.h"
 
 namespace nncv::fuzz {
 namespace {
@@ -71,6 +72,7 @@ std::span<const Target> targets() {
       {"pdmodel", take_model<paddle::recognizes, paddle::read>},
       {"pir", take_model<pir::recognizes, pir::read>},
       {"caffe2", take_model<caffe2::recognizes, caffe2::read>},
+      {"tflite", take_model<tflite::recognizes, tflite::read>},
       {"nncv", take_model<text::recognizes, text::read>},
   });
   return table;

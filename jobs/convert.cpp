@@ -23,6 +23,8 @@
 #include "validators/checks/check.h"
 #include "validators/verify/batch.h"
 #include "validators/verify/conversion.h"
+#include "converters/variables.h"
+#include "passes/images.h"
 
 namespace nncv {
 namespace {
@@ -35,6 +37,15 @@ uintmax_t bytes_staged(const Staging& staging) {
   uintmax_t total = 0;
   for (const auto& file : std::filesystem::directory_iterator(staging.path().parent_path())) total += file.file_size();
   return total;
+}
+
+bool asks_for_a_copy(const Model& source, const Format& format, const ConvertOptions& options) {
+  const Format::Writing& target = format.writing;
+  // Other formats say in further places what their inputs and outputs are called.
+  const bool keeps_nodes = !source.has_new_ports || target.copies_new_ports;
+  const bool is_whole = !source.is_reshaped && source.own_outputs.empty() && !options.simplify;
+  return source.format == format.name && keeps_nodes && (is_whole || !target.copies_whole_files) && !options.batch &&
+         options.opset == 0 && !options.quantizing.kind && !options.has_channels_last;
 }
 
 class Converter {
@@ -58,16 +69,14 @@ class Converter {
       fail(code::usage, "--params-format is for .nnp and .nntxt");
     if (options_.opset != 0 && target_.newest_opset == 0) fail(code::usage, "--opset is for ONNX");
     if (!verify_.judge.empty() && (verify_.skip || target_.framework.empty()))
-      fail(code::usage, "--judge is for ONNX, NNP and Paddle, and does not go with --no-verify");
+      fail(code::usage, "--judge is for ONNX, TFLite, NNP and Paddle, and does not go with --no-verify");
     expect_target_to_hold(options_.quantizing, format_, options_.opset);
     if (options_.quantizing.kind == quantizing::Kind::int8 && verify_.inputs.files.empty())
       fail(code::usage, "int8 is calibrated on real data, which -i gives; int8-dynamic needs none");
     storage_ = {extension_for(options_, output), options_.params_format};
     mend_freed_axes();
     const Staging as_read(output), rewritten(output);
-    // Other formats say in further places what their inputs and outputs are called.
-    const bool keeps_nodes = !source_.has_new_ports || target_.copies_new_ports;
-    const bool can_copy = is_same_format() && !options_.batch && options_.opset == 0 && keeps_nodes && !is_lossy();
+    const bool can_copy = asks_for_a_copy(source_, format_, options_);
     bool keeps_copy = can_copy && !options_.simplify && write_as_read(as_read.path());
     if (!keeps_copy) write_raised(rewritten.path());
     // Spelling out a model's functions and coarse ops can outweigh all that simplifying saves.
@@ -164,6 +173,10 @@ class Converter {
     return with_batch(takes_wanted_batch(graph) ? graph : freed(graph).graph);
   }
 
+  [[nodiscard]] TurnedImages turned(const Graph& core) const {
+    return with_channels_last(core, optional_input_names(source_));
+  }
+
   Model raise(const Graph& core) {
     const RaiseOptions options{options_.opset, options_.batch.has_value(),
                                is_lossy() ? scheme_of(*options_.quantizing.kind).least_opset : 0};
@@ -178,9 +191,10 @@ class Converter {
       result_.loss = made.report;
       const Values& inputs = (rebatched_ ? *rebatched_ : lowered_.graph).inputs;
       quantized_ = rewrite(graph, &Lowering::copy, mapped(inputs, &Value::type));
-    } else if (options_.simplify) {
-      graph = simplify(graph, has_op);
     }
+    if (options_.has_channels_last) graph = turned(graph).graph;
+    const bool has_transposes = options_.has_channels_last || format_named(source_.format).has_channels_last;
+    if (!is_lossy() && (options_.simplify || has_transposes)) graph = simplify(graph, has_op);
     // Only the source's own format can store how many evaluations make a result.
     if (!is_same_format()) graph = with_evaluations(std::move(graph), source_.evaluations);
     return target_.raise(graph, source_, options);
@@ -269,17 +283,20 @@ class Converter {
   // So does a quantized graph, whose loss has been measured.
   Verdict run_beside_source(const Path& written) {
     const bool stands_in = quantized_ || (rebatched_ && (options_.batch || verify_.inputs.files.empty()));
+    const Graph& meant = !stands_in ? lowered_.graph : (quantized_ ? *quantized_ : *rebatched_);
+    const auto images = options_.has_channels_last ? std::optional(turned(meant)) : std::nullopt;
     std::optional<Subject> source;
     try {
-      stands_in
-          ? source.emplace(with_evaluations(quantized_ ? *quantized_ : *rebatched_, source_.evaluations), RunOptions())
-          : source.emplace(source_, lowered_, RunOptions());
+      stands_in || images ? source.emplace(with_evaluations(images ? images->graph : meant, source_.evaluations), RunOptions())
+                          : source.emplace(source_, lowered_, RunOptions());
     } catch (const Error& error) {
       return {.obstacle = error.diagnostics.front()};
     }
     GivenInputs given =
         stands_in && rebatched_ ? fitted_to_batch(*rebatched_, samples_) : read_inputs(source_, verify_.inputs);
     if (sample_set_.given_count > 0) given = listed<std::optional<Datum>>(sample_set_.runs[0]);
+    for (const int64_t k : images ? images->inputs : Ints())
+      if (k < std::ssize(given) && given[k]) given[k] = given[k]->tensor().transposed({0, 2, 3, 1});
     return verify_file({written, target_, interface_, verify_.judge}, *source, source_, given, verify_.inputs.seed,
                        verify_.tolerance);
   }
@@ -317,6 +334,21 @@ class Converter {
   Conversion result_;
 };
 
+/// Makes plain inputs or plain weights of the variables. Returns a warning if that loses what they hold.
+Diagnostics settle_variables(Model& model, const Format& format, const ConvertOptions& options) {
+  if (options.state == State::carried && !format.writing.holds_defaults) {
+    expose_optional_inputs(model, optional_input_names(model));
+    model.optional_inputs.clear();
+  }
+  if (options.state == State::carried) return {};
+  const Texts names = optional_input_names(model);
+  model.optional_inputs.clear();
+  if (asks_for_a_copy(model, format, options)) return {};
+  return {{Severity::warning, code::unsupported,
+           fmt::format("the model keeps {} from one run to the next, but each run of the result starts afresh; "
+                       "for a stream, --state carried makes inputs and outputs of them", names)}};
+}
+
 /// Makes plain weights of the optional inputs that cannot stay, and exposes the others. Returns a warning if any is
 /// lost.
 Diagnostics settle_optional_inputs(Model& model, const Format::Writing& target, const ConvertOptions& options) {
@@ -337,15 +369,17 @@ Diagnostics settle_optional_inputs(Model& model, const Format::Writing& target, 
 
 }  // namespace
 
-Conversion jobs::convert(const Context& context, const Path& path, const LoadOptions& loading, const Path& output,
+Conversion jobs::convert(const Context& context, const Path& path, LoadOptions loading, const Path& output,
                          const ConvertOptions& options, const VerifyOptions& verify) {
   const ContextScope scope(context);
+  loading.gives_state = options.state == State::carried;
   Model source = load_only_model(path, loading);
   const Format& format = format_writing(extension_for(options, output), output.native());
   if (options.external_data && !format.writing.holds_external_data) fail(code::usage, "--external-data is for ONNX");
   source.has_external_data = options.external_data.value_or(source.has_external_data);
   rename_values(source, options.renamings);
-  const Diagnostics warnings = settle_optional_inputs(source, format.writing, options);
+  Diagnostics warnings = variables_of(source).empty() ? Diagnostics() : settle_variables(source, format, options);
+  warnings = concat(warnings, settle_optional_inputs(source, format.writing, options));
   expect_options_to_apply(source, verify.inputs);
   const ReadWatch watch([&](const Path& input) { protect_input(input, output); });
   // Inputs that nothing verifies are not read, and are the user's data all the same.

@@ -17,6 +17,9 @@ struct ConvertOptions {
   bool simplify = false;
   /// Whether the inputs that have a default value become plain weights.
   bool freezes_defaults = false;
+  State state = State::fresh;
+  /// Of the images among the inputs and outputs.
+  bool has_channels_last = false;
   /// As `WriteOptions::params_format`.
   std::string params_format = {};
   /// Whether the weights go to a file of their own. By default they do if the source's do.
@@ -48,7 +51,7 @@ struct Conversion {
 namespace jobs {
 
 /// Converts a model, reads the result back and compares values. The output appears only if all of that succeeds.
-Conversion convert(const Context& context, const Path& path, const LoadOptions& loading, const Path& output,
+Conversion convert(const Context& context, const Path& path, LoadOptions loading, const Path& output,
                    const ConvertOptions& options, const VerifyOptions& verify);
 
 }  // namespace jobs

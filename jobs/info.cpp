@@ -83,6 +83,7 @@ Summary summarize(const Model& model, const Translation& lowered) {
   summary.typical_sizes = typical_sizes(macs, lowered.graph.inputs);
   for (const auto& [weight, type] : model.optional_inputs) summary.optional_inputs.emplace_back(weight.name(), type);
   summary.metadata = model.metadata;
+  for (const auto& [alias, name] : model.aliases) summary.metadata.emplace_back("other name of " + name, alias);
   for (const Diagnostic& found : lowered.diagnostics)
     if (found.code == code::pinned_batch && found.severity == Severity::warning)
       summary.metadata.emplace_back(fmt::format("{} \"{}\"", found.origin.op, found.origin.node), found.message);

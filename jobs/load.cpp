@@ -4,6 +4,7 @@
 #include "converters/model_files.h"
 #include "inputs/inputs.h"
 #include "validators/diff/diff.h"
+#include "converters/variables.h"
 
 namespace nncv {
 namespace {
@@ -31,6 +32,14 @@ Model read_one_model(const Path& path, const ReadOptions& options) {
   return model;
 }
 
+Texts wanted_outputs(const Model& model, const LoadOptions& options) {
+  if (!options.gives_state || variables_of(model).empty()) return options.outputs;
+  Texts names = options.outputs.empty() ? mapped(model.graph.outputs, &Value::name) : options.outputs;
+  for (const Variable& variable : variables_of(model))
+    if (!std::ranges::contains(names, variable.next)) names.push_back(variable.next);
+  return names;
+}
+
 }  // namespace
 
 Model load_model(const Path& path, const LoadOptions& options, const InputOptions& inputs) {
@@ -43,7 +52,7 @@ Model load_model(const Path& path, const LoadOptions& options, const InputOption
   for (const ShapeSetting& shape : options.shapes)
     is_of_a_start(shape) ? later.push_back(shape) : override_shape(model, shape);
   for (const SymbolSetting& symbol : options.symbols) fix_symbol(model, symbol);
-  if (!options.outputs.empty()) select_outputs(model, options.outputs);
+  if (const Texts outputs = wanted_outputs(model, options); !outputs.empty()) select_outputs(model, outputs);
   if (!options.starts.empty()) start_at(model, options.starts);
   for (const ShapeSetting& shape : later) override_shape(model, shape);
   expect_options_to_apply(model, inputs);
@@ -56,6 +65,8 @@ Model load_only_model(const Path& path, const LoadOptions& options, const InputO
   const bool chooses = !reading.executor.empty() || !reading.network.empty() || reading.init_missing;
   if (chooses && !format_named(model.format).has_executors)
     fail(code::usage, "--executor, --network and --init-missing are for an NNP, and this is {}", model.format);
+  if (!reading.signature.empty() && !format_named(model.format).has_signatures)
+    fail(code::usage, "--signature is for TFLite, and this is {}", model.format);
   return model;
 }
 

@@ -7,6 +7,9 @@
 
 namespace nncv {
 
+/// What becomes of a model's variables between two runs.
+enum class State : uint8_t { carried, fresh };
+
 /// How to read a model, and what to change about its inputs and outputs.
 struct LoadOptions {
   ReadOptions reading = {};
@@ -16,6 +19,8 @@ struct LoadOptions {
   Texts outputs = {};
   /// The tensors that become inputs, in the place of the nodes before them.
   Texts starts = {};
+  /// Whether what each of its variables ends as is an output too.
+  bool gives_state = false;
 };
 
 /// Where the path leads to several main files, they must be one model. Of its optional inputs, those that `inputs`

@@ -15,6 +15,7 @@
 #include "jobs/result_file.h"
 #include "passes/batch/batch_trace.h"
 #include "validators/noise.h"
+#include "converters/variables.h"
 
 namespace nncv {
 namespace {
@@ -75,7 +76,7 @@ class Job {
     if (!makes_table && (request_.ranks.is_wanted() || !request_.selection.keep.empty()))
       fail(code::usage, "--top, --labels and --keep are for results in CSV or JSON Lines");
     if (request_.selection.shard && !state_.is_empty())
-      fail(code::usage, "--carry needs every record, so it excludes --shard");
+      fail(code::usage, "state is carried from each record to the next, so --shard is ruled out; see --carry and --state");
     const Graph& ports = graph ? *graph : model_.graph;
     const Values outputs = picked(ports.outputs, state_.shown());
     prepare(outputs, makes_table);
@@ -214,6 +215,11 @@ class Job {
   RunReport report_;
 };
 
+bool streams_variables(const Model& model, const InputOptions& inputs) {
+  return !variables_of(model).empty() && !inputs.random &&
+         std::ranges::count(settings_of(model, inputs), InputSetting::Kind::records, &InputSetting::kind) == 1;
+}
+
 RunReport run_model(const Model& model, const RunRequest& request, const RunListener& listener) {
   const bool writes_files = !request.out.empty() && request.out != "-";
   const auto written = writes_files ? written_files(request.out, model.graph.outputs) : std::vector<Path>{};
@@ -237,7 +243,7 @@ RunReport run_model(const Model& model, const RunRequest& request, const RunList
 
 }  // namespace
 
-RunReport jobs::run(const Context& context, const Path& path, LoadOptions loading, const RunRequest& request,
+RunReport jobs::run(const Context& context, const Path& path, LoadOptions loading, RunRequest request,
                     const RunListener& listener) {
   const ContextScope scope(context);
   if (!request.generating.end_tokens.empty() && request.generating.count == 0)
@@ -246,6 +252,12 @@ RunReport jobs::run(const Context& context, const Path& path, LoadOptions loadin
     if (!loading.outputs.empty() && !std::ranges::contains(loading.outputs, carry.output))
       loading.outputs.push_back(carry.output);
   Model model = load_only_model(path, loading, request.inputs);
+  if (request.state == State::carried && streams_variables(model, request.inputs)) {
+    loading.gives_state = true;
+    model = load_only_model(path, loading, request.inputs);
+    for (const auto& [input, next] : variables_of(model))
+      if (!std::ranges::contains(request.carries, input, &Carry::input)) request.carries.emplace_back(next, input);
+  }
   expose_optional_inputs(model, mapped(request.carries, &Carry::input));
   RunReport report;
   listener.around(model, [&] { report = run_model(model, request, listener); });

@@ -15,6 +15,7 @@ struct RunRequest {
   InputOptions inputs = {};
   Selection selection = {};
   std::vector<Carry> carries = {};
+  State state = State::carried;
   GenerateOptions generating = {};
   RankOptions ranks = {};
   RunOptions device = {};
@@ -57,7 +58,7 @@ namespace jobs {
 
 /// Runs a model once, for each record if one of the inputs is a data set, or for each new token. A file is written
 /// whole or not at all.
-RunReport run(const Context& context, const Path& path, LoadOptions loading, const RunRequest& request,
+RunReport run(const Context& context, const Path& path, LoadOptions loading, RunRequest request,
               const RunListener& listener);
 
 }  // namespace jobs

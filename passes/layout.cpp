@@ -35,9 +35,19 @@ std::optional<Axial> axial(const Node& node) {
                                                      {"Slice", 3},
                                                      {"Softmax"},
                                                      {"Split"}});
-  if (has_trait(node, Trait::reduces) && AttributeReader(node.attributes).flag("keepdims")) return Axial{node.op, 1};
+  if (has_trait(node, Trait::reduces)) return Axial{node.op, 1};
   const auto* row = std::ranges::find(rows, node.op, &Axial::op);
   return row != rows.end() ? std::optional(*row) : std::nullopt;
+}
+
+/// Such a node ends a region, and gives the axes that are left in their own order.
+bool drops_axes(const Node& node) {
+  return has_trait(node, Trait::reduces) && !AttributeReader(node.attributes).flag("keepdims");
+}
+
+/// Whether it has one axis to speak of beside the batch, as a pooled image has. To transpose it moves nothing.
+bool is_slender(const Value& value) {
+  return value.has_shape() && value.rank() > 2 && std::ranges::count(drop(value.shape(), 1), 1) >= value.rank() - 2;
 }
 
 /// The inputs whose axes meet those of the results.
@@ -51,14 +61,15 @@ Values laid_out_inputs(const Node& node) {
 bool works_in_any_order(const Node& node) {
   const auto how = axial(node);
   if (!how && !has_trait(node, Trait::elementwise)) return false;
-  if (!std::ranges::all_of(concat(node.reads(), node.outputs), &Value::has_shape) || node.outputs[0].rank() < 2)
-    return false;
+  if (!std::ranges::all_of(concat(node.reads(), node.outputs), &Value::has_shape)) return false;
+  const int64_t rank = (drops_axes(node) ? node.inputs : node.outputs)[0].rank();
+  if (rank < 2) return false;
   if (how && how->list && node.input(*how->list) && node.input(*how->list).known() == nullptr) return false;
   if (AttributeReader(node.attributes).integer("block_size", 0) != 0 ||
       (node.op == "Pad" && node.inputs[1].known() == nullptr))
     return false;
   const Values inputs = laid_out_inputs(node);
-  const auto fits = [&](const Value& input) { return input.is_weight() || input.rank() == node.outputs[0].rank(); };
+  const auto fits = [&](const Value& input) { return input.is_weight() || input.rank() == rank; };
   return !inputs.empty() && std::ranges::all_of(inputs, fits);
 }
 
@@ -72,7 +83,7 @@ std::vector<Region> regions_of(const Graph& graph, const Uses& uses) {
     if (!works_in_any_order(node)) continue;
     members.insert(&node);
     for (const Value& input : laid_out_inputs(node))
-      if (members.contains(uses.writer(input))) sets.union_set(number(&node), number(uses.writer(input)));
+      if (members.contains(uses.writer(input)) && !drops_axes(*uses.writer(input))) sets.union_set(number(&node), number(uses.writer(input)));
   }
   std::map<size_t, Region> regions;
   for (const Node& node : graph.nodes)
@@ -89,7 +100,7 @@ class Savings {
       for (const Value& input : laid_out_inputs(*node))
         if (!members_.contains(uses.writer(input)) && !input.is_weight() && seen.insert(input).second)
           count_input(input);
-      for (const Value& output : node->outputs) count_output(output);
+      for (const Value& output : drops_axes(*node) ? Values() : node->outputs) count_output(output);
     }
   }
 
@@ -116,7 +127,7 @@ class Savings {
       else
         is_needed_as_it_is |= !is_inside(reader) || !std::ranges::contains(laid_out_inputs(*reader), output);
     }
-    if (is_needed_as_it_is) --in_any_order_;
+    if (is_needed_as_it_is && !is_slender(output)) --in_any_order_;
   }
 
   const Uses& uses_;
@@ -138,7 +149,8 @@ class Reordering {
     }
     const auto found = orders_.find(&node);
     if (found == orders_.end()) return false;
-    const Ints &order = found->second, back = inverse_of(order);
+    const Ints& order = found->second;
+    const Ints back = inverse_of(drops_axes(node) ? order_of_the_rest(order, *reduced_axes(node)) : order);
 
     Values inputs = op.inputs();
     const Values laid_out = laid_out_inputs(node);
@@ -152,6 +164,11 @@ class Reordering {
   }
 
  private:
+  static Ints order_of_the_rest(Ints order, const Ints& dropped) {
+    std::erase_if(order, [&](int64_t axis) { return std::ranges::contains(dropped, axis); });
+    return mapped(order, [&](int64_t axis) -> int64_t { return std::ranges::count_if(order, [=](int64_t other) { return other < axis; }); });
+  }
+
   static void rename_axes(const Lowering& op, const Axial& how, const Ints& order, Values& inputs,
                           Attributes& attributes) {
     const Ints back = inverse_of(order);
@@ -204,9 +221,9 @@ void choose_orders(const Graph& graph, HashMap<const Node*, Ints>& orders) {
   }
 }
 
-int64_t transpose_count(const Graph& graph) {
+int64_t transposing_cost(const Graph& graph) {
   int64_t count = 0;
-  for_each_node(graph, [&](const Node& node) { count += node.op == "Transpose" ? 1 : 0; });
+  for_each_node(graph, [&](const Node& node) { count += node.op != "Transpose" ? 0 : (is_slender(node.outputs[0]) ? 1 : 2); });
   return count;
 }
 
@@ -221,7 +238,7 @@ Graph with_fewest_transposes(Graph graph) {
     });
     if (orders.empty()) return graph;
     Graph reordered = simplifying::without_repetitions(rewrite_matching(graph, Reordering(std::move(orders))));
-    if (transpose_count(reordered) >= transpose_count(graph)) return graph;
+    if (transposing_cost(reordered) >= transposing_cost(graph)) return graph;
     graph = std::move(reordered);
   }
 }

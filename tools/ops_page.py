@@ -14,6 +14,7 @@ FORMATS = {
     "pdmodel": "[Paddle's ProgramDesc](paddle.md)",
     "pir": "[Paddle's PIR](paddle.md)",
     "caffe2": "[Caffe2](caffe2.md)",
+    "tflite": "[TFLite](tflite.md)",
     "nncv": "[nncv's text](text.md)",
     "c": "[C source](c.md)",
 }

@@ -35,4 +35,11 @@ inline std::vector<std::string> comma_separated(std::string_view text) {
 /// As in ".jpg", also for a name in capitals.
 inline std::string extension_of(const Path& path) { return lower_case(path.extension().string()); }
 
+inline std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  for (const auto word : std::views::split(text, ' '))
+    if (!word.empty()) words.emplace_back(word.begin(), word.end());
+  return words;
+}
+
 }  // namespace nncv

@@ -5,7 +5,7 @@ namespace {
 
 // Every index becomes a tuple with the other coordinates of its place.
 bool scatter_by_tuples(Lowering& op) {
-  if (op.text("reduction") == "none" || !op.input(1).has_shape()) return false;
+  if (!op.input(1).has_shape()) return false;
   Value indices = op.cast(op.input(1), DType::int64);
   const Values coordinates = mapped(iota(0, indices.rank()), [&](int64_t axis) {
     if (axis == op.integer("axis")) return indices;

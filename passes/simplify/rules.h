@@ -15,6 +15,8 @@ bool as_gemm_between_reshapes(Lowering& op, const Matcher& graph);
 
 /// Does in one node what this one and the one before it do.
 bool merge_with_source(Lowering& op, const Matcher& graph);
+/// Reorders a dense layer's weight, in place of transposing the image that is flattened for it.
+bool move_transposition_into_weight(Lowering& op, const Matcher& graph);
 /// Puts a constant in the place of a list of sizes, where a number such as 0 or -1 can stand for each free one.
 bool settle_sizes(Lowering& op, const Matcher& graph);
 

@@ -10,6 +10,8 @@ namespace nncv {
 struct ConversionTarget {
   const Format* format;
   RaiseOptions options = {};
+  /// One of the format's, that must run the result.
+  std::string runtime = {};
 };
 
 struct CheckOptions {

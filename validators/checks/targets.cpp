@@ -19,11 +19,16 @@ Graph convertible_part(Graph core) {
   return core;
 }
 
+Diagnostics blockers_on_runtime(const ConversionTarget& target, const Model& model) {
+  return target.runtime.empty() ? Diagnostics() : target.format->writing.blockers_on(target.runtime, model);
+}
+
 // Raising names and retypes the values that it is given, so it gets a graph of its own.
 Diagnostics raise_copy(const Graph& core, const Bindings& sizes, Model source, const ConversionTarget& target) try {
   const Graph copy = rewrite(core, &Lowering::copy, types_with(core.inputs, sizes));
   source.graph.outputs = copy.outputs;
-  return target.format->writing.raise(copy, source, target.options).diagnostics;
+  const Model raised = target.format->writing.raise(copy, source, target.options);
+  return concat(raised.diagnostics, blockers_on_runtime(target, raised));
 } catch (const Error& error) {
   return error.diagnostics;
 }
@@ -33,7 +38,8 @@ Diagnostics raise_copy(const Graph& core, const Bindings& sizes, Model source, c
 Diagnostics blockers_for(const ConversionTarget& target, const Model& model, const Translation& lowered) {
   const Graph core = convertible_part(lowered.graph);
   const bool is_copied = target.format->name == model.format && target.options.opset == 0;
-  if (is_copied || core.outputs.empty()) return {};
+  if (is_copied) return blockers_on_runtime(target, model);
+  if (core.outputs.empty()) return {};
 
   Diagnostics blockers = raise_copy(core, {}, model, target);
   if (!std::ranges::contains(blockers, code::needs_shape, &Diagnostic::code)) return blockers;

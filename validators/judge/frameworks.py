@@ -63,6 +63,20 @@ def run_paddle(model: Path, inputs: Arrays) -> Arrays:
     return {name: predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()}
 
 
+def run_litert(model: Path, inputs: Arrays) -> Arrays:
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(str(model))
+    ports = interpreter.get_input_details()
+    for port, array in zip(ports, inputs.values(), strict=True):
+        interpreter.resize_tensor_input(port["index"], array.shape)
+    interpreter.allocate_tensors()
+    for port, array in zip(ports, inputs.values(), strict=True):
+        interpreter.set_tensor(port["index"], array)
+    interpreter.invoke()
+    return {port["name"]: interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()}
+
+
 def as_stored(output: Any) -> NDArray[Any]:
     array = np.asarray(output)
     return array.astype(str) if array.dtype.kind == "O" else array
@@ -70,7 +84,8 @@ def as_stored(output: Any) -> NDArray[Any]:
 
 def main(framework: str, model: Path, folder: Path) -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    run = {"onnxruntime": run_onnxruntime, "nnabla": run_nnabla, "paddle": run_paddle}[framework]
+    runs = {"ai_edge_litert": run_litert, "onnxruntime": run_onnxruntime, "nnabla": run_nnabla, "paddle": run_paddle}
+    run = runs[framework]
     try:
         (folder / "version").write_text(importlib.import_module(framework).__version__)
         for k in range(len(list(folder.glob("*.npz")))):

@@ -19,13 +19,6 @@ const Tensor& constant_contents(const Value& value, const std::string& attribute
 
 }  // namespace
 
-Texts words_of(const std::string& text) {
-  Texts words;
-  for (const auto word : std::views::split(text, ' '))
-    if (!word.empty()) words.emplace_back(word.begin(), word.end());
-  return words;
-}
-
 Value Argument::list(DType dtype) const {
   op.ignore({attribute});
   for (const std::string& slot : concat({attribute}, slots)) {

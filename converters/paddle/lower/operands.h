@@ -4,10 +4,9 @@
 #include <cmath>
 
 #include "graph/build/lowering.h"
+#include "formats/io/words.h"
 
 namespace nncv::paddle {
-
-Texts words_of(const std::string& text);
 
 /// An operand that is a list or one number. A tensor overrides the attribute, which is then a placeholder: first that
 /// in the slot of the attribute's own name, then those in `slots`, in order. A slot may hold a tensor for each element.

@@ -1,6 +1,6 @@
 #include "converters/paddle/raise/layouts.h"
 
-#include "converters/paddle/lower/operands.h"
+#include "formats/io/words.h"
 
 namespace nncv::paddle {
 namespace {

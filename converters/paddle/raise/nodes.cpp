@@ -51,17 +51,6 @@ Values apply_rule(Raiser& op) {
 
 bool is_known(const Value& value) { return !value || value.known() != nullptr; }
 
-// Weights are rearranged now, not each time that the model runs.
-void fold(const Node& node) {
-  if (!node.subgraphs.empty() || !std::ranges::all_of(node.inputs, is_known) || node.outputs.size() != 1) return;
-  int64_t count = 0;
-  for (const Value& input : node.reads()) count += input.known()->count();
-  const Value& result = node.outputs[0];
-  if (is_known(result) || !result.type().is_fixed() || product(result.extents()) > count) return;
-  const Data inputs = mapped(node.inputs, [](const Value& input) { return input ? Datum(*input.known()) : Datum(); });
-  result.set_known(reference::interpret(node, inputs)[0].tensor());
-}
-
 // The one number that a constant repeats, unless it is better kept as a weight.
 std::optional<double> repeated_element(const Value& value) {
   const Tensor& tensor = *value.known();
@@ -117,7 +106,7 @@ void check_type(const Value& value) {
 }
 
 Nodes raise_node(const Node& node) {
-  if (!node.outputs.empty() && std::ranges::all_of(node.outputs, is_known)) return {};
+  if (is_settled(node)) return {};
   for (const Value& value : concat(node.inputs, node.outputs))
     if (value) check_type(value);
   Builder builder(reference::evaluate);
@@ -125,12 +114,12 @@ Nodes raise_node(const Node& node) {
   Values results = apply_rule(op);
 
   Nodes nodes;
-  for (const Node& step : drop(builder.finish({}).nodes, 1)) {
+  for (const Node& step : op.take_steps()) {
     if (step.dialect != core_dialect) {
       append_with_constants(step, nodes);
       continue;
     }
-    fold(step);
+    fold_step(step);
     std::ranges::move(raise_node(step), std::back_inserter(nodes));
   }
   for (size_t k = 0; k < node.outputs.size(); ++k) {

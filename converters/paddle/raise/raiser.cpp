@@ -66,29 +66,10 @@ Node filling_node(const Value& result, double element) {
       {wide({"shape", result.extents()}), {"value", element}, {"str_value", spelled}, {"dtype", result.dtype()}});
 }
 
-// The builder learns where each size can be found from a node that gives the inputs. `raise_node` drops that node.
-Raiser::Raiser(Builder& builder, const Node& node) : Emitter(builder, node.origin), Raising(node) {
-  builder.add_typed({.dialect = {}, .op = {}, .outputs = node.reads()});
-}
-
-bool Raiser::has_more_outputs() const {
-  return std::ranges::any_of(drop(node().outputs, 1), [](const Value& value) { return static_cast<bool>(value); });
-}
-
-Values Raiser::results() const {
-  return mapped(node().outputs, [](const Value& value) { return value ? Value("", value.type()) : Value(); });
-}
-
 Value Raiser::write(const std::string& op, const Fillings& inputs, const Settings& settings, const Type& type) {
   Value result("", type.dtype == DType::undefined ? output().type() : type);
   write(make_node(op, inputs, {result}, settings));
   return result;
-}
-
-void Raiser::write(Node node) { builder().add_typed(std::move(node)); }
-
-void Raiser::require(bool condition, std::string_view what) const {
-  nncv::require(condition, fmt::format("there is no {} {}", node().op, what));
 }
 
 RaiserRule::RaiserRule(std::string name, const std::function<Value(Raiser&)>& first)

@@ -3,8 +3,7 @@
 
 #include <ranges>
 
-#include "converters/raising.h"
-#include "graph/build/emitter.h"
+#include "converters/speller.h"
 
 namespace nncv::paddle {
 
@@ -38,23 +37,13 @@ Node make_node(const std::string& op, const Fillings& inputs, const Fillings& ou
 /// A `fill_constant` that gives this value, whose shape is fixed.
 Node filling_node(const Value& result, double element);
 
-/// What a rule sees of its core node. It writes Paddle's ops, and around them may emit simpler core ops, which are
-/// raised in turn.
-class Raiser : public Emitter, public Raising {
+/// What a rule sees of its core node.
+class Raiser : public Speller {
  public:
-  Raiser(Builder& builder, const Node& node);
-
-  /// Whether an output after the first is there.
-  [[nodiscard]] bool has_more_outputs() const;
-  /// New values with the types of the node's outputs.
-  [[nodiscard]] Values results() const;
+  using Speller::Speller, Speller::write;
 
   /// Adds an op with one result, of the type of the node's own unless another is given.
   Value write(const std::string& op, const Fillings& inputs, const Settings& settings = {}, const Type& type = {});
-  void write(Node node);
-
-  /// Declines the node unless the condition holds. `what` completes "there is no Conv ...".
-  void require(bool condition, std::string_view what) const;
 };
 
 /// Whether a tensor can be empty although none of the model's inputs is.

@@ -1,0 +1,68 @@
+// Finds the smaller type that a float weight was stored in, whatever has rearranged it since.
+#include "converters/tflite/raise/stages.h"
+
+namespace nncv::tflite {
+namespace {
+
+/// The smallest step of which each value is a multiple that a signed byte holds. 0 if all are.
+std::optional<double> step_of(const Reals& values) {
+  constexpr double rounding_error = 1e-4;
+  const double largest = std::abs(std::ranges::max(values, {}, [](double value) { return std::abs(value); }));
+  if (largest == 0) return 0;
+  for (int top = INT8_MAX; top > 0; --top) {
+    const double step = largest / top;
+    if (std::ranges::all_of(values, [&](double value) { return std::abs((value / step) - std::round(value / step)) < rounding_error; })) return step;
+  }
+  return std::nullopt;
+}
+
+std::optional<Node> decoding_of(const Value& weight, int64_t axis, WeightStorage storage) {
+  const Value decoded("", weight.type());
+  if (const auto bytes = storage.has_bytes ? levels_of(weight, axis) : std::nullopt)
+    return make_node("DEQUANTIZE", {bytes->levels}, {decoded}, bytes->how.as_attributes(Quantization::Side::input, 0));
+  if (!storage.has_halves) return std::nullopt;
+  const Tensor halves = weight.known()->cast(DType::float16);
+  if (halves.cast(DType::float32) != *weight.known()) return std::nullopt;
+  return make_node("DEQUANTIZE", {Value::weight(weight.name(), halves)}, {decoded});
+}
+
+}  // namespace
+
+std::optional<StoredLevels> levels_of(const Value& weight, int64_t axis) {
+  if (!weight.is_weight() || weight.dtype() != DType::float32 || weight.known()->count() == 0) return std::nullopt;
+  Reals values = weight.known()->reals();
+  const int64_t run = strides_of(weight.extents())[axis];
+  const auto common_step = step_of(values);
+  std::vector<Reals> channels(common_step ? 1 : weight.extents()[axis]);
+  const auto channel_at = [&](size_t k) { return k / run % channels.size(); };
+  for (size_t k = 0; k < values.size() && !common_step; ++k) channels[channel_at(k)].push_back(values[k]);
+  Reals steps;
+  for (const Reals& channel : channels) {
+    const auto step = common_step ? common_step : step_of(channel);
+    if (!step) return std::nullopt;
+    steps.push_back(static_cast<float>(*step));
+  }
+  // A channel of zeros still needs a step, and its bias is best served by the finest.
+  const double finest = std::ranges::min(mapped(steps, [](double step) { return step > 0 ? step : 1; }));
+  std::ranges::replace(steps, 0, finest);
+  for (size_t k = 0; k < values.size(); ++k) values[k] = std::round(values[k] / steps[channel_at(k)]);
+  return StoredLevels{Value::weight(weight.name(), Tensor::of(DType::int8, weight.extents(), values)), {steps, Ints(steps.size(), 0), common_step ? 0 : axis}};
+}
+
+void shrink_weights(Graph& graph, WeightStorage storage) {
+  ValueMap<Value> decoded;
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    for (Value& input : node.inputs) {
+      if (!input.is_weight() || input.dtype() != DType::float32 || input.known()->count() <= Value::small) continue;
+      const auto [entry, is_new] = decoded.try_emplace(input, input);
+      if (auto decoding = is_new ? decoding_of(input, node.op == "DEPTHWISE_CONV_2D" ? 3 : 0, storage) : std::nullopt) {
+        decoding->origin = node.origin;
+        entry->second = graph.nodes.emplace_back(*decoding).outputs[0];
+      }
+      input = entry->second;
+    }
+    graph.nodes.push_back(std::move(node));
+  }
+}
+
+}  // namespace nncv::tflite

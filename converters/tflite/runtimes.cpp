@@ -1,0 +1,104 @@
+#include "converters/tflite/runtimes.h"
+#include "converters/declarations.h"
+#include "converters/lower.h"
+#include "formats/io/words.h"
+#include "graph/walk.h"
+
+namespace nncv::tflite {
+namespace {
+
+/// What a node's inputs and outputs are, with their shapes inferred.
+struct Use : AttributeReader {
+  const Node& node;
+  std::vector<Type> inputs, outputs;
+
+  [[nodiscard]] bool any(const std::function<bool(const Type&)>& test) const { return std::ranges::any_of(concat(inputs, outputs), test); }
+  [[nodiscard]] DType dtype(size_t k) const { return k < inputs.size() ? inputs[k].dtype : DType::undefined; }
+  [[nodiscard]] int64_t rank(size_t k) const { return k < inputs.size() ? std::ssize(inputs[k].shape.value_or(Shape())) : 0; }
+};
+
+struct Limit {
+  /// Empty for all.
+  std::string_view ops;
+  bool (*is_broken)(const Use&);
+  /// Completes "it has no CONV_2D ...".
+  std::string_view what;
+};
+
+struct Runtime {
+  std::string_view name, title, ops;
+  std::vector<Limit> limits;
+};
+
+template <DType... dtypes>
+bool takes_none_of(const Use& use) { return ((use.dtype(0) != dtypes) && ...); }
+
+Runtime micro() {
+  using enum DType;
+  return {"micro", "TFLite Micro",
+          "ABS ADD ADD_N ARG_MAX ARG_MIN ASSIGN_VARIABLE AVERAGE_POOL_2D BATCH_MATMUL BATCH_TO_SPACE_ND BROADCAST_ARGS "
+          "BROADCAST_TO CALL_ONCE CAST CEIL CONCATENATION CONV_2D COS CUMSUM DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE "
+          "DIV DYNAMIC_UPDATE_SLICE ELU EMBEDDING_LOOKUP EQUAL EXP EXPAND_DIMS FILL FLOOR FLOOR_DIV FLOOR_MOD "
+          "FULLY_CONNECTED GATHER GATHER_ND GREATER GREATER_EQUAL HARD_SWISH IF L2_NORMALIZATION L2_POOL_2D LEAKY_RELU "
+          "LESS LESS_EQUAL LOG LOGICAL_AND LOGICAL_NOT LOGICAL_OR LOGISTIC LOG_SOFTMAX MAXIMUM MAX_POOL_2D MEAN MINIMUM "
+          "MIRROR_PAD MUL NEG NOT_EQUAL PACK PAD PADV2 PRELU QUANTIZE READ_VARIABLE REDUCE_ALL REDUCE_MAX REDUCE_MIN "
+          "RELU RELU6 RESHAPE RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR REVERSE_V2 ROUND RSQRT SELECT_V2 SHAPE SIN SLICE "
+          "SOFTMAX SPACE_TO_BATCH_ND SPACE_TO_DEPTH SPLIT SPLIT_V SQRT SQUARE SQUARED_DIFFERENCE SQUEEZE STRIDED_SLICE "
+          "SUB SUM SVDF TANH TFLite_Detection_PostProcess TRANSPOSE TRANSPOSE_CONV UNIDIRECTIONAL_SEQUENCE_LSTM UNPACK "
+          "VAR_HANDLE WHILE ZEROS_LIKE",
+          {
+              {"BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED SVDF UNIDIRECTIONAL_SEQUENCE_LSTM",
+               [](const Use& use) { return is_float(use.dtype(0)) && is_integer(use.dtype(2 - (use.node.op.ends_with("LSTM") ? 0 : 1))); }, "of floats with integer weights"},
+              {"", [](const Use& use) { return use.any([](const Type& type) { return is_float(type.dtype) && type.dtype != float32; }); }, "for floats other than float32"},
+          }};
+}
+
+Runtime gpu_delegate() {
+  using enum DType;
+  return {"gpu", "LiteRT's GPU delegate",
+          "ABS ADD ADD_N AVERAGE_POOL_2D BATCH_MATMUL CAST CONCATENATION CONV_2D COS CUMSUM Convolution2DTransposeBias "
+          "DENSIFY DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE DIV ELU EQUAL EXP FLOOR FLOOR_DIV FLOOR_MOD "
+          "FULLY_CONNECTED GATHER GELU GREATER GREATER_EQUAL HARD_SWISH LEAKY_RELU LESS LESS_EQUAL LOG LOGICAL_AND "
+          "LOGISTIC LSTM MAXIMUM MAX_POOL_2D MEAN MINIMUM MIRROR_PAD MUL NEG NOT_EQUAL ONE_HOT PACK PAD PADV2 POW PRELU "
+          "QUANTIZE REDUCE_MAX REDUCE_MIN REDUCE_PROD RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 RESHAPE RESIZE_BILINEAR "
+          "RESIZE_NEAREST_NEIGHBOR RSQRT SELECT SELECT_V2 SIGN SIN SLICE SOFTMAX SPACE_TO_DEPTH SPLIT SPLIT_V SQRT SQUARE "
+          "SQUARED_DIFFERENCE STRIDED_SLICE SUB SUM TANH TILE TRANSPOSE TRANSPOSE_CONV UNPACK",
+          {
+              {"", [](const Use& use) { return use.any([](const Type& type) { return type.shape && type.shape->size() > 4; }); }, "with more than 4 axes"},
+              {"", [](const Use& use) { return use.any([](const Type& type) { return type.dtype == int64 || type.dtype == float64 || type.dtype == string; }); }, "for this type"},
+              {"GATHER", [](const Use& use) { return use.rank(1) != 1; }, "but with a list of indices"},
+              {"MIRROR_PAD", [](const Use& use) { return use.text("mode") != "REFLECT"; }, "that repeats the edge"},
+              {"SOFTMAX", [](const Use& use) { return use.real("beta", 0) != 1; }, "with a beta"},
+              {"STRIDED_SLICE", [](const Use& use) { return use.has("ellipsis_mask") || use.has("new_axis_mask") || use.has("shrink_axis_mask"); }, "that adds or drops axes"},
+          }};
+}
+
+std::optional<std::string> objection(const Runtime& runtime, const Use& use) {
+  const auto lists_it = [&](std::string_view ops) { return std::ranges::contains(words_of(ops), use.node.op); };
+  if (!lists_it(runtime.ops)) return "";
+  for (const Limit& limit : runtime.limits)
+    if ((limit.ops.empty() || lists_it(limit.ops)) && limit.is_broken(use)) return fmt::format(" {}", limit.what);
+  const bool has_fixed_inputs = std::ranges::none_of(use.inputs, [](const Type& type) { return type.shape && !type.is_fixed(); });
+  if (has_fixed_inputs && use.any([](const Type& type) { return type.shape && !type.is_fixed(); })) return " whose shape depends on the data";
+  return std::nullopt;
+}
+
+}  // namespace
+
+Diagnostics blockers_on(std::string_view runtime_name, const Model& model) {
+  const Runtime runtime = runtime_name == "micro" ? micro() : gpu_delegate();
+  const Translation lowered = lower(model);
+  const auto types_of = [&](const Values& values) { return mapped(values, [&](const Value& value) { return value ? inferred_type(lowered, value) : Type(); }); };
+  Diagnostics blockers;
+  for (const Value& input : model.graph.inputs)
+    if (!input.type().is_fixed())
+      blockers.emplace_back(Severity::error, code::needs_shape,
+                            fmt::format("{0} has no free axes, and the input \"{1}\" is {2}; fix them with --shape {1}=SIZES", runtime.title, input.name(), input.type()));
+  for_each_node(model.graph, [&](const Node& node) {
+    if (const auto why = objection(runtime, {AttributeReader(node.attributes), node, types_of(node.inputs), types_of(node.outputs)}))
+      blockers.emplace_back(Severity::error, code::unsupported, fmt::format("{} has no {}{}", runtime.title, node.op, *why), node.origin);
+  });
+  return blockers;
+}
+
+}  // namespace nncv::tflite
