@@ -50,6 +50,7 @@ Format tflite_format() {
                    .write = without_options<tflite::write>,
                    .framework = "ai_edge_litert",
                    .has_op = [](std::string_view op, const Model&, const RaiseOptions&) { return tflite::writes_whole(op); },
+                   .holds_any_size = true,
                    .copies_whole_files = true,
                    .quantizations = {fp16, int8},
                    .holds_zero_points = true,

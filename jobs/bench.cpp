@@ -1,13 +1,12 @@
 #include "jobs/bench.h"
 
-#include <sys/resource.h>
-
 #include <chrono>
 
 #include "inputs/arrays.h"
 #include "jobs/generate.h"
 #include "jobs/prepare.h"
 #include "validators/noise.h"
+#include "runner/machine.h"
 
 namespace nncv {
 namespace {
@@ -18,11 +17,7 @@ double milliseconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
-double peak_rss_mb() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
-}
+double peak_rss_mb() { return static_cast<double>(peak_memory()) / (1 << 20); }
 
 void set_times(Latency& latency, Reals times) {
   std::ranges::sort(times);

@@ -1,5 +1,3 @@
-#include <queue>
-
 #include "reference/families.h"
 #include "reference/indexing.h"
 #include "reference/ranks.h"
@@ -21,37 +19,59 @@ struct Box {
   [[nodiscard]] float area() const { return (high[0] - low[0]) * (high[1] - low[1]); }
 };
 
-float overlap(const Box& a, const Box& b) {
-  float shared = 1;
-  for (const int axis : {0, 1})
-    shared *= std::max(std::min(a.high[axis], b.high[axis]) - std::max(a.low[axis], b.low[axis]), 0.0F);
-  return shared > 0 ? shared / (a.area() + b.area() - shared) : 0;
-}
+/// A list for each number, so that a box is held against all of them in vectors.
+class KeptBoxes {
+ public:
+  [[nodiscard]] int64_t count() const { return std::ssize(areas_); }
+
+  bool add_unless_covered(const Box& box, float most_overlap) {
+    const float area = box.area();
+    int covering = 0;
+    for (size_t k = 0; k < areas_.size(); ++k) {
+      const auto side = [&](int axis) {
+        return std::max(std::min(highs_[axis].data()[k], box.high[axis]) - std::max(lows_[axis].data()[k], box.low[axis]), 0.0F);
+      };
+      const float shared = side(0) * side(1), overlap = shared / (areas_.data()[k] + area - shared);
+      covering += (shared > 0 ? overlap : 0) > most_overlap ? 1 : 0;
+    }
+    if (covering > 0) return false;
+    for (const int axis : {0, 1}) {
+      lows_[axis].push_back(box.low[axis]);
+      highs_[axis].push_back(box.high[axis]);
+    }
+    areas_.push_back(area);
+    return true;
+  }
+
+ private:
+  std::array<std::vector<float>, 2> lows_, highs_;
+  std::vector<float> areas_;
+};
 
 void non_max_suppression(Call& call) {
   const std::vector<float> corners = call.input(0).values<float>();
   const Reals scores = call.input(1).reals();
   const int64_t classes = call.input(1).extents()[1], most = call.has_input(2) ? call.input(2).integer() : 0;
-  const double most_overlap = call.reals_or(3, 1, 0)[0], least_score = call.reals_or(4, 1, -HUGE_VAL)[0];
+  const auto most_overlap = static_cast<float>(call.reals_or(3, 1, 0)[0]);
+  const double least_score = call.reals_or(4, 1, -HUGE_VAL)[0];
   const bool is_centred = call.flag("center_point_box");
 
   Ints selected;
   int64_t list = 0;
+  std::vector<std::pair<double, int64_t>> candidates;
   for_each_lane(call.input(1).extents(), {2}, [&](Lane lane) {
     // Few of them are ever looked at, so they are not sorted. Of equal scores, the earlier box comes first.
-    std::vector<std::pair<double, int64_t>> candidates;
+    candidates.clear();
     for (int64_t k = 0; k < std::ssize(lane); ++k)
       if (scores[lane[k]] > least_score) candidates.emplace_back(scores[lane[k]], -k);
+    std::ranges::make_heap(candidates);
 
-    std::vector<Box> kept;
-    for (std::priority_queue best(std::less{}, std::move(candidates)); !best.empty() && std::ssize(kept) < most;
-         best.pop()) {
-      const int64_t k = -best.top().second;
-      const Box box(&corners[4 * ((list / classes * lane.size()) + k)], is_centred);
-      if (std::ranges::count_if(kept, [&](const Box& better) { return overlap(better, box) > most_overlap; }) > 0)
-        continue;
-      kept.push_back(box);
-      selected.insert(selected.end(), {list / classes, list % classes, k});
+    KeptBoxes kept;
+    for (; !candidates.empty() && kept.count() < most; candidates.pop_back()) {
+      std::ranges::pop_heap(candidates);
+      const int64_t k = -candidates.back().second;
+      if (kept.add_unless_covered({&corners[4 * ((list / classes * lane.size()) + k)], is_centred}, most_overlap))
+        selected.insert(selected.end(), {list / classes, list % classes, k});
     }
     ++list;
   });

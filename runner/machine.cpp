@@ -67,6 +67,8 @@ int64_t memory_in_use() {
   return (own("RssAnon:") + own("VmSwap:")) * kibibyte;
 }
 
+int64_t peak_memory() { return figure("/proc/self/status", "VmHWM:").value_or(0) * kibibyte; }
+
 int64_t memory_available(const Path& root) {
   const Path table = root / "proc/meminfo";
   const auto free = figure(table.c_str(), "MemAvailable:");

@@ -8,6 +8,9 @@ namespace nncv {
 /// The bytes that this process holds, apart from mapped files. A signal handler may call this.
 int64_t memory_in_use();
 
+/// The most that it has held, with those. Unlike `getrusage`, this leaves out the process that started it.
+int64_t peak_memory();
+
 /// The bytes that the machine, and each control group around this process, can still give.
 int64_t memory_available(const std::filesystem::path& root = "/");
 

@@ -31,6 +31,7 @@ class Resources {
       if (node.op == "ASSIGN_VARIABLE" && node.inputs.size() == 2) {
         if (ends_.contains(name)) ends_.at(name).set_name("");
         node.inputs = {node.inputs[1]};
+        node.attributes.clear();
         contents_[name] = node.outputs = {ends_[name] = Value(next_name(name), {})};
       } else if (contents_.contains(name) && (node.op == "READ_VARIABLE" || node.op == "HASHTABLE_FIND" || node.op == "HASHTABLE_SIZE")) {
         node.inputs = concat(contents_.at(name), drop(node.inputs, 1));

@@ -23,15 +23,24 @@ class Direction {
     if (op_.optional_input(4)) scanned.push_back(op_.unsqueeze(op_.binary("Less", op_.unsqueeze(op_.range(x.dim(0)), {1}), op_.cast(op_.input(4), DType::int64)), {2}));
     if (x.dim(0) == 1) {
       const Values results = step(op_, concat(states, mapped(scanned, [&](const Value& all) { return op_.squeeze(all, {0}); })));
-      return concat({op_.unsqueeze(results.back(), {0})}, first(results, std::ssize(states)));
+      return concat({op_.unsqueeze(results.back(), {0})}, last_states(results));
     }
     const Attributes attributes = {{"num_scan_inputs", scanned.size()}, {"scan_input_directions", Ints(scanned.size(), is_backwards ? 1 : 0)}, {"scan_output_directions", Ints{is_backwards ? 1 : 0}}};
     const Values results = op_.emit_many(std::ssize(states) + 1, "Scan", concat(states, scanned), attributes, {op_.body("body", std::bind_front(&Direction::step, this))});
-    return concat({results.back()}, first(results, std::ssize(states)));
+    return concat({results.back()}, last_states(results));
   }
 
  private:
   Value own(int64_t k) { return op_.pick(op_.input(k), 0, index_); }
+
+  // Those of a sample with no steps are zeros.
+  Values last_states(Values results) {
+    results.pop_back();
+    const Dim steps = op_.input(0).dim(0);
+    if (!op_.optional_input(4) && !steps.may_be_zero()) return results;
+    const Value lengths = op_.optional_input(4) ? op_.unsqueeze(op_.input(4), {1}) : op_.number(steps);
+    return mapped(results, [&](const Value& state) { return op_.where(op_.binary("Greater", lengths, 0.0), state, 0.0); });
+  }
 
   Value biased(Emitter& op, const Value& sum, int64_t half) const { return biases_.empty() ? sum : op.add(sum, biases_[half]); }
 

@@ -18,6 +18,30 @@ std::optional<Quantization> fixed_result(const Node& node) {
   return node.op == "TANH" ? std::optional(Quantization{{1.0 / 128}, {0}}) : std::nullopt;
 }
 
+// Kernels round halves away from zero, and core to the even neighbour. Only steps like these make halves common.
+bool is_power_of_two(const Quantization& how) {
+  int exponent = 0;
+  return std::frexp(how.scales[0], &exponent) == 0.5;
+}
+
+bool computes_in_integers(const Node& node) {
+  return node.op != "QUANTIZE" && !only_moves(node) && find_attribute(node.attributes, "output0_scale") != nullptr;
+}
+
+/// Has ROUND settle the halves before a QUANTIZE of floats, unless the integer ops after it round their own way anyhow.
+void round_to_even(Graph& graph) {
+  const bool has_integer_ops = std::ranges::any_of(graph.nodes, computes_in_integers);
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    const auto how = node.op == "QUANTIZE" && is_float(node.inputs[0].dtype()) ? Quantization::of(AttributeReader(node.attributes), output, 0) : std::nullopt;
+    for (const std::string& op : how && (!has_integer_ops || is_power_of_two(*how)) ? Texts{"DIV", "ROUND", "MUL"} : Texts()) {
+      const Value x = std::exchange(node.inputs[0], Value("", node.inputs[0].type()));
+      graph.nodes.push_back(make_node(op, op == "ROUND" ? Values{x} : Values{x, scalar(DType::float32, how->scales[0])}, {node.inputs[0]}));
+      graph.nodes.back().origin = node.origin;
+    }
+    graph.nodes.push_back(std::move(node));
+  }
+}
+
 class IntegerOps {
  public:
   explicit IntegerOps(const Graph& graph) : uses_(graph) {
@@ -51,13 +75,19 @@ class IntegerOps {
       operands.push_back(put(node, k, levels_.at(operand)));
     }
     if (operands.empty()) return false;
-    if (node.op == "QUANTIZE") {
-      if (Quantization::of(AttributeReader(node.attributes), output, 0) == operands[0] && node.outputs[0].dtype() == DType::int8) node = make_node(alias, node.inputs, node.outputs);
+    const bool requantizes = node.op == "QUANTIZE";
+    auto result = only_moves(node) ? operands[0] : fate_of(node.outputs[0]);
+    if (requantizes) result = Quantization::of(AttributeReader(node.attributes), output, 0);
+    if (requantizes && result == operands[0] && node.outputs[0].dtype() == DType::int8) {
+      nodes.push_back(make_node(alias, node.inputs, node.outputs));
+      return true;
+    }
+    if (!result || (!only_moves(node) && !fixed_result(node) && is_power_of_two(*result) && is_power_of_two(operands[0]))) return false;
+    if (requantizes) {
       nodes.push_back(node);
       return true;
     }
-    const auto result = only_moves(node) ? operands[0] : fate_of(node.outputs[0]);
-    if (!result || !(weight == 1 ? quantize_layer(node, operands[0]) : has_kernel(node, operands, *result))) return false;
+    if (!(weight == 1 ? quantize_layer(node, operands[0]) : has_kernel(node, operands, *result))) return false;
     give(node, *result);
     return true;
   }
@@ -112,6 +142,7 @@ class IntegerOps {
 void compute_in_integers(Graph& graph) {
   graph.nodes = IntegerOps(graph).nodes;
   drop_aliases(graph);
+  round_to_even(graph);
 }
 
 }  // namespace nncv::tflite

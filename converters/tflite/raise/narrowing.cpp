@@ -27,21 +27,33 @@ class Narrowing {
     return to;
   }
 
-  // Other arithmetic could overflow. But there is no other way to divide.
-  [[nodiscard]] static bool stays_in_range(const Node& node) {
-    return node.outputs[0].elements() || !is_among(node.op, {"ADD", "CUMSUM", "MEAN", "MUL", "NEG", "REDUCE_PROD", "SUB", "SUM"});
+  static bool has_known_sizes(const Value& value) {
+    const auto elements = value.elements();
+    return elements && std::ranges::none_of(*elements, &Dim::depends_on_data);
+  }
+
+  [[nodiscard]] bool is_positional(const Value& value) const {
+    if (!value || value.is_weight()) return !is_wide(value) || fits(value);
+    return positional_.contains(value) || has_known_sizes(value) || (!is_float(value.dtype()) && bits_of(value.dtype()) < 32);
+  }
+
+  // Other arithmetic could overflow.
+  static bool stays_in_range(const Node& node) {
+    return has_known_sizes(node.outputs[0]) || !is_among(node.op, {"ADD", "CUMSUM", "MEAN", "MUL", "NEG", "REDUCE_PROD", "SUB", "SUM"});
   }
 
   void take(Node node) {
+    const bool takes_positions = node.subgraphs.empty() && std::ranges::all_of(node.inputs, std::bind_front(&Narrowing::is_positional, this));
+    if (takes_positions || is_among(node.op, {"ARG_MAX", "ARG_MIN", "SHAPE", "WHERE"})) positional_.insert(node.outputs.begin(), node.outputs.end());
+    if (node.op == "TOPK_V2") positional_.insert(node.outputs[1]);
+    if (node.op == "CAST") return take_cast(std::move(node));
+
     const Values data = node.inputs | std::views::filter(is_wide) | std::ranges::to<Values>();
     const auto has_twin = [&](const Value& value) { return twins_.contains(value) || fits(value); };
-    const auto is_of_sizes = [&](const Value& value) { return has_twin(value) || of_sizes_.contains(value) || value.elements(); };
-    const bool follows_from_sizes = node.subgraphs.empty() && !data.empty() && std::ranges::all_of(data, is_of_sizes);
-    if (node.op == "WHERE" || follows_from_sizes) of_sizes_.insert(node.outputs.begin(), node.outputs.end());
-    if (node.op == "CAST") return take_cast(std::move(node));
-    if (node.op == "DIV" && !data.empty() && !follows_from_sizes)
+    const bool is_exact = node.subgraphs.empty() && std::ranges::all_of(data, has_twin) && stays_in_range(node);
+    if (data.empty() || (!is_exact && node.op != "DIV")) return nodes_.push_back(std::move(node));
+    if (!is_exact && !takes_positions)
       throw Error({{Severity::error, code::unsupported, "TFLite cannot hold it: there is no Div for int64, but for sizes and positions", node.origin}});
-    if (!follows_from_sizes || (node.op != "DIV" && !(std::ranges::all_of(data, has_twin) && stays_in_range(node)))) return nodes_.push_back(std::move(node));
 
     const Values wide_outputs = node.outputs;
     for (Value& input : node.inputs)
@@ -58,14 +70,14 @@ class Narrowing {
     if (twins_.contains(x)) x = twins_.at(x);
     if (x.dtype() == cast.outputs[0].dtype()) cast.op = alias;
     if (is_wide(cast.outputs[0]) && x.dtype() == DType::int32) twins_[cast.outputs[0]] = x;
-    if (is_wide(cast.outputs[0]) && bits_of(x.dtype()) < 32 && !is_float(x.dtype())) of_sizes_.insert(cast.outputs[0]);
     nodes_.push_back(std::move(cast));
   }
 
   std::vector<Node>& nodes_;
   /// The same numbers in int32.
   ValueMap<Value> twins_;
-  ValueSet of_sizes_;
+  /// What follows from sizes, positions and small numbers alone.
+  ValueSet positional_;
 };
 
 }  // namespace

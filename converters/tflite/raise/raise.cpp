@@ -37,6 +37,7 @@ Graph raise_graph(const Graph& core, WeightStorage storage) {
   fuse_layers(graph);
   compute_in_integers(graph);
   shrink_weights(graph, storage);
+  settle_reshapes(graph);
   separate_tensors(graph, ports);
   pass_captures(graph);
   for (Node& node : graph.nodes) node.version = version_of(node);

@@ -36,11 +36,15 @@ Values apply_rule(Raiser& op) {
   const DType dtype = op.input(first_datum).dtype();
   op.require(node.op == "Concat" || (!is_always_empty(op.input(first_datum)) && !is_always_empty(op.output())), "of an empty tensor");
   if (std::ranges::contains(rule.types, dtype)) return rule.apply(op);
-  op.require(!is_float(dtype) && bits_of(dtype) < 32 && std::ranges::contains(rule.types, DType::int32), fmt::format("for {}", dtype));
+  const DType wide = is_float(dtype) ? DType::float32 : DType::int32;
+  op.require(bits_of(dtype) < 32 && std::ranges::contains(rule.types, wide), fmt::format("for {}", dtype));
   Values inputs = node.inputs;
   for (Value& input : inputs | std::views::drop(first_datum) | std::views::take(node.op == "Compress" ? 1 : inputs.size()))
-    if (input && input.dtype() == dtype) input = op.as_int32(input);
+    if (input && input.dtype() == dtype) input = op.cast(input, wide);
   Values outputs = op.emit_many(std::ssize(node.outputs), node.op, inputs, node.attributes);
+  // The extreme of no elements is the end of the narrow type.
+  if (is_integer(dtype) && (node.op == "ReduceMax" || node.op == "ReduceMin") && product(op.input(0).shape()).may_be_zero())
+    outputs[0] = op.clip(outputs[0], lowest_of(dtype), highest_of(dtype));
   for (const auto [result, own] : std::views::zip(outputs, node.outputs))
     if (own) result = op.cast(result, own.dtype());
   return outputs;

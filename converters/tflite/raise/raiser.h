@@ -38,7 +38,7 @@ struct RaiserRule {
   RaiserRule(std::string name, Types taken, const std::function<Value(Raiser&)>& first);
 
   std::string op;
-  /// Those that its kernels take as data, or none for any. Smaller integers are computed as int32 if that is among them.
+  /// Those that its kernels take as data, or none for any. Smaller types are widened to one of them.
   Types types;
   std::function<Values(Raiser&)> apply;
 };

@@ -25,6 +25,8 @@ void fuse_layers(Graph& graph);
 /// Makes integer ops of those that lie between quantizing pairs.
 void compute_in_integers(Graph& graph);
 void shrink_weights(Graph& graph, WeightStorage storage);
+/// Joins reshapes, and keeps LiteRT from writing into a tensor that is still needed.
+void settle_reshapes(Graph& graph);
 /// Gives each output a tensor of its own, with the name and type of one of `ports`, and each tensor one quantization.
 void separate_tensors(Graph& graph, const Values& ports);
 /// Hands to each subgraph all that it reads.

@@ -10,6 +10,14 @@ Node copying(const Value& from, const Value& to) {
   return from.type().is_fixed() ? make_node("RESHAPE", {from, int32_list(from.extents())}, {to}) : make_node("CAST", {from}, {to});
 }
 
+bool works_in_place(const Node* node) { return node != nullptr && is_among(node->op, {"ADD", "DIV", "MUL", "SOFTMAX", "SUB"}); }
+
+// LiteRT has a reshape share its input's memory, and an op write over an input that nothing else reads. To tell that, it
+// looks at the first and the last tensor in that memory, but at none between them.
+bool lets_its_input_be_overwritten(const Node& node, const Uses& uses) {
+  return node.op == "RESHAPE" && uses.count(node.inputs[0]) > 1 && works_in_place(uses.writer(node.inputs[0])) && works_in_place(uses.only_reader(node.outputs[0]));
+}
+
 Values unnamed_like(const Values& values) {
   return mapped(values, [](const Value& value) { return Value("", value.type()); });
 }
@@ -34,6 +42,28 @@ void drop_aliases(Graph& graph) {
     if (source.name().empty() && !source.is_weight()) source.set_name(own.name());
   substitute(graph, sources);
   prune(graph);
+}
+
+void settle_reshapes(Graph& graph) {
+  ValueMap<Value> origins;
+  for (Node& node : graph.nodes) {
+    if (node.op != "RESHAPE") continue;
+    if (origins.contains(node.inputs[0])) node.inputs[0] = origins.at(node.inputs[0]);
+    origins[node.outputs[0]] = node.inputs[0];
+    if (node.inputs[0].type().is_fixed() && node.inputs[0].type() == node.outputs[0].type()) node = make_node(alias, {node.inputs[0]}, node.outputs);
+  }
+  drop_aliases(graph);
+
+  const Uses uses(graph);
+  std::vector<Node> nodes;
+  for (const Node& node : graph.nodes) {
+    nodes.push_back(node);
+    if (!lets_its_input_be_overwritten(node, uses)) continue;
+    const Value shared = nodes.back().outputs[0] = Value("", node.outputs[0].type());
+    nodes.push_back(make_node(shared.has_shape() && shared.rank() > 0 ? "CONCATENATION" : "CAST", {shared}, node.outputs, node.attributes));
+    nodes.back().origin = node.origin;
+  }
+  graph.nodes = std::move(nodes);
 }
 
 void separate_tensors(Graph& graph, const Values& ports) {

@@ -51,10 +51,23 @@ Value filter_of(Raiser& op, const Ints& order) {
 
 Value bias_of(const Raiser& op) { return op.input(2) ? op.input(2) : constant(Tensor(DType::float32, {op.output().dim(1).value()})); }
 
+Value convolved_by_groups(Raiser& op, int64_t groups) {
+  Attributes single = op.node().attributes;
+  set_attribute(single, {"group", 1});
+  return op.concat(mapped(iota(0, groups), [&](int64_t k) {
+    const auto part = [&](const Value& x, int64_t axis) {
+      const Dim size = floor_div(x.dim(axis), groups);
+      return op.slice(x, axis, k * size, (k + 1) * size);
+    };
+    return op.emit("Conv", {part(op.input(0), 1), part(op.input(1), 0), part(bias_of(op), 0)}, single);
+  }), 1);
+}
+
 Value convolved(Raiser& op) {
   const ops::Window window(op);
   const int64_t groups = op.integer("group");
-  op.require(window.rank() < 3 || (window.rank() == 3 && groups == 1), "over so many axes");
+  op.require(window.rank() <= 3, "over so many axes");
+  if (window.rank() == 3 && groups > 1) return convolved_by_groups(op, groups);
   Value x = op.input(0);
   const auto padding = own_padding(op, window);
   if (!padding) x = op.emit("Pad", {x, constant(concat(concat({0, 0}, window.pads_before()), concat({0, 0}, window.pads_after())))});

@@ -49,7 +49,9 @@ struct RunningSums {
 template <class T, class Total>
 void sum_along(const RunningSums<T>& lanes) {
   const auto sum = [lanes](auto count) {
-    std::array<Total, Lanes::block> totals{};
+    std::array<Total, Lanes::block> storage{};
+    // A checked index would keep the loops from being vectorized.
+    Total* __restrict totals = storage.data();
     for (int64_t place = 0; place < lanes.length; ++place) {
       const T* __restrict from = lanes.x + (place * lanes.step);
       T* __restrict to = lanes.y + (place * lanes.step);
