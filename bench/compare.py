@@ -17,6 +17,7 @@ from sharing import compare_sharing
 from simplifying import EXPORTS, compare_simplifying
 from single_ops import compare_single_ops
 from streams import compare_streams
+from to_tflite import compare_tflite
 from whole_commands import DETECTOR, compare_conversion, compare_whole_runs
 
 
@@ -28,7 +29,7 @@ def main() -> None:
         "--only",
         default="",
         metavar="REGEX",
-        help="of a model's name, or run, streams, quantized, quantizing, convert, simplify, sharing or records",
+        help="of a model's name, or run, streams, quantized, quantizing, convert, tflite, simplify, sharing or records",
     )
     parser.add_argument("--scaling", action="store_true", help="time long chains of nodes, and nothing else")
     parser.add_argument("--ops", action="store_true", help="time single ops, and nothing else; --only picks among them")
@@ -59,6 +60,8 @@ def main() -> None:
             print(f"{name} is left out. ../shared/tools/make_speed_models.py {options.models} makes its models.\n")
     if wanted("convert") and DETECTOR.exists():
         compare_conversion(options.nncv, options.models)
+    if wanted("tflite") and models.PUBLISHED.exists():
+        compare_tflite(options.nncv, options.threads, options.rounds)
     if wanted("simplify") and EXPORTS.exists():
         compare_simplifying(options.nncv, options.models)
     if wanted("sharing"):

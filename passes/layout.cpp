@@ -7,6 +7,7 @@
 #include "graph/ops/properties.h"
 #include "passes/fuse/matcher.h"
 #include "passes/simplify/rules.h"
+#include "graph/ops/slicing.h"
 
 namespace nncv {
 namespace {
@@ -29,6 +30,7 @@ struct Axial {
 std::optional<Axial> axial(const Node& node) {
   static constexpr auto rows = std::to_array<Axial>({{"Concat"},
                                                      {"DequantizeLinear"},
+{"Gather"},
                                                      {"LogSoftmax"},
                                                      {"Pad", 3},
                                                      {"QuantizeLinear"},
@@ -65,9 +67,8 @@ bool works_in_any_order(const Node& node) {
   const int64_t rank = (drops_axes(node) ? node.inputs : node.outputs)[0].rank();
   if (rank < 2) return false;
   if (how && how->list && node.input(*how->list) && node.input(*how->list).known() == nullptr) return false;
-  if (AttributeReader(node.attributes).integer("block_size", 0) != 0 ||
-      (node.op == "Pad" && node.inputs[1].known() == nullptr))
-    return false;
+  if (AttributeReader(node.attributes).integer("block_size", 0) != 0) return false;
+  if (node.op == "Gather" && node.inputs[1].rank() != 1) return false;
   const Values inputs = laid_out_inputs(node);
   const auto fits = [&](const Value& input) { return input.is_weight() || input.rank() == rank; };
   return !inputs.empty() && std::ranges::all_of(inputs, fits);
@@ -110,7 +111,8 @@ class Savings {
   }
 
  private:
-  [[nodiscard]] bool is_inside(const Node* reader) const { return members_.contains(reader); }
+  static bool only_measures(const Node* reader) { return reader != nullptr && reader->op == "Shape"; }
+  [[nodiscard]] bool is_inside(const Node* reader) const { return members_.contains(reader) || only_measures(reader); }
 
   void count_input(const Value& input) {
     const Node* source = Matcher(uses_).writer(input, "Transpose");
@@ -124,7 +126,7 @@ class Savings {
     for (const Node* reader : uses_.readers(output)) {
       if (reader != nullptr && reader->op == "Transpose")
         ++by_order_[permutation_of(*reader)];
-      else
+      else if (!only_measures(reader))
         is_needed_as_it_is |= !is_inside(reader) || !std::ranges::contains(laid_out_inputs(*reader), output);
     }
     if (is_needed_as_it_is && !is_slender(output)) --in_any_order_;
@@ -147,6 +149,7 @@ class Reordering {
       op.set_output(0, transposed(op, op.input(0), permutation_of(node)));
       return true;
     }
+    if (node.op == "Shape") return measure_source(op);
     const auto found = orders_.find(&node);
     if (found == orders_.end()) return false;
     const Ints& order = found->second;
@@ -164,12 +167,26 @@ class Reordering {
   }
 
  private:
+  static Value entries_at(Emitter& op, const Value& list, const Ints& positions) {
+    return list.known() != nullptr ? constant(picked(list.known()->integers(), positions)) : op.gather(list, constant(positions), 0);
+  }
+
+  // A transpose must not stay only to be measured.
+  bool measure_source(Lowering& op) const {
+    const auto found = sources_.find(op.input(0));
+    if (found == sources_.end()) return false;
+    const auto& [source, order] = found->second;
+    const auto [start, count] = ops::slice_range(source.rank(), op.integer("start"), op.integer("end", INT32_MAX), 1);
+    op.set_output(0, entries_at(op, op.emit("Shape", {source}), first(drop(order, start.value()), count.value())));
+    return true;
+  }
+
   static Ints order_of_the_rest(Ints order, const Ints& dropped) {
     std::erase_if(order, [&](int64_t axis) { return std::ranges::contains(dropped, axis); });
     return mapped(order, [&](int64_t axis) -> int64_t { return std::ranges::count_if(order, [=](int64_t other) { return other < axis; }); });
   }
 
-  static void rename_axes(const Lowering& op, const Axial& how, const Ints& order, Values& inputs,
+  static void rename_axes(Lowering& op, const Axial& how, const Ints& order, Values& inputs,
                           Attributes& attributes) {
     const Ints back = inverse_of(order);
     const int64_t rank = std::ssize(order);
@@ -178,8 +195,7 @@ class Reordering {
       const Ints axes = picked(back, normalize_axes(given.known()->integers(), rank));
       inputs[*how.list] = constant(Tensor::of(given.dtype(), given.extents(), axes));
     } else if (how.op == "Pad") {
-      const Ints pads = inputs[1].known()->integers();
-      inputs[1] = constant(concat(picked(pads, order), picked(drop(pads, rank), order)));
+      inputs[1] = entries_at(op, inputs[1], concat(order, picked(iota(rank, 2 * rank), order)));
     } else if (how.op == "Slice") {
       inputs.resize(std::max<size_t>(inputs.size(), 4));
       inputs[3] = constant(Tensor::of(inputs[1].dtype(), inputs[1].extents(), first(back, inputs[1].extents()[0])));

@@ -24,13 +24,9 @@ bool is_power_of_two(const Quantization& how) {
   return std::frexp(how.scales[0], &exponent) == 0.5;
 }
 
-bool computes_in_integers(const Node& node) {
-  return node.op != "QUANTIZE" && !only_moves(node) && find_attribute(node.attributes, "output0_scale") != nullptr;
-}
-
 /// Has ROUND settle the halves before a QUANTIZE of floats, unless the integer ops after it round their own way anyhow.
 void round_to_even(Graph& graph) {
-  const bool has_integer_ops = std::ranges::any_of(graph.nodes, computes_in_integers);
+  const bool has_integer_ops = rounds_in_integers(graph);
   for (Node& node : std::exchange(graph.nodes, {})) {
     const auto how = node.op == "QUANTIZE" && is_float(node.inputs[0].dtype()) ? Quantization::of(AttributeReader(node.attributes), output, 0) : std::nullopt;
     for (const std::string& op : how && (!has_integer_ops || is_power_of_two(*how)) ? Texts{"DIV", "ROUND", "MUL"} : Texts()) {
@@ -138,6 +134,12 @@ class IntegerOps {
 };
 
 }  // namespace
+
+bool rounds_in_integers(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    return node.op != "QUANTIZE" && !only_moves(node) && find_attribute(node.attributes, "output0_scale") != nullptr;
+  });
+}
 
 void compute_in_integers(Graph& graph) {
   graph.nodes = IntegerOps(graph).nodes;

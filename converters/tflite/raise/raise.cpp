@@ -55,6 +55,8 @@ Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
   model.graph.weights = weights_of(model.graph);
   model.metadata = as_onnx_metadata(stored_pixels(source.metadata));
   if (const Texts labels = stored_labels(source.metadata); !labels.empty()) model.metadata = concat(model.metadata, labels_as_metadata(labels));
+  if (rounds_in_integers(model.graph))
+    model.diagnostics.emplace_back(Severity::note, code::unsupported, "LiteRT's integer kernels may round a result to the step beside the one that was verified");
   return model;
 }
 

@@ -24,6 +24,7 @@ void narrow_indices(Graph& graph);
 void fuse_layers(Graph& graph);
 /// Makes integer ops of those that lie between quantizing pairs.
 void compute_in_integers(Graph& graph);
+bool rounds_in_integers(const Graph& graph);
 void shrink_weights(Graph& graph, WeightStorage storage);
 /// Joins reshapes, and keeps LiteRT from writing into a tensor that is still needed.
 void settle_reshapes(Graph& graph);
