@@ -87,7 +87,7 @@ Flags input_flags(InputOptions& options) {
                  about(Topic::tables, tables)});
 }
 
-Flag state_flag(State& state, const char* help) {
+Flag state_flag(std::optional<State>& state, const char* help) {
   const auto parse = [](const std::string& text) { return text == "fresh" ? State::fresh : State::carried; };
   return {"--state", into(state, parse), "", help, {"carried", "fresh"}};
 }

@@ -24,7 +24,7 @@ Context start_job(const ModelFlags& flags);
 Flag model_argument(Path& path);
 Flag json_flag(bool& json);
 Flags input_flags(InputOptions& options);
-Flag state_flag(State& state, const char* help);
+Flag state_flag(std::optional<State>& state, const char* help);
 Flag threads_flag(Context& context);
 Flags device_flags(RunOptions& options, Context& context);
 Flags tolerance_flags(Tolerance& tolerance);

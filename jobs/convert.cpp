@@ -25,6 +25,7 @@
 #include "validators/verify/conversion.h"
 #include "converters/variables.h"
 #include "passes/images.h"
+#include "formats/tflite/tflite.h"
 
 namespace nncv {
 namespace {
@@ -336,14 +337,13 @@ class Converter {
 
 /// Makes plain inputs or plain weights of the variables. Returns a warning if that loses what they hold.
 Diagnostics settle_variables(Model& model, const Format& format, const ConvertOptions& options) {
-  if (options.state == State::carried && !format.writing.holds_defaults) {
-    expose_optional_inputs(model, optional_input_names(model));
-    model.optional_inputs.clear();
-  }
-  if (options.state == State::carried) return {};
   const Texts names = optional_input_names(model);
+  // A copy keeps them, and is verified on all that they may hold.
+  const bool are_kept = options.state == State::carried || asks_for_a_copy(model, format, options);
+  if (are_kept && format.writing.holds_defaults) return {};
+  if (are_kept) expose_optional_inputs(model, names);
   model.optional_inputs.clear();
-  if (asks_for_a_copy(model, format, options)) return {};
+  if (are_kept || options.state) return {};
   return {{Severity::warning, code::unsupported,
            fmt::format("the model keeps {} from one run to the next, but each run of the result starts afresh; "
                        "for a stream, --state carried makes inputs and outputs of them", names)}};
@@ -379,6 +379,9 @@ Conversion jobs::convert(const Context& context, const Path& path, LoadOptions l
   source.has_external_data = options.external_data.value_or(source.has_external_data);
   rename_values(source, options.renamings);
   Diagnostics warnings = variables_of(source).empty() ? Diagnostics() : settle_variables(source, format, options);
+  if (const auto all = std::ranges::find(source.metadata, tflite::signatures_key, &Metadata::value_type::first);
+      all != source.metadata.end() && format_named(source.format).has_signatures && loading.reading.signature.empty() && !asks_for_a_copy(source, format, options))
+    warnings.emplace_back(Severity::warning, code::unsupported, fmt::format("the result has only one of the signatures {}; --signature says which", all->second));
   warnings = concat(warnings, settle_optional_inputs(source, format.writing, options));
   expect_options_to_apply(source, verify.inputs);
   const ReadWatch watch([&](const Path& input) { protect_input(input, output); });

@@ -17,7 +17,8 @@ struct ConvertOptions {
   bool simplify = false;
   /// Whether the inputs that have a default value become plain weights.
   bool freezes_defaults = false;
-  State state = State::fresh;
+  /// By default fresh, with a warning.
+  std::optional<State> state = {};
   /// Of the images among the inputs and outputs.
   bool has_channels_last = false;
   /// As `WriteOptions::params_format`.

@@ -76,7 +76,7 @@ class Job {
     if (!makes_table && (request_.ranks.is_wanted() || !request_.selection.keep.empty()))
       fail(code::usage, "--top, --labels and --keep are for results in CSV or JSON Lines");
     if (request_.selection.shard && !state_.is_empty())
-      fail(code::usage, "state is carried from each record to the next, so --shard is ruled out; see --carry and --state");
+      fail(code::usage, "state that is carried needs every record, so it excludes --shard");
     const Graph& ports = graph ? *graph : model_.graph;
     const Values outputs = picked(ports.outputs, state_.shown());
     prepare(outputs, makes_table);
@@ -252,7 +252,7 @@ RunReport jobs::run(const Context& context, const Path& path, LoadOptions loadin
     if (!loading.outputs.empty() && !std::ranges::contains(loading.outputs, carry.output))
       loading.outputs.push_back(carry.output);
   Model model = load_only_model(path, loading, request.inputs);
-  if (request.state == State::carried && streams_variables(model, request.inputs)) {
+  if (request.state != State::fresh && streams_variables(model, request.inputs)) {
     loading.gives_state = true;
     model = load_only_model(path, loading, request.inputs);
     for (const auto& [input, next] : variables_of(model))

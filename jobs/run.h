@@ -15,7 +15,8 @@ struct RunRequest {
   InputOptions inputs = {};
   Selection selection = {};
   std::vector<Carry> carries = {};
-  State state = State::carried;
+  /// By default carried.
+  std::optional<State> state = {};
   GenerateOptions generating = {};
   RankOptions ranks = {};
   RunOptions device = {};

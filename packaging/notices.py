@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 # Code from these packages' headers is part of nncv's own binary.
-COMPILED_IN = {"cli11", "fmt", "indicators", "libboost-headers", "libhwy", "nlohmann_json", "simdjson"}
+COMPILED_IN = {"cli11", "flatbuffers", "fmt", "indicators", "libboost-headers", "libhwy", "nlohmann_json", "simdjson"}
 
 GCC_RUNTIME = "GPL-3.0-only WITH GCC-exception-3.1"
 # These allow it for a shared library that the user can replace, if its source can be had.

@@ -33,6 +33,11 @@ struct Runtime {
 template <DType... dtypes>
 bool takes_none_of(const Use& use) { return ((use.dtype(0) != dtypes) && ...); }
 
+template <DType... dtypes>
+bool has_type(const Use& use) { return use.any([](const Type& type) { return ((type.dtype == dtypes) || ...); }); }
+
+bool is_hybrid(const Use& use) { return is_integer(use.dtype(1)) && !use.outputs.empty() && is_float(use.outputs[0].dtype); }
+
 Runtime micro() {
   using enum DType;
   return {"micro", "TFLite Micro",
@@ -47,9 +52,22 @@ Runtime micro() {
           "SUB SUM SVDF TANH TFLite_Detection_PostProcess TRANSPOSE TRANSPOSE_CONV UNIDIRECTIONAL_SEQUENCE_LSTM UNPACK "
           "VAR_HANDLE WHILE ZEROS_LIKE",
           {
-              {"BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED SVDF UNIDIRECTIONAL_SEQUENCE_LSTM",
-               [](const Use& use) { return is_float(use.dtype(0)) && is_integer(use.dtype(2 - (use.node.op.ends_with("LSTM") ? 0 : 1))); }, "of floats with integer weights"},
-              {"", [](const Use& use) { return use.any([](const Type& type) { return is_float(type.dtype) && type.dtype != float32; }); }, "for floats other than float32"},
+              {"BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED SVDF TRANSPOSE_CONV UNIDIRECTIONAL_SEQUENCE_LSTM", is_hybrid, "of floats with integer weights"},
+              {"EMBEDDING_LOOKUP", [](const Use& use) { return use.has("input1_scales"); }, "with a scale for each row"},
+              {"DEQUANTIZE", [](const Use& use) { return use.has("input0_scales"); }, "with a scale for each channel"},
+              {"FULLY_CONNECTED", [](const Use& use) { return use.dtype(1) == int4 && use.has("input1_scales"); }, "of int4 with a scale for each channel"},
+              {"QUANTIZE", [](const Use& use) { return is_float(use.dtype(0)) && has_type<uint8>(use); }, "from floats to uint8"},
+              {"CEIL COS EXP FLOOR FLOOR_DIV FLOOR_MOD LOG NEG ROUND SIN SQRT SQUARE", takes_none_of<float32>, "but for float32"},
+              {"ADD_N ARG_MAX ARG_MIN CUMSUM DEPTH_TO_SPACE ELU GATHER GATHER_ND LOG_SOFTMAX MIRROR_PAD SPACE_TO_DEPTH", takes_none_of<float32, int8>, "but for float32 and int8"},
+              {"ABS EXPAND_DIMS MEAN REDUCE_MAX REDUCE_MIN RELU RELU6 SUM TRANSPOSE", takes_none_of<float32, int8, int16>, "for this type"},
+              {"SELECT_V2", [](const Use& use) { return use.dtype(1) == int32 || use.dtype(1) == boolean; }, "for this type"},
+              {"ADD ARG_MAX ARG_MIN CAST DIV GATHER GATHER_ND MUL PAD PADV2 SELECT_V2 SHAPE SLICE SPLIT SPLIT_V STRIDED_SLICE SUB UNPACK", has_type<int64>, "for int64"},
+              {"ADD AVERAGE_POOL_2D CAST CONCATENATION CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED LOGISTIC MAX_POOL_2D MUL PAD RESIZE_BILINEAR SOFTMAX SUB TANH", has_type<uint8>, "for uint8"},
+              {"", has_type<float16, bfloat16, float64, string>, "for this type"},
+              {"STRIDED_SLICE", [](const Use& use) { return use.has("offset"); }, "with offset"},
+              {"TRANSPOSE", [](const Use& use) { return use.rank(0) > 5; }, "with more than 5 axes"},
+              {"UNIDIRECTIONAL_SEQUENCE_LSTM", [](const Use& use) { return !use.node.input(1) || use.node.input(10) || use.node.input(16) || use.node.input(21); },
+               "with coupled gates, peepholes, a projection or layer normalization"},
           }};
 }
 
@@ -65,7 +83,7 @@ Runtime gpu_delegate() {
           "SQUARED_DIFFERENCE STRIDED_SLICE SUB SUM TANH TILE TRANSPOSE TRANSPOSE_CONV UNPACK",
           {
               {"", [](const Use& use) { return use.any([](const Type& type) { return type.shape && type.shape->size() > 4; }); }, "with more than 4 axes"},
-              {"", [](const Use& use) { return use.any([](const Type& type) { return type.dtype == int64 || type.dtype == float64 || type.dtype == string; }); }, "for this type"},
+              {"", has_type<int64, float64, string>, "for this type"},
               {"GATHER", [](const Use& use) { return use.rank(1) != 1; }, "but with a list of indices"},
               {"MIRROR_PAD", [](const Use& use) { return use.text("mode") != "REFLECT"; }, "that repeats the edge"},
               {"SOFTMAX", [](const Use& use) { return use.real("beta", 0) != 1; }, "with a beta"},

@@ -190,13 +190,14 @@ Model read(const Bytes& bytes, const Path& /*path*/, const ReadOptions& options)
   SubgraphReader reader(reading, index);
   Model model{std::string(dialect), reader.read()};
   model.optional_inputs = reading.variables;
+  model.has_new_ports = index != 0;
   resolve_resources(model, reading.setup.transform([&](int64_t setup) { return SubgraphReader(reading, setup, 1).read(); }));
   model.graph.weights = weights_of(model.graph);
 
   for (const stored::Label* port : signature != nullptr ? concat(tables_in(signature->inputs()), tables_in(signature->outputs())) : std::vector<const stored::Label*>())
     if (const std::string& name = reader.name_of_tensor(port->index()); name != text_of(port->name())) model.aliases.try_emplace(text_of(port->name()), name);
   if (const auto all = tables_in(file.root->signatures()); all.size() > 1)
-    model.metadata = {{"signatures", fmt::format("{}", fmt::join(mapped(all, [](const auto* one) { return text_of(one->key()); }), ", "))}};
+    model.metadata = {{signatures_key, fmt::format("{}", fmt::join(mapped(all, [](const auto* one) { return text_of(one->key()); }), ", "))}};
   try {
     if (index == 0) model.metadata = concat(model.metadata, described_use(file, model.graph));
   } catch (const Error& error) {

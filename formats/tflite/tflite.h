@@ -9,6 +9,9 @@ namespace nncv::tflite {
 
 inline constexpr std::string_view dialect = "tflite";
 
+/// In the metadata of a model whose file has several.
+inline constexpr auto signatures_key = "signatures";
+
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);
 

@@ -1,6 +1,7 @@
 #include "graph/tensors/minifloat.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace nncv {
@@ -16,7 +17,7 @@ struct Format {
   bool has_infinity;
 };
 
-Format format_of(DType dtype) {
+[[gnu::always_inline]] inline Format format_of(DType dtype) {
   switch (dtype) {
     case DType::float16: return {10, 15, 0x8000, 0x7BFF, 0x7E00, true};
     case DType::bfloat16: return {7, 127, 0x8000, 0x7F7F, 0x7FC0, true};
@@ -27,6 +28,11 @@ Format format_of(DType dtype) {
     default: return {1, 1, 0x8, 0x7, 0, false};  // float4e2m1, which has no NaN.
   }
 }
+
+// For normal numbers, and several times as quick as ldexp and ilogb.
+constexpr int double_bias = 1023, double_mantissa_bits = 52;
+double power_of_two(int exponent) { return std::bit_cast<double>(int64_t{exponent + double_bias} << double_mantissa_bits); }
+int exponent_of(double magnitude) { return static_cast<int>(std::bit_cast<int64_t>(magnitude) >> double_mantissa_bits) - double_bias; }
 
 // float8e8m0 is a bare exponent, with no sign and no zero.
 constexpr int exponent_bias = 127, exponent_nan = 255;
@@ -49,7 +55,7 @@ double decode_minifloat(DType dtype, uint16_t bits) {
 
   const int exponent = std::max(magnitude >> format.mantissa_bits, 1);
   const int significand = magnitude - ((exponent - 1) << format.mantissa_bits);
-  return sign * std::ldexp(significand, exponent - format.bias - format.mantissa_bits);
+  return sign * significand * power_of_two(exponent - format.bias - format.mantissa_bits);
 }
 
 uint16_t encode_minifloat(DType dtype, double value) {
@@ -59,8 +65,8 @@ uint16_t encode_minifloat(DType dtype, double value) {
   const uint16_t sign = std::signbit(value) ? format.sign : 0;
 
   const double magnitude = std::min(std::abs(value), 1e300);
-  const int exponent = magnitude == 0 ? 1 : std::max(std::ilogb(magnitude) + format.bias, 1);
-  const auto significand = std::lrint(std::ldexp(magnitude, format.bias + format.mantissa_bits - exponent));
+  const int exponent = std::max(exponent_of(magnitude) + format.bias, 1);
+  const auto significand = std::lrint(magnitude * power_of_two(format.bias + format.mantissa_bits - exponent));
   const int64_t bits = ((exponent - 1) << format.mantissa_bits) + significand;
   if (bits > format.highest) {
     if (format.has_infinity) return sign | (format.highest + 1);

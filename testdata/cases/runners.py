@@ -114,6 +114,19 @@ def run_caffe2(model: Path, inputs: dict[str, Any]) -> dict[str, Any]:
     return {name: np.array(workspace.FetchBlob(name)) for name in net.external_output or net.op[-1].output}
 
 
+def run_litert(model: Path, inputs: dict[str, Any]) -> dict[str, Any]:
+    """With its builtin kernels, since XNNPACK trusts the stored shapes."""
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    interpreter = Interpreter(str(model), experimental_op_resolver_type=kernels)
+    interpreter.allocate_tensors()
+    for port in interpreter.get_input_details():
+        interpreter.set_tensor(port["index"], inputs[port["name"]])
+    interpreter.invoke()
+    return {port["name"]: interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()}
+
+
 FRAMEWORKS = {
     "onnx": Framework("onnxruntime", "onnxruntime", run_onnxruntime),
     "nnp": Framework("nnabla", "nnabla", run_nnabla),
@@ -121,4 +134,5 @@ FRAMEWORKS = {
     "pir": Framework("paddlepaddle", "paddle", run_paddle_unfused),
     "fluid": Framework("paddlepaddle", "paddle", run_fluid),
     "caffe2": Framework("caffe2 of torch", "torch", run_caffe2),
+    "tflite": Framework("LiteRT", "ai_edge_litert", run_litert),
 }

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from frameworks import Arrays, run_nnabla, run_onnxruntime, run_paddle
+from frameworks import Arrays, run_litert, run_nnabla, run_onnxruntime, run_paddle
 
 TESTDATA = Path(__file__).resolve().parents[2] / "testdata"
 
@@ -34,6 +34,7 @@ class Case:
 
 PEERS = {
     "onnxruntime": Peer(run_onnxruntime, ["m.onnx", "m.onnx --simplify", "m.onnx --opset 7", "m.onnx --opset 23"]),
+    "litert": Peer(run_litert, ["m.tflite", "m.tflite --simplify"]),
     "nnabla": Peer(run_nnabla, ["m.nnp", "m.nnp --simplify", "m.nnp --params-format h5", "m.nntxt"]),
     "paddle2": Peer(run_paddle, ["m.pdmodel", "m.pdmodel --simplify"]),
     "paddle3": Peer(run_paddle, ["m.json", "m.json --simplify", "m.pdmodel"]),
