@@ -124,7 +124,8 @@ Flags tolerance_flags(Tolerance& tolerance) {
 Texts target_names() {
   Texts names = written_formats();
   for (const Format& format : all_formats())
-    for (const std::string& runtime : format.writing.runtimes) names.push_back(fmt::format("{}-{}", format.name, runtime));
+    for (const std::string& runtime : format.writing.runtimes)
+      names.push_back(fmt::format("{}-{}", format.name, runtime));
   return names;
 }
 

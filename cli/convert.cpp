@@ -31,7 +31,8 @@ class Convert : public Command {
   Flags flags() override {
     const Flags own = {
         {"IN", &subject, "", "A file, a directory or a Paddle prefix"},
-        {"OUT", &output_, "", "The file to write: .onnx, .tflite, .nnp, .nntxt, .pdmodel, .json (Paddle's PIR), .nncv or .c"},
+        {"OUT", &output_, "",
+         "The file to write: .onnx, .tflite, .nnp, .nntxt, .pdmodel, .json (Paddle's PIR), .nncv or .c"},
         suggesting({"--to", into(options_.extension, parse_extension), "FORMAT", "The format, whatever the extension"},
                    written_formats()),
         suggesting(
@@ -59,9 +60,13 @@ class Convert : public Command {
          {"yes", "no"}},
         {"--freeze-defaults", &options_.freezes_defaults, "", "Make constants of the inputs that have a default value"},
         state_flag(options_.state, "Whether a TFLite model's variables become inputs and outputs; by default not"),
-        {"--layout", into(options_.has_channels_last, [](const std::string&) { return true; }), "",
-         "Have the images that go in and come out end in their channels", {"nhwc"}},
-        {"--judge", &verify_.judge, "PYTHON", "Also run the result in this Python's ONNX Runtime, LiteRT, Paddle or nnabla"},
+        {"--layout",
+         into(options_.has_channels_last, [](const std::string&) { return true; }),
+         "",
+         "Have the images that go in and come out end in their channels",
+         {"nhwc"}},
+        {"--judge", &verify_.judge, "PYTHON",
+         "Also run the result in this Python's ONNX Runtime, LiteRT, Paddle or nnabla"},
         {"--no-verify", &verify_.skip, "", "Write the result without running it beside the source"},
         threads_flag(model_.context),
     };

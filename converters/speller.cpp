@@ -31,7 +31,8 @@ void Speller::require(bool condition, std::string_view what) const {
 std::vector<Node> Speller::take_steps() { return drop(builder().finish({}).nodes, 1); }
 
 void fold_step(const Node& node) {
-  if (!node.subgraphs.empty() || !std::ranges::all_of(node.inputs, is_absent_or_known) || node.outputs.size() != 1) return;
+  if (!node.subgraphs.empty() || !std::ranges::all_of(node.inputs, is_absent_or_known) || node.outputs.size() != 1)
+    return;
   int64_t count = 0;
   for (const Value& input : node.reads()) count += input.known()->count();
   const Value& result = node.outputs[0];
@@ -40,6 +41,8 @@ void fold_step(const Node& node) {
   result.set_known(reference::interpret(node, inputs)[0].tensor());
 }
 
-bool is_settled(const Node& node) { return !node.outputs.empty() && std::ranges::all_of(node.outputs, is_absent_or_known); }
+bool is_settled(const Node& node) {
+  return !node.outputs.empty() && std::ranges::all_of(node.outputs, is_absent_or_known);
+}
 
 }  // namespace nncv

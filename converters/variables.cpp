@@ -8,7 +8,8 @@ namespace nncv {
 
 std::vector<Variable> variables_of(const Model& model) {
   if (!format_named(model.format).has_variables) return {};
-  return mapped(optional_input_names(model), [](const std::string& name) { return Variable{name, tflite::next_name(name)}; });
+  return mapped(optional_input_names(model),
+                [](const std::string& name) { return Variable{name, tflite::next_name(name)}; });
 }
 
 }  // namespace nncv

@@ -12,10 +12,10 @@
 #include "formats/tensors/npy.h"
 #include "formats/tensors/safetensors.h"
 #include "formats/text/text.h"
+#include "formats/tflite/tflite.h"
 #include "graph/base/limits.h"
 #include "jobs/info.h"
 #include "validators/checks/check.h"
-#include "formats/tflite/tflite.h"
 
 namespace nncv::fuzz {
 namespace {

@@ -5,8 +5,8 @@
 #include "inputs/arrays.h"
 #include "jobs/generate.h"
 #include "jobs/prepare.h"
-#include "validators/noise.h"
 #include "runner/machine.h"
+#include "validators/noise.h"
 
 namespace nncv {
 namespace {

@@ -7,7 +7,9 @@
 #include "converters/model_files.h"
 #include "converters/optional_inputs.h"
 #include "converters/replacing.h"
+#include "converters/variables.h"
 #include "formats/images/pixel_convention.h"
+#include "formats/tflite/tflite.h"
 #include "graph/ops/properties.h"
 #include "graph/walk.h"
 #include "inputs/inputs.h"
@@ -19,13 +21,11 @@
 #include "passes/batch/rebatch.h"
 #include "passes/evaluations.h"
 #include "passes/fold_constants.h"
+#include "passes/images.h"
 #include "passes/simplify/simplify.h"
 #include "validators/checks/check.h"
 #include "validators/verify/batch.h"
 #include "validators/verify/conversion.h"
-#include "converters/variables.h"
-#include "passes/images.h"
-#include "formats/tflite/tflite.h"
 
 namespace nncv {
 namespace {
@@ -288,8 +288,9 @@ class Converter {
     const auto images = options_.has_channels_last ? std::optional(turned(meant)) : std::nullopt;
     std::optional<Subject> source;
     try {
-      stands_in || images ? source.emplace(with_evaluations(images ? images->graph : meant, source_.evaluations), RunOptions())
-                          : source.emplace(source_, lowered_, RunOptions());
+      stands_in || images
+          ? source.emplace(with_evaluations(images ? images->graph : meant, source_.evaluations), RunOptions())
+          : source.emplace(source_, lowered_, RunOptions());
     } catch (const Error& error) {
       return {.obstacle = error.diagnostics.front()};
     }
@@ -346,7 +347,8 @@ Diagnostics settle_variables(Model& model, const Format& format, const ConvertOp
   if (are_kept || options.state) return {};
   return {{Severity::warning, code::unsupported,
            fmt::format("the model keeps {} from one run to the next, but each run of the result starts afresh; "
-                       "for a stream, --state carried makes inputs and outputs of them", names)}};
+                       "for a stream, --state carried makes inputs and outputs of them",
+                       names)}};
 }
 
 /// Makes plain weights of the optional inputs that cannot stay, and exposes the others. Returns a warning if any is
@@ -380,8 +382,11 @@ Conversion jobs::convert(const Context& context, const Path& path, LoadOptions l
   rename_values(source, options.renamings);
   Diagnostics warnings = variables_of(source).empty() ? Diagnostics() : settle_variables(source, format, options);
   if (const auto all = std::ranges::find(source.metadata, tflite::signatures_key, &Metadata::value_type::first);
-      all != source.metadata.end() && format_named(source.format).has_signatures && loading.reading.signature.empty() && !asks_for_a_copy(source, format, options))
-    warnings.emplace_back(Severity::warning, code::unsupported, fmt::format("the result has only one of the signatures {}; --signature says which", all->second));
+      all != source.metadata.end() && format_named(source.format).has_signatures && loading.reading.signature.empty() &&
+      !asks_for_a_copy(source, format, options))
+    warnings.emplace_back(
+        Severity::warning, code::unsupported,
+        fmt::format("the result has only one of the signatures {}; --signature says which", all->second));
   warnings = concat(warnings, settle_optional_inputs(source, format.writing, options));
   expect_options_to_apply(source, verify.inputs);
   const ReadWatch watch([&](const Path& input) { protect_input(input, output); });

@@ -2,9 +2,9 @@
 
 #include "converters/format.h"
 #include "converters/model_files.h"
+#include "converters/variables.h"
 #include "inputs/inputs.h"
 #include "validators/diff/diff.h"
-#include "converters/variables.h"
 
 namespace nncv {
 namespace {

@@ -1,6 +1,7 @@
 #include "jobs/run.h"
 
 #include "converters/optional_inputs.h"
+#include "converters/variables.h"
 #include "formats/records/table_target.h"
 #include "formats/tensors/tensor_files.h"
 #include "graph/base/context.h"
@@ -15,7 +16,6 @@
 #include "jobs/result_file.h"
 #include "passes/batch/batch_trace.h"
 #include "validators/noise.h"
-#include "converters/variables.h"
 
 namespace nncv {
 namespace {

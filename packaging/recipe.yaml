@@ -71,7 +71,7 @@ tests:
         - tests/install/
 
 about:
-  summary: Checks, compares, converts and runs ONNX, NNP, PaddlePaddle and Caffe2 models
+  summary: Checks, compares, converts and runs ONNX, TFLite, NNP, PaddlePaddle and Caffe2 models
   license: Apache-2.0
   license_file:
     - LICENSE

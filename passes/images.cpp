@@ -40,7 +40,9 @@ TurnedImages with_channels_last(Graph core, const Texts& kept) {
   core = rewrite(core, &Lowering::copy);
   const ValueSet images = planar_images(core);
   const Ints order = {0, 2, 3, 1};
-  const auto turned = [&](const Value& image) { return Value(image.name(), image.type().with_shape(picked(image.shape(), order))); };
+  const auto turned = [&](const Value& image) {
+    return Value(image.name(), image.type().with_shape(picked(image.shape(), order)));
+  };
   const size_t node_count = core.nodes.size();
   Ints positions;
   Values inner;
@@ -56,7 +58,8 @@ TurnedImages with_channels_last(Graph core, const Texts& kept) {
     inner.push_back(std::exchange(output, turned(output)));
     core.nodes.push_back(transposition(inner.back(), output, order));
   }
-  if (core.nodes.size() == node_count) fail(code::usage, "--layout has nothing to turn: no input or output is an image of [N, C, H, W]");
+  if (core.nodes.size() == node_count)
+    fail(code::usage, "--layout has nothing to turn: no input or output is an image of [N, C, H, W]");
   for (const Value& image : inner) image.set_name("");
   return {rewrite(core, &Lowering::copy), positions};
 }

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "graph/ops/properties.h"
+#include "graph/ops/slicing.h"
 #include "passes/fuse/matcher.h"
 #include "passes/simplify/rules.h"
-#include "graph/ops/slicing.h"
 
 namespace nncv {
 namespace {
@@ -30,7 +30,7 @@ struct Axial {
 std::optional<Axial> axial(const Node& node) {
   static constexpr auto rows = std::to_array<Axial>({{"Concat"},
                                                      {"DequantizeLinear"},
-{"Gather"},
+                                                     {"Gather"},
                                                      {"LogSoftmax"},
                                                      {"Pad", 3},
                                                      {"QuantizeLinear"},
@@ -84,7 +84,8 @@ std::vector<Region> regions_of(const Graph& graph, const Uses& uses) {
     if (!works_in_any_order(node)) continue;
     members.insert(&node);
     for (const Value& input : laid_out_inputs(node))
-      if (members.contains(uses.writer(input)) && !drops_axes(*uses.writer(input))) sets.union_set(number(&node), number(uses.writer(input)));
+      if (members.contains(uses.writer(input)) && !drops_axes(*uses.writer(input)))
+        sets.union_set(number(&node), number(uses.writer(input)));
   }
   std::map<size_t, Region> regions;
   for (const Node& node : graph.nodes)
@@ -168,7 +169,8 @@ class Reordering {
 
  private:
   static Value entries_at(Emitter& op, const Value& list, const Ints& positions) {
-    return list.known() != nullptr ? constant(picked(list.known()->integers(), positions)) : op.gather(list, constant(positions), 0);
+    return list.known() != nullptr ? constant(picked(list.known()->integers(), positions))
+                                   : op.gather(list, constant(positions), 0);
   }
 
   // A transpose must not stay only to be measured.
@@ -183,11 +185,12 @@ class Reordering {
 
   static Ints order_of_the_rest(Ints order, const Ints& dropped) {
     std::erase_if(order, [&](int64_t axis) { return std::ranges::contains(dropped, axis); });
-    return mapped(order, [&](int64_t axis) -> int64_t { return std::ranges::count_if(order, [=](int64_t other) { return other < axis; }); });
+    return mapped(order, [&](int64_t axis) -> int64_t {
+      return std::ranges::count_if(order, [=](int64_t other) { return other < axis; });
+    });
   }
 
-  static void rename_axes(Lowering& op, const Axial& how, const Ints& order, Values& inputs,
-                          Attributes& attributes) {
+  static void rename_axes(Lowering& op, const Axial& how, const Ints& order, Values& inputs, Attributes& attributes) {
     const Ints back = inverse_of(order);
     const int64_t rank = std::ssize(order);
     if (!how.list) return set_attribute(attributes, {"axis", back[op.integer("axis")]});
@@ -239,7 +242,8 @@ void choose_orders(const Graph& graph, HashMap<const Node*, Ints>& orders) {
 
 int64_t transposing_cost(const Graph& graph) {
   int64_t count = 0;
-  for_each_node(graph, [&](const Node& node) { count += node.op != "Transpose" ? 0 : (is_slender(node.outputs[0]) ? 1 : 2); });
+  for_each_node(graph,
+                [&](const Node& node) { count += node.op != "Transpose" ? 0 : (is_slender(node.outputs[0]) ? 1 : 2); });
   return count;
 }
 

@@ -29,7 +29,8 @@ class KeptBoxes {
     int covering = 0;
     for (size_t k = 0; k < areas_.size(); ++k) {
       const auto side = [&](int axis) {
-        return std::max(std::min(highs_[axis].data()[k], box.high[axis]) - std::max(lows_[axis].data()[k], box.low[axis]), 0.0F);
+        return std::max(
+            std::min(highs_[axis].data()[k], box.high[axis]) - std::max(lows_[axis].data()[k], box.low[axis]), 0.0F);
       };
       const float shared = side(0) * side(1), overlap = shared / (areas_.data()[k] + area - shared);
       covering += (shared > 0 ? overlap : 0) > most_overlap ? 1 : 0;

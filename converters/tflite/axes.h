@@ -12,9 +12,12 @@ inline Ints from_planes(int64_t rank) { return concat(concat({0}, iota(2, rank))
 /// Transposes, unless the order is empty. A weight stays one, so that kernels and writers see it as such.
 inline Value rearranged(Emitter& op, const Value& x, const Ints& order) {
   if (order.empty()) return x;
-  if (x.rank() != std::ssize(order)) fail(code::shape_mismatch, "an operand of shape {} must have {} axes", x.shape(), order.size());
+  if (x.rank() != std::ssize(order))
+    fail(code::shape_mismatch, "an operand of shape {} must have {} axes", x.shape(), order.size());
   if (!x.is_weight()) return op.transpose(x, order);
-  return Value::weight(x.name(), Tensor::deferred(x.dtype(), picked(x.extents(), order), [stored = *x.known(), order] { return stored.transient().transposed(order); }));
+  return Value::weight(x.name(), Tensor::deferred(x.dtype(), picked(x.extents(), order), [stored = *x.known(), order] {
+                         return stored.transient().transposed(order);
+                       }));
 }
 
 }  // namespace nncv::tflite

@@ -12,14 +12,26 @@ constexpr int8_t axis_labels = 2, value_labels = 3;
 // Integers hold the pixels themselves, and their quantization does the scaling.
 Metadata pixel_scaling(const stored::AboutTensor& about, const Value& input) {
   for (const stored::Processing* processing : tables_in(about.processing()))
-    if (const stored::Normalization* step = processing->step_as_Normalization(); step != nullptr && is_float(input.dtype()))
-      return as_onnx_metadata({.range = byte_range, .mean = copy_of<double>(step->mean()), .deviation = copy_of<double>(step->deviation())});
+    if (const stored::Normalization* step = processing->step_as_Normalization();
+        step != nullptr && is_float(input.dtype()))
+      return as_onnx_metadata({.range = byte_range,
+                               .mean = copy_of<double>(step->mean()),
+                               .deviation = copy_of<double>(step->deviation())});
   return {};
 }
 
-// They lie in a zip archive that is appended to the file.
+// An archive counts its offsets from its own start or from the file's. Its last record has the size and the offset of
+// the directory that ends there.
+Bytes appended_archive(const Bytes& file) {
+  constexpr size_t record_size = 22;
+  const size_t end = file.view.rfind("PK\5\6");
+  if (end == std::string_view::npos || file.view.size() - end < record_size) return file;
+  const Ints directory = Tensor::view(DType::uint32, {2}, file.view.substr(end + 12, 8), file.owner).integers();
+  return file.part(file.view.substr(std::max<int64_t>(static_cast<int64_t>(end) - directory[0] - directory[1], 0)));
+}
+
 Metadata attached_labels(const StoredFile& file, const std::string& name) {
-  for (const ZipMember& member : read_zip(file.bytes)) {
+  for (const ZipMember& member : read_zip(appended_archive(file.bytes))) {
     if (member.name != name) continue;
     Texts labels;
     for (const auto line : std::views::split(member.bytes.view, '\n')) {
@@ -42,7 +54,8 @@ Metadata use_in(const StoredFile& file, std::string_view stored_about, const Gra
   Metadata pixels = inputs.empty() || graph.inputs.empty() ? Metadata() : pixel_scaling(*inputs[0], graph.inputs[0]);
   for (const stored::AboutTensor* output : tables_in(subgraphs[0]->outputs()))
     for (const stored::Attachment* attachment : tables_in(output->attachments()))
-      if (attachment->kind() == axis_labels || attachment->kind() == value_labels) return concat(pixels, attached_labels(file, text_of(attachment->name())));
+      if (attachment->kind() == axis_labels || attachment->kind() == value_labels)
+        return concat(pixels, attached_labels(file, text_of(attachment->name())));
   return pixels;
 }
 
@@ -53,7 +66,8 @@ Metadata described_use(const StoredFile& file, const Graph& graph) {
   for (const stored::Label* label : tables_in(file.root->metadata())) {
     const std::string name = text_of(label->name());
     if (name == "TFLITE_METADATA") use = concat(use, use_in(file, file.buffer(label->index()).view, graph));
-    if (name.starts_with(own_metadata)) use.emplace_back(name.substr(own_metadata.size()), file.buffer(label->index()).view);
+    if (name.starts_with(own_metadata))
+      use.emplace_back(name.substr(own_metadata.size()), file.buffer(label->index()).view);
   }
   return use;
 }

@@ -3,6 +3,7 @@
 #include <flatbuffers/flexbuffers.h>
 
 #include <cstring>
+
 #include "formats/io/words.h"
 
 namespace nncv::tflite {
@@ -56,17 +57,21 @@ constexpr auto options_rows = std::to_array<OptionsRow>({
     {"ADD", 11, "activation:activation -"},
     {"ARG_MAX", 40, "output_type:b"},
     {"ARG_MIN", 57, "output_type:b"},
-    {"AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D", 5, "padding:padding stride_w stride_h filter_w filter_h activation:activation"},
+    {"AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D", 5,
+     "padding:padding stride_w stride_h filter_w filter_h activation:activation"},
     {"BATCH_MATMUL", 101, "adj_x:b adj_y:b asymmetric_quantize_inputs:b"},
-    {"BIDIRECTIONAL_SEQUENCE_LSTM", 69, "activation:activation cell_clip:f proj_clip:f merge_outputs:b +time_major:b asymmetric_quantize_inputs:b"},
+    {"BIDIRECTIONAL_SEQUENCE_LSTM", 69,
+     "activation:activation cell_clip:f proj_clip:f merge_outputs:b +time_major:b asymmetric_quantize_inputs:b"},
     {"BUCKETIZE", 115, "boundaries:F"},
     {"CALL_ONCE", 103, "setup"},
     {"CAST", 37, "- -"},
     {"CONCATENATION", 10, "axis activation:activation"},
     {"CONV_2D", 1, "padding:padding stride_w stride_h activation:activation +dilation_w +dilation_h -"},
-    {"CONV_3D CONV_3D_TRANSPOSE", 106, "padding:padding stride_d stride_w stride_h activation:activation +dilation_d +dilation_w +dilation_h"},
+    {"CONV_3D CONV_3D_TRANSPOSE", 106,
+     "padding:padding stride_d stride_w stride_h activation:activation +dilation_d +dilation_w +dilation_h"},
     {"CUMSUM", 102, "exclusive:b reverse:b"},
-    {"DEPTHWISE_CONV_2D", 2, "padding:padding stride_w stride_h depth_multiplier activation:activation +dilation_w +dilation_h"},
+    {"DEPTHWISE_CONV_2D", 2,
+     "padding:padding stride_w stride_h depth_multiplier activation:activation +dilation_w +dilation_h"},
     {"DEPTH_TO_SPACE", 94, "block_size"},
     {"DIV", 29, "activation:activation"},
     {"FAKE_QUANT", 58, "min:f max:f num_bits narrow_range:b"},
@@ -101,7 +106,9 @@ constexpr auto options_rows = std::to_array<OptionsRow>({
     {"SUB", 28, "activation:activation -"},
     {"SVDF", 6, "rank activation:activation asymmetric_quantize_inputs:b"},
     {"TRANSPOSE_CONV", 49, "padding:padding stride_w stride_h activation:activation -"},
-    {"UNIDIRECTIONAL_SEQUENCE_LSTM", 71, "activation:activation cell_clip:f proj_clip:f time_major:b asymmetric_quantize_inputs:b diagonal_recurrent_tensors:b"},
+    {"UNIDIRECTIONAL_SEQUENCE_LSTM", 71,
+     "activation:activation cell_clip:f proj_clip:f time_major:b asymmetric_quantize_inputs:b "
+     "diagonal_recurrent_tensors:b"},
     {"UNIDIRECTIONAL_SEQUENCE_RNN", 31, "time_major:b activation:activation asymmetric_quantize_inputs:b"},
     {"UNIQUE", 80, "-"},
     {"UNPACK", 64, "count axis"},
@@ -133,8 +140,8 @@ const OptionsTable& options_of(const std::string& op) {
       OptionsTable table{row.kind};
       for (const std::string& word : words_of(row.fields)) {
         const size_t start = word[0] == '+' ? 1 : 0, colon = std::min(word.find(':'), word.size());
-        table.fields.emplace_back(word.substr(start, colon - start), colon < word.size() ? word.substr(colon + 1) : "i", start,
-                                  flatbuffers::FieldIndexToOffset(table.fields.size()));
+        table.fields.emplace_back(word.substr(start, colon - start), colon < word.size() ? word.substr(colon + 1) : "i",
+                                  start, flatbuffers::FieldIndexToOffset(table.fields.size()));
       }
       for (const std::string& name : words_of(row.ops)) by_op[name] = table;
     }
@@ -150,7 +157,9 @@ class OptionsReader {
       : verifier_(verifier_for(file.bytes.view)), table_(reinterpret_cast<const flatbuffers::Table*>(options)) {}
 
   Attribute read(const OptionField& field) {
-    const auto unless_zero = [&](auto value) { return value != decltype(value)() ? Attribute(field.name, value) : Attribute(field.name); };
+    const auto unless_zero = [&](auto value) {
+      return value != decltype(value)() ? Attribute(field.name, value) : Attribute(field.name);
+    };
     if (field.type == "i") return unless_zero(number<int32_t>(field));
     if (field.type == "b") return unless_zero(number<int8_t>(field));
     if (field.type == "f") return unless_zero(double{number<float>(field)});
@@ -158,7 +167,9 @@ class OptionsReader {
     if (field.type == "F") return unless_zero(copy_of<double>(list<float>(field)));
     if (field.type == "s") return unless_zero(std::string(std::string_view(copy_of<char>(list<char>(field)))));
     const int64_t index = number<uint8_t>(field);
-    return field.type == "activation" && index == 0 ? Attribute(field.name) : Attribute(field.name, item_at(enumerations.at(field.type), index, field.type));
+    return field.type == "activation" && index == 0
+               ? Attribute(field.name)
+               : Attribute(field.name, item_at(enumerations.at(field.type), index, field.type));
   }
 
   /// Those that are set beyond the known ones, so that a rule refuses them.
@@ -214,7 +225,9 @@ Attributes custom_options(const std::string& op, const Bytes& bytes) {
   if (op != "Convolution2DTransposeBias") return {};
   // MediaPipe stores a C struct, whose paddings count from 1.
   const Ints fields = Tensor::view(DType::int32, {3}, bytes.view.substr(0, 12), bytes.owner).integers();
-  return {{"padding", item_at(enumerations.at("padding"), fields[0] - 1, "padding")}, {"stride_w", fields[1]}, {"stride_h", fields[2]}};
+  return {{"padding", item_at(enumerations.at("padding"), fields[0] - 1, "padding")},
+          {"stride_w", fields[1]},
+          {"stride_h", fields[2]}};
 }
 
 }  // namespace
@@ -226,7 +239,8 @@ std::string op_name(const stored::Code& code) {
     const std::string name = text_of(code.custom_name());
     return name.empty() || std::ranges::contains(builtin_names(), name) ? "CUSTOM " + name : name;
   }
-  return number >= 0 && number < std::ssize(builtin_names()) ? builtin_names()[number] : fmt::format("BUILTIN_{}", number);
+  return number >= 0 && number < std::ssize(builtin_names()) ? builtin_names()[number]
+                                                             : fmt::format("BUILTIN_{}", number);
 }
 
 int32_t builtin_number(const std::string& op) {
@@ -239,7 +253,8 @@ StoredOptions write_options(flatbuffers::FlatBufferBuilder& out, const Node& nod
   const AttributeReader given(node.attributes);
   std::vector<std::pair<flatbuffers::voffset_t, flatbuffers::Offset<void>>> lists;
   for (const OptionField& field : table.fields)
-    if (field.type == "I" && given.has(field.name)) lists.emplace_back(field.slot, out.CreateVector(listed<int32_t>(given.integers(field.name))).Union());
+    if (field.type == "I" && given.has(field.name))
+      lists.emplace_back(field.slot, out.CreateVector(listed<int32_t>(given.integers(field.name))).Union());
   const flatbuffers::uoffset_t start = out.StartTable();
   for (const auto& [slot, list] : lists) out.AddOffset(slot, list);
   for (const auto& [name, type, usual, slot] : table.fields) {
@@ -248,7 +263,8 @@ StoredOptions write_options(flatbuffers::FlatBufferBuilder& out, const Node& nod
     if (type == "b") out.AddElement<int8_t>(slot, static_cast<int8_t>(given.integer(name)), usual);
     if (type == "f") out.AddElement<float>(slot, static_cast<float>(given.real(name)), usual);
     if (const auto texts = enumerations.find(type); texts != enumerations.end())
-      out.AddElement<int8_t>(slot, static_cast<int8_t>(std::ranges::find(texts->second, given.text(name)) - texts->second.begin()), usual);
+      out.AddElement<int8_t>(
+          slot, static_cast<int8_t>(std::ranges::find(texts->second, given.text(name)) - texts->second.begin()), usual);
   }
   return {table.kind, out.EndTable(start)};
 }

@@ -1,9 +1,9 @@
+#include "formats/images/pixel_convention.h"
 #include "formats/tflite/operators.h"
 #include "graph/base/blame.h"
 #include "graph/base/limits.h"
 #include "graph/names.h"
 #include "graph/walk.h"
-#include "formats/images/pixel_convention.h"
 
 namespace nncv::tflite {
 namespace {
@@ -26,12 +26,17 @@ struct Reading {
 class SubgraphReader {
  public:
   SubgraphReader(Reading& reading, int64_t index, int depth = 0)
-      : reading_(reading), stored_(*item_at(reading.subgraphs, index, "subgraph")), tensors_(tables_in(stored_.tensors())), depth_(depth), values_(tensors_.size()) {
+      : reading_(reading),
+        stored_(*item_at(reading.subgraphs, index, "subgraph")),
+        tensors_(tables_in(stored_.tensors())),
+        depth_(depth),
+        values_(tensors_.size()) {
     if (depth > limits::nesting) fail(code::too_large, "graphs are nested more than {} deep", limits::nesting);
     spend(std::ssize(tensors_));
     names_.resize(tensors_.size());
     UniqueNames unique;
-    for (const int64_t k : concat(concat(copy_of<int64_t>(stored_.inputs()), copy_of<int64_t>(stored_.outputs())), iota(0, std::ssize(tensors_)))) {
+    for (const int64_t k : concat(concat(copy_of<int64_t>(stored_.inputs()), copy_of<int64_t>(stored_.outputs())),
+                                  iota(0, std::ssize(tensors_)))) {
       if (!item_at(names_, k, "tensor").empty()) continue;
       const std::string name = text_of(tensors_[k]->name());
       spend(std::ssize(name) / 16);
@@ -48,7 +53,8 @@ class SubgraphReader {
     }
     for (const stored::Operator* entry : tables_in(stored_.operators())) graph.nodes.push_back(read_node(*entry));
     for (const int64_t k : copy_of<int64_t>(stored_.outputs())) graph.outputs.push_back(value_at(k));
-    if (const Ints ports = concat(copy_of<int64_t>(stored_.inputs()), copy_of<int64_t>(stored_.outputs())); std::ranges::any_of(ports, std::bind_front(&SubgraphReader::is_complex, this)))
+    if (const Ints ports = concat(copy_of<int64_t>(stored_.inputs()), copy_of<int64_t>(stored_.outputs()));
+        std::ranges::any_of(ports, std::bind_front(&SubgraphReader::is_complex, this)))
       fail(code::unsupported, "an input or output of complex numbers is not supported");
     name_last_writes();
     return graph;
@@ -59,15 +65,19 @@ class SubgraphReader {
  private:
   void spend(int64_t work) {
     reading_.work_left -= work;
-    if (reading_.work_left < 0) fail(code::too_large, "the model's subgraphs unroll to more than {} nodes", limits::unrolled_nodes);
+    if (reading_.work_left < 0)
+      fail(code::too_large, "the model's subgraphs unroll to more than {} nodes", limits::unrolled_nodes);
   }
 
-  [[nodiscard]] bool is_complex(int64_t k) const { return k >= 0 && kind_of(dtype_of(*item_at(tensors_, k, "tensor"))) == Kind::complex; }
+  [[nodiscard]] bool is_complex(int64_t k) const {
+    return k >= 0 && kind_of(dtype_of(*item_at(tensors_, k, "tensor"))) == Kind::complex;
+  }
 
   [[nodiscard]] Ints extents_of(int64_t k) const {
     Ints extents = copy_of<int64_t>(tensors_[k]->shape());
     limits::expect_rank(std::ssize(extents), names_[k]);
-    if (std::ranges::any_of(extents, [](int64_t size) { return size < 0; })) fail(code::damaged_file, "\"{}\" has the shape {}", names_[k], extents);
+    if (std::ranges::any_of(extents, [](int64_t size) { return size < 0; }))
+      fail(code::damaged_file, "\"{}\" has the shape {}", names_[k], extents);
     return extents;
   }
 
@@ -93,12 +103,15 @@ class SubgraphReader {
     if (tensor.is_variable()) {
       if (depth_ > 0) fail(code::unsupported, "a variable inside a branch or a loop is not supported");
       const auto quantization = dtype_of(tensor) == DType::int8 ? quantization_of(tensor) : std::nullopt;
-      const Tensor zero = Tensor::scalar(dtype_of(tensor), quantization ? static_cast<double>(quantization->zeros[0]) : 0);
-      const Value start = Value::weight(names_[k], Tensor::deferred(zero.dtype(), extents, [=] { return zero.broadcast(extents); }));
+      const Tensor zero =
+          Tensor::scalar(dtype_of(tensor), quantization ? static_cast<double>(quantization->zeros[0]) : 0);
+      const Value start =
+          Value::weight(names_[k], Tensor::deferred(zero.dtype(), extents, [=] { return zero.broadcast(extents); }));
       return starts_[k] = start;
     }
     const Bytes bytes = reading_.file.buffer(tensor.buffer());
-    if (bytes.view.empty() && tensor.sparsity() == nullptr) return product(extents) == 0 ? Value::weight(names_[k], Tensor(dtype_of(tensor), extents)) : Value(names_[k], {});
+    if (bytes.view.empty() && tensor.sparsity() == nullptr)
+      return product(extents) == 0 ? Value::weight(names_[k], Tensor(dtype_of(tensor), extents)) : Value(names_[k], {});
     return Value::weight(names_[k], contents_of(tensor, bytes));
   }
 
@@ -124,7 +137,8 @@ class SubgraphReader {
       node.attributes = read_options(reading_.file, node.op, entry);
       add_quantization(node, Quantization::Side::input, inputs);
       add_quantization(node, Quantization::Side::output, outputs);
-      if (std::ranges::any_of(inputs, std::bind_front(&SubgraphReader::is_complex, this))) node.attributes.emplace_back("is_complex", true);
+      if (std::ranges::any_of(inputs, std::bind_front(&SubgraphReader::is_complex, this)))
+        node.attributes.emplace_back("is_complex", true);
       add_subgraphs(node);
     });
     return node;
@@ -147,7 +161,8 @@ class SubgraphReader {
     for (const std::string& name : subgraph_options.contains(node.op) ? subgraph_options.at(node.op) : Texts()) {
       const int64_t index = AttributeReader(node.attributes).integer(name, 0);
       erase_attribute(node.attributes, name);
-      node.subgraphs.emplace_back(name, std::make_shared<const Graph>(SubgraphReader(reading_, index, depth_ + 1).read()));
+      node.subgraphs.emplace_back(name,
+                                  std::make_shared<const Graph>(SubgraphReader(reading_, index, depth_ + 1).read()));
     }
   }
 
@@ -174,8 +189,10 @@ class SubgraphReader {
 const stored::Signature* chosen_signature(const StoredFile& file, const std::string& key) {
   const auto all = tables_in(file.root->signatures());
   const auto key_of = [](const stored::Signature* signature) { return text_of(signature->key()); };
-  const auto found = key.empty() ? std::ranges::find(all, 0U, &stored::Signature::subgraph) : std::ranges::find(all, key, key_of);
-  if (found == all.end() && !key.empty()) fail(code::usage, "the model has no signature \"{}\"; it has {}", key, mapped(all, key_of));
+  const auto found =
+      key.empty() ? std::ranges::find(all, 0U, &stored::Signature::subgraph) : std::ranges::find(all, key, key_of);
+  if (found == all.end() && !key.empty())
+    fail(code::usage, "the model has no signature \"{}\"; it has {}", key, mapped(all, key_of));
   return found != all.end() ? *found : nullptr;
 }
 
@@ -191,13 +208,22 @@ Model read(const Bytes& bytes, const Path& /*path*/, const ReadOptions& options)
   Model model{std::string(dialect), reader.read()};
   model.optional_inputs = reading.variables;
   model.has_new_ports = index != 0;
-  resolve_resources(model, reading.setup.transform([&](int64_t setup) { return SubgraphReader(reading, setup, 1).read(); }));
+  resolve_resources(model,
+                    reading.setup.transform([&](int64_t setup) { return SubgraphReader(reading, setup, 1).read(); }));
   model.graph.weights = weights_of(model.graph);
 
-  for (const stored::Label* port : signature != nullptr ? concat(tables_in(signature->inputs()), tables_in(signature->outputs())) : std::vector<const stored::Label*>())
-    if (const std::string& name = reader.name_of_tensor(port->index()); name != text_of(port->name())) model.aliases.try_emplace(text_of(port->name()), name);
+  for (const stored::Label* port : signature != nullptr
+                                       ? concat(tables_in(signature->inputs()), tables_in(signature->outputs()))
+                                       : std::vector<const stored::Label*>())
+    if (const std::string& name = reader.name_of_tensor(port->index()); name != text_of(port->name()))
+      model.aliases.try_emplace(text_of(port->name()), name);
   if (const auto all = tables_in(file.root->signatures()); all.size() > 1)
-    model.metadata = {{signatures_key, fmt::format("{}", fmt::join(mapped(all, [](const auto* one) { return text_of(one->key()); }), ", "))}};
+    model.metadata = {
+        {signatures_key,
+         fmt::format("{}", fmt::join(mapped(all, [](const auto* one) { return text_of(one->key()); }), ", "))}};
+  if (std::ranges::any_of(tables_in(file.root->buffers()),
+                          [](const stored::Buffer* buffer) { return buffer->offset() > 1; }))
+    model.metadata.push_back(outer_buffers);
   try {
     if (index == 0) model.metadata = concat(model.metadata, described_use(file, model.graph));
   } catch (const Error& error) {

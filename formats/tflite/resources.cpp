@@ -14,7 +14,8 @@ class Resources {
     return std::ranges::all_of(setup.nodes, [&](const Node& node) {
       if (names_a_resource(node)) return true;
       const Values contents = drop(node.inputs, 1);
-      const bool is_constant = handles_.contains(node.input(0)) && std::ranges::all_of(contents, [](const Value& one) { return one && one.is_weight(); });
+      const bool is_constant = handles_.contains(node.input(0)) &&
+                               std::ranges::all_of(contents, [](const Value& one) { return one && one.is_weight(); });
       if (!is_constant || contents.size() != (node.op == "ASSIGN_VARIABLE" ? 1 : 2)) return false;
       const std::string& name = handles_.at(node.inputs[0]);
       if (node.op == "HASHTABLE_IMPORT") contents_.try_emplace(name, contents);
@@ -33,7 +34,8 @@ class Resources {
         node.inputs = {node.inputs[1]};
         node.attributes.clear();
         contents_[name] = node.outputs = {ends_[name] = Value(next_name(name), {})};
-      } else if (contents_.contains(name) && (node.op == "READ_VARIABLE" || node.op == "HASHTABLE_FIND" || node.op == "HASHTABLE_SIZE")) {
+      } else if (contents_.contains(name) &&
+                 (node.op == "READ_VARIABLE" || node.op == "HASHTABLE_FIND" || node.op == "HASHTABLE_SIZE")) {
         node.inputs = concat(contents_.at(name), drop(node.inputs, 1));
       }
     }
@@ -41,7 +43,8 @@ class Resources {
     for (const auto& [name, start] : starts_)
       if (ends_.contains(name) && uses.count(start) > 0) model_.optional_inputs.emplace_back(start, start.type());
     std::erase_if(graph.nodes, [&](const Node& node) {
-      return node.op == "CALL_ONCE" || (!node.outputs.empty() && handles_.contains(node.outputs[0]) && uses.count(node.outputs[0]) == 0);
+      return node.op == "CALL_ONCE" ||
+             (!node.outputs.empty() && handles_.contains(node.outputs[0]) && uses.count(node.outputs[0]) == 0);
     });
   }
 
@@ -50,8 +53,9 @@ class Resources {
     if ((node.op != "VAR_HANDLE" && node.op != "HASHTABLE") || node.outputs.size() != 1) return false;
     const AttributeReader attributes(node.attributes);
     const std::string container = attributes.text("container", ""), name = attributes.text("shared_name", "variable");
-    handles_[node.outputs[0]] = node.op == "HASHTABLE" ? fmt::format("table {}", attributes.integer("table_id", 0))
-                                                       : fmt::format("state/{}{}{}", container, container.empty() ? "" : "/", name);
+    handles_[node.outputs[0]] = node.op == "HASHTABLE"
+                                    ? fmt::format("table {}", attributes.integer("table_id", 0))
+                                    : fmt::format("state/{}{}{}", container, container.empty() ? "" : "/", name);
     return true;
   }
 

@@ -23,7 +23,8 @@ inline std::string text_of(const flatbuffers::String* text) { return text != nul
 
 template <class T>
 const T& item_at(const std::vector<T>& items, int64_t index, std::string_view what) {
-  if (index < 0 || index >= std::ssize(items)) fail(code::damaged_file, "there is no {} {}, but only {}", what, index, items.size());
+  if (index < 0 || index >= std::ssize(items))
+    fail(code::damaged_file, "there is no {} {}, but only {}", what, index, items.size());
   return items[index];
 }
 

@@ -11,6 +11,8 @@ inline constexpr std::string_view dialect = "tflite";
 
 /// In the metadata of a model whose file has several.
 inline constexpr auto signatures_key = "signatures";
+/// In that of one whose weights follow its tables, as those of more than 2 GB must.
+inline const Metadata::value_type outer_buffers = {"buffers", "after the FlatBuffer"};
 
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);

@@ -13,6 +13,14 @@ constexpr size_t buffer_alignment = 16;
 
 size_t aligned_size(size_t size) { return (size + buffer_alignment - 1) / buffer_alignment * buffer_alignment; }
 
+// With 1 for each free axis of the inputs, as a runtime that cannot resize them takes it.
+int32_t size_at_one(const Dim& size) {
+  Bindings ones;
+  for (const std::string& symbol : size.symbols()) ones[symbol] = 1;
+  const Dim least = size.substitute(ones);
+  return static_cast<int32_t>(size.is_constant() || (least.is_constant() && least.value() > 0) ? least.value() : 1);
+}
+
 /// What the subgraphs of one file share.
 class FileWriter {
  public:
@@ -22,9 +30,11 @@ class FileWriter {
     add_subgraph(model.graph);
     Offsets<stored::Label> metadata;
     for (const auto& [key, value] : model.metadata)
-      metadata.push_back(stored::CreateLabelDirect(out, (std::string(own_metadata) + key).c_str(), add_buffer(Bytes::owning(value))));
+      metadata.push_back(
+          stored::CreateLabelDirect(out, (std::string(own_metadata) + key).c_str(), add_buffer(Bytes::owning(value))));
     const Offsets<stored::Signature> signatures = {signature_};
-    stored::FinishFileBuffer(out, stored::CreateFileDirect(out, 3, &codes_, &subgraphs_, "nncv", &buffers_, nullptr, &metadata, &signatures));
+    stored::FinishFileBuffer(out, stored::CreateFileDirect(out, 3, &codes_, &subgraphs_, "nncv", &buffers_, nullptr,
+                                                           &metadata, &signatures));
   }
 
   int32_t add_subgraph(const Graph& graph);
@@ -40,7 +50,8 @@ class FileWriter {
     const auto version = static_cast<int32_t>(node.version.value_or(1));
     const int32_t number = builtin_number(node.op);
     const auto [entry, is_new] = code_numbers_.try_emplace({number, version}, codes_.size());
-    if (is_new) codes_.push_back(stored::CreateCode(out, static_cast<int8_t>(std::min(number, INT8_MAX)), 0, version, number));
+    if (is_new)
+      codes_.push_back(stored::CreateCode(out, static_cast<int8_t>(std::min(number, INT8_MAX)), 0, version, number));
     return entry->second;
   }
 
@@ -51,11 +62,13 @@ class FileWriter {
   uint32_t add_buffer(const Bytes& bytes) {
     const size_t size = bytes.view.size();
     if (tail_end_) {
-      buffers_.push_back(stored::CreateBuffer(out, 0, std::exchange(*tail_end_, *tail_end_ + aligned_size(size)), size));
+      buffers_.push_back(
+          stored::CreateBuffer(out, 0, std::exchange(*tail_end_, *tail_end_ + aligned_size(size)), size));
       tail.push_back(bytes);
     } else {
       out.ForceVectorAlignment(size, 1, buffer_alignment);
-      buffers_.push_back(stored::CreateBuffer(out, out.CreateVector(reinterpret_cast<const uint8_t*>(bytes.view.data()), size)));
+      buffers_.push_back(
+          stored::CreateBuffer(out, out.CreateVector(reinterpret_cast<const uint8_t*>(bytes.view.data()), size)));
     }
     return buffers_.size() - 1;
   }
@@ -80,13 +93,16 @@ class SubgraphWriter {
 
   flatbuffers::Offset<stored::Subgraph> write() {
     const std::vector<int32_t> inputs = indices_of(graph_.inputs);
-    const Offsets<stored::Operator> operators = mapped(graph_.nodes, std::bind_front(&SubgraphWriter::write_node, this));
+    const Offsets<stored::Operator> operators =
+        mapped(graph_.nodes, std::bind_front(&SubgraphWriter::write_node, this));
     const std::vector<int32_t> outputs = indices_of(graph_.outputs);
     return stored::CreateSubgraphDirect(out_, &tensors_, &inputs, &outputs, &operators, graph_.name.c_str());
   }
 
   flatbuffers::Offset<stored::Signature> write_signature() {
-    const auto label = [&](const Value& port) { return stored::CreateLabelDirect(out_, names_(port).c_str(), indices_.at(port)); };
+    const auto label = [&](const Value& port) {
+      return stored::CreateLabelDirect(out_, names_(port).c_str(), indices_.at(port));
+    };
     const Offsets<stored::Label> inputs = mapped(graph_.inputs, label), outputs = mapped(graph_.outputs, label);
     return stored::CreateSignatureDirect(out_, &inputs, &outputs, "serving_default");
   }
@@ -94,7 +110,8 @@ class SubgraphWriter {
  private:
   void note_quantization(const Node& node, Quantization::Side side, const Values& values) {
     for (int64_t k = 0; k < std::ssize(values); ++k)
-      if (const auto how = Quantization::of(AttributeReader(node.attributes), side, k)) quantizations_.emplace(values[k], *how);
+      if (const auto how = Quantization::of(AttributeReader(node.attributes), side, k))
+        quantizations_.emplace(values[k], *how);
   }
 
   std::vector<int32_t> indices_of(const Values& values) {
@@ -108,20 +125,21 @@ class SubgraphWriter {
 
   flatbuffers::Offset<stored::Tensor> write_tensor(const Value& value) {
     const Shape shape = value.type().shape.value_or(Shape());
-    const auto sizes = [&](int32_t free) {
-      return mapped(shape, [&](const Dim& size) { return size.is_constant() ? static_cast<int32_t>(size.value()) : free; });
-    };
-    const std::vector<int32_t> extents = sizes(1), free_extents = sizes(-1);
+    const auto extents = mapped(shape, size_at_one);
+    const auto free_extents =
+        mapped(shape, [](const Dim& size) { return size.is_constant() ? size_at_one(size) : -1; });
     flatbuffers::Offset<stored::Quantization> quantization;
     if (const auto found = quantizations_.find(value); found != quantizations_.end()) {
       const auto& [scales, zeros, axis] = found->second;
       const std::vector<float> singles = listed<float>(scales);
-      quantization = stored::CreateQuantizationDirect(out_, nullptr, nullptr, &singles, &zeros, 0, 0, static_cast<int32_t>(axis));
+      quantization =
+          stored::CreateQuantizationDirect(out_, nullptr, nullptr, &singles, &zeros, 0, 0, static_cast<int32_t>(axis));
     }
     const auto type = number_of(value.dtype());
     if (!type) fail(code::unsupported, "TFLite has no tensors of {}", value.dtype());
-    return stored::CreateTensorDirect(out_, &extents, *type, value.is_weight() ? file_.buffer_of(*value.known()) : 0, names_(value).c_str(), quantization,
-                                      false, 0, is_fixed(shape) ? nullptr : &free_extents, value.has_shape());
+    return stored::CreateTensorDirect(out_, &extents, *type, value.is_weight() ? file_.buffer_of(*value.known()) : 0,
+                                      names_(value).c_str(), quantization, false, 0,
+                                      is_fixed(shape) ? nullptr : &free_extents, value.has_shape());
   }
 
   flatbuffers::Offset<stored::Operator> write_node(Node node) {
@@ -149,7 +167,9 @@ int32_t FileWriter::add_subgraph(const Graph& graph) {
   return static_cast<int32_t>(index);
 }
 
-std::string_view tables_of(const FileWriter& file) { return {reinterpret_cast<const char*>(file.out.GetBufferPointer()), file.out.GetSize()}; }
+std::string_view tables_of(const FileWriter& file) {
+  return {reinterpret_cast<const char*>(file.out.GetBufferPointer()), file.out.GetSize()};
+}
 
 }  // namespace
 
@@ -158,13 +178,15 @@ void write(const Model& model, const Path& path) {
   // A FlatBuffer ends at 2 GB. Smaller files keep their buffers inside it, since TFLite Micro finds no others.
   constexpr int64_t most_bytes_inside = 2'000'000'000;
   const Ints sizes = mapped(weights_of(model.graph), [](const Value& weight) { return weight.known()->byte_count(); });
-  if (std::ranges::fold_left(sizes, int64_t{0}, std::plus()) <= most_bytes_inside) return write_file(path, {tables_of(FileWriter(model, {}))});
+  if (std::ranges::fold_left(sizes, int64_t{0}, std::plus()) <= most_bytes_inside)
+    return write_file(path, {tables_of(FileWriter(model, {}))});
 
   const FileWriter file(model, aligned_size(tables_of(FileWriter(model, buffer_alignment)).size()));
   const std::string zeros(buffer_alignment, 0);
   std::vector<std::string_view> parts;
   for (const std::string_view part : concat({tables_of(file)}, mapped(file.tail, &Bytes::view)))
-    parts = concat(std::move(parts), {part, std::string_view(zeros).substr(0, aligned_size(part.size()) - part.size())});
+    parts =
+        concat(std::move(parts), {part, std::string_view(zeros).substr(0, aligned_size(part.size()) - part.size())});
   write_file(path, parts);
 }
 

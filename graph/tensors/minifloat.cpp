@@ -31,8 +31,12 @@ struct Format {
 
 // For normal numbers, and several times as quick as ldexp and ilogb.
 constexpr int double_bias = 1023, double_mantissa_bits = 52;
-double power_of_two(int exponent) { return std::bit_cast<double>(int64_t{exponent + double_bias} << double_mantissa_bits); }
-int exponent_of(double magnitude) { return static_cast<int>(std::bit_cast<int64_t>(magnitude) >> double_mantissa_bits) - double_bias; }
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(int64_t{exponent + double_bias} << double_mantissa_bits);
+}
+int exponent_of(double magnitude) {
+  return static_cast<int>(std::bit_cast<int64_t>(magnitude) >> double_mantissa_bits) - double_bias;
+}
 
 // float8e8m0 is a bare exponent, with no sign and no zero.
 constexpr int exponent_bias = 127, exponent_nan = 255;

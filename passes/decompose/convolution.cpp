@@ -1,5 +1,5 @@
-#include "passes/decompose/on_request.h"
 #include "graph/ops/window.h"
+#include "passes/decompose/on_request.h"
 
 namespace nncv::decompose {
 namespace {
@@ -7,7 +7,8 @@ namespace {
 Value spread_along(Emitter& op, const Value& x, int64_t axis, int64_t stride) {
   if (stride == 1) return x;
   const Value rows = op.reshape(x, {product(first(x.shape(), axis + 1)), 1, product(drop(x.shape(), axis + 1))});
-  return op.reshape(op.emit("Pad", {rows, constant(Ints{0, 0, 0, 0, stride - 1, 0})}), replaced(x.shape(), axis, x.dim(axis) * stride));
+  return op.reshape(op.emit("Pad", {rows, constant(Ints{0, 0, 0, 0, stride - 1, 0})}),
+                    replaced(x.shape(), axis, x.dim(axis) * stride));
 }
 
 }  // namespace
@@ -15,7 +16,8 @@ Value spread_along(Emitter& op, const Value& x, int64_t axis, int64_t stride) {
 bool global_pool(Lowering& op) {
   const std::string& name = op.node().op;
   if ((name != "GlobalAveragePool" && name != "GlobalMaxPool") || !op.input(0).has_shape()) return false;
-  op.set_output(0, op.reduce(name == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean", op.input(0), iota(2, op.input(0).rank()), true));
+  op.set_output(0, op.reduce(name == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean", op.input(0),
+                             iota(2, op.input(0).rank()), true));
   return true;
 }
 
@@ -27,8 +29,10 @@ bool transposed_convolution(Lowering& op) {
   const ops::Window window(op);
   const int64_t groups = op.integer("group");
   const Ints extents = op.input(1).extents(), extra = op.integers("output_padding");
-  Value x = op.input(0), weight = op.reshape(op.input(1), to_shape(concat({groups, extents[0] / groups}, drop(extents, 1))));
-  weight = op.reshape(op.move_axis(weight, 2, 1), to_shape(concat({groups * extents[1], extents[0] / groups}, window.kernel)));
+  Value x = op.input(0),
+        weight = op.reshape(op.input(1), to_shape(concat({groups, extents[0] / groups}, drop(extents, 1))));
+  weight = op.reshape(op.move_axis(weight, 2, 1),
+                      to_shape(concat({groups * extents[1], extents[0] / groups}, window.kernel)));
   Ints before = {0, 0}, after = {0, 0};
   for (int64_t axis = 0; axis < window.rank(); ++axis) {
     x = spread_along(op, x, axis + 2, window.strides[axis]);
@@ -37,7 +41,8 @@ bool transposed_convolution(Lowering& op) {
     after.push_back(window.span(axis) - window.strides[axis] - window.pads_after()[axis] + extra[axis]);
   }
   const Value padded = op.emit("Pad", {x, constant(concat(before, after))});
-  op.set_output(0, op.emit("Conv", {padded, weight, op.optional_input(2)}, {{"dilations", window.dilations}, {"group", groups}}));
+  op.set_output(
+      0, op.emit("Conv", {padded, weight, op.optional_input(2)}, {{"dilations", window.dilations}, {"group", groups}}));
   return true;
 }
 

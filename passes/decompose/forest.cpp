@@ -1,5 +1,6 @@
-#include "passes/decompose/on_request.h"
 #include "graph/ops/forest.h"
+
+#include "passes/decompose/on_request.h"
 
 namespace nncv::decompose {
 namespace {
@@ -27,7 +28,8 @@ int64_t depth_of(const Forest& trees) {
   std::set<int64_t> level(trees.roots.begin(), trees.roots.end());
   for (int64_t depth = 0;; ++depth) {
     for (const int64_t k : std::exchange(level, {}))
-      if (trees.branches[k].test != Forest::Test::leaf) level.insert({trees.branches[k].if_true, trees.branches[k].if_false});
+      if (trees.branches[k].test != Forest::Test::leaf)
+        level.insert({trees.branches[k].if_true, trees.branches[k].if_false});
     if (level.empty()) return depth;
   }
 }
@@ -35,7 +37,9 @@ int64_t depth_of(const Forest& trees) {
 }  // namespace
 
 bool forest(Lowering& op) {
-  if (op.node().op != "TreeEnsembleRegressor" || op.input(0).dtype() != DType::float32 || op.node().outputs[0].dtype() != DType::float32) return false;
+  if (op.node().op != "TreeEnsembleRegressor" || op.input(0).dtype() != DType::float32 ||
+      op.node().outputs[0].dtype() != DType::float32)
+    return false;
   const AttributeReader attributes(op.node().attributes);
   if (attributes.text("aggregate_function").starts_with('M')) return false;
   for (const Attribute& attribute : op.node().attributes) op.ignore({attribute.name});
@@ -49,18 +53,24 @@ bool forest(Lowering& op) {
     next = concat(std::move(next), successors(branch, k));
     for (const auto [target, weight] : branch.votes) votes[(k * trees.targets) + target] += weight;
   }
-  const auto table = [](DType dtype, const auto& items) { return constant(Tensor::of(dtype, {std::ssize(items)}, items)); };
-  const Value x = op.input(0), feature_table = table(DType::int32, features), threshold_table = table(DType::float32, thresholds), next_table = table(DType::int32, next);
+  const auto table = [](DType dtype, const auto& items) {
+    return constant(Tensor::of(dtype, {std::ssize(items)}, items));
+  };
+  const Value x = op.input(0), feature_table = table(DType::int32, features),
+              threshold_table = table(DType::float32, thresholds), next_table = table(DType::int32, next);
 
   Value places = op.expand(table(DType::int32, trees.roots), {x.dim(0), std::ssize(trees.roots)});
   for (int64_t left = depth_of(trees); left > 0; --left) {
-    const Value seen = op.gather_elements(x, op.gather(feature_table, places, 0), 1), bound = op.gather(threshold_table, places, 0);
+    const Value seen = op.gather_elements(x, op.gather(feature_table, places, 0), 1),
+                bound = op.gather(threshold_table, places, 0);
     Value outcome = scalar(DType::int32, 3);
-    for (const auto [k, test] : std::views::enumerate(std::array{"Less", "Equal", "Greater"})) outcome = op.where(op.binary(test, seen, bound), static_cast<double>(k), outcome);
+    for (const auto [k, test] : std::views::enumerate(std::array{"Less", "Equal", "Greater"}))
+      outcome = op.where(op.binary(test, seen, bound), static_cast<double>(k), outcome);
     places = op.gather(next_table, op.add(op.mul(places, 4.0), outcome), 0);
   }
   const Value cast_votes = op.gather(constant(Tensor::of(DType::float32, {count, trees.targets}, votes)), places, 0);
-  const Value scores = op.reduce(attributes.text("aggregate_function") == "SUM" ? "ReduceSum" : "ReduceMean", cast_votes, {1}, false);
+  const Value scores =
+      op.reduce(attributes.text("aggregate_function") == "SUM" ? "ReduceSum" : "ReduceMean", cast_votes, {1}, false);
   op.set_output(0, trees.base_values.empty() ? scores : op.add(scores, table(DType::float32, trees.base_values)));
   return true;
 }

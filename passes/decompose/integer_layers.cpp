@@ -10,17 +10,23 @@ Value centred(Lowering& op, int64_t k, int64_t zero_point, int64_t axis) {
   const Value x = op.cast(op.input(k), DType::float32);
   if (!op.optional_input(zero_point)) return x;
   const Value zero = op.cast(op.input(zero_point), DType::float32);
-  return op.sub(x, zero.rank() != 1 ? zero : (zero.dim(0) == 1 ? op.reshape(zero, {}) : op.aligned(zero, normalize_axis(axis, x.rank()), x.rank())));
+  return op.sub(x, zero.rank() != 1 ? zero
+                                    : (zero.dim(0) == 1 ? op.reshape(zero, {})
+                                                        : op.aligned(zero, normalize_axis(axis, x.rank()), x.rank())));
 }
 
 Value weighed(Lowering& op, const Values& operands) {
-  return op.node().op.contains("Conv") ? op.emit("Conv", operands, op.node().attributes) : op.matmul(operands[0], operands[1]);
+  return op.node().op.contains("Conv") ? op.emit("Conv", operands, op.node().attributes)
+                                       : op.matmul(operands[0], operands[1]);
 }
 
 void between_pairs(Lowering& op, int64_t weight_axis) {
-  const auto real = [&](int64_t k, int64_t axis) { return op.emit("DequantizeLinear", {op.input(k), op.input(k + 1), op.input(k + 2)}, {{"axis", axis}}); };
+  const auto real = [&](int64_t k, int64_t axis) {
+    return op.emit("DequantizeLinear", {op.input(k), op.input(k + 1), op.input(k + 2)}, {{"axis", axis}});
+  };
   Values operands = {real(0, -2), real(3, weight_axis)};
-  if (op.optional_input(8)) operands.push_back(op.mul(op.cast(op.input(8), DType::float32), op.mul(op.input(1), op.input(4))));
+  if (op.optional_input(8))
+    operands.push_back(op.mul(op.cast(op.input(8), DType::float32), op.mul(op.input(1), op.input(4))));
   op.set_output(0, op.emit("QuantizeLinear", {weighed(op, operands), op.input(6), op.input(7)}));
 }
 
@@ -42,10 +48,12 @@ bool with_exact_sums(Lowering& op, bool convolves) {
   const Value weight = op.input(1), zero = op.optional_input(3);
   const int64_t axis = convolves ? 0 : weight.rank() - 1;
   const Dim terms = convolves ? product(drop(weight.shape(), 1)) : op.input(0).dim(-1);
-  const bool is_stored = weight.is_weight() && weight.rank() > 1 && product(weight.extents()) > 0 && (!zero || (zero.is_weight() && zero.rank() <= 1));
+  const bool is_stored = weight.is_weight() && weight.rank() > 1 && product(weight.extents()) > 0 &&
+                         (!zero || (zero.is_weight() && zero.rank() <= 1));
   if (terms.bounds().high * UINT8_MAX * (is_stored ? 16 : UINT8_MAX) > largest_exact_sum) return false;
   const Value x = centred(op, 0, 2, -2);
-  const Values digits = is_stored ? mapped(digits_of(*weight.known(), zero ? zero.known()->integers() : Ints{0}, axis), [&](const Tensor& digit) { return Value::weight(weight.name(), digit); })
+  const Values digits = is_stored ? mapped(digits_of(*weight.known(), zero ? zero.known()->integers() : Ints{0}, axis),
+                                           [&](const Tensor& digit) { return Value::weight(weight.name(), digit); })
                                   : Values{centred(op, 1, 3, axis)};
   Value sum;
   for (const Value& digit : digits) {
@@ -61,7 +69,9 @@ bool with_exact_sums(Lowering& op, bool convolves) {
 bool integer_layer(Lowering& op) {
   const std::string& name = op.node().op;
   const bool is_scaled = name == "QLinearConv" || name == "QLinearMatMul", convolves = name.contains("Conv");
-  if ((!is_scaled && name != "ConvInteger" && name != "MatMulInteger") || !std::ranges::all_of(op.node().reads(), &Value::has_shape)) return false;
+  if ((!is_scaled && name != "ConvInteger" && name != "MatMulInteger") ||
+      !std::ranges::all_of(op.node().reads(), &Value::has_shape))
+    return false;
   if (is_scaled && (op.input(1).rank() > 1 || op.input(4).rank() > 1)) return false;
   if (is_scaled) between_pairs(op, convolves ? 0 : -1);
   if (!is_scaled && !with_exact_sums(op, convolves)) return false;

@@ -1,12 +1,13 @@
 // A dense layer can take an image's elements in any order, if its weight has them in the same one.
-#include "passes/simplify/rules.h"
 #include "graph/ops/properties.h"
+#include "passes/simplify/rules.h"
 
 namespace nncv::simplifying {
 namespace {
 
 bool codes_all_alike(const Node* node) {
-  return node != nullptr && (node->op == "QuantizeLinear" || node->op == "DequantizeLinear") && product(node->inputs[1].shape()) == 1;
+  return node != nullptr && (node->op == "QuantizeLinear" || node->op == "DequantizeLinear") &&
+         product(node->inputs[1].shape()) == 1;
 }
 
 /// Of a stored matrix, or of one that is dequantized with no scale along that axis. Absent for any other.
@@ -16,16 +17,20 @@ Value reordered_along(Lowering& op, const Matcher& graph, const Value& matrix, i
     const Tensor& stored = *matrix.known();
     const int64_t columns = stored.extents()[1];
     return Value::weight(matrix.name(), stored.take(stored.extents(), mapped(iota(0, stored.count()), [&](int64_t k) {
-      return axis == 0 ? (positions[k / columns] * columns) + (k % columns) : k - (k % columns) + positions[k % columns];
-    })));
+                                                      return axis == 0
+                                                                 ? (positions[k / columns] * columns) + (k % columns)
+                                                                 : k - (k % columns) + positions[k % columns];
+                                                    })));
   }
   const Node* coding = graph.writer(matrix, "DequantizeLinear");
   if (coding == nullptr) return {};
   const AttributeReader attributes(coding->attributes);
-  if (!codes_all_alike(coding) && (attributes.integer("axis") == axis || attributes.integer("block_size") != 0)) return {};
+  if (!codes_all_alike(coding) && (attributes.integer("axis") == axis || attributes.integer("block_size") != 0))
+    return {};
   const Value levels = reordered_along(op, graph, coding->inputs[0], axis, positions);
   if (!levels) return {};
-  return op.emit(coding->op, replaced(mapped(coding->inputs, std::bind_front(&Lowering::translated, &op)), 0, levels), coding->attributes);
+  return op.emit(coding->op, replaced(mapped(coding->inputs, std::bind_front(&Lowering::translated, &op)), 0, levels),
+                 coding->attributes);
 }
 
 }  // namespace
@@ -35,11 +40,14 @@ bool move_transposition_into_weight(Lowering& op, const Matcher& graph) {
   if (product.op != "Gemm" && product.op != "MatMul") return false;
   const AttributeReader attributes(product.attributes);
   const Value &rows = product.inputs[0], &matrix = product.inputs[1];
-  if (!rows.has_shape() || rows.rank() != 2 || !matrix.type().is_fixed() || matrix.rank() != 2 || attributes.flag("transA", false)) return false;
+  if (!rows.has_shape() || rows.rank() != 2 || !matrix.type().is_fixed() || matrix.rank() != 2 ||
+      attributes.flag("transA", false))
+    return false;
 
   std::vector<const Node*> way;
   const Node* source = graph.writer(rows);
-  for (; source != nullptr && graph.uses().count(source->outputs[0]) == 1 && (codes_all_alike(source) || has_trait(*source, Trait::reshapes));
+  for (; source != nullptr && graph.uses().count(source->outputs[0]) == 1 &&
+         (codes_all_alike(source) || has_trait(*source, Trait::reshapes));
        source = graph.writer(source->inputs[0]))
     way.push_back(source);
   if (source == nullptr || source->op != "Transpose" || !source->inputs[0].has_shape()) return false;
@@ -48,14 +56,17 @@ bool move_transposition_into_weight(Lowering& op, const Matcher& graph) {
   const Shape sample = replaced(image.shape(), 0, 1);
   if (order[0] != 0 || !is_fixed(sample) || nncv::product(sample) != rows.dim(1) || rows.dim(1) == 0) return false;
 
-  const Ints stored_places = strided_positions(picked(to_extents(sample), order), picked(strides_of(to_extents(sample)), order));
+  const Ints stored_places =
+      strided_positions(picked(to_extents(sample), order), picked(strides_of(to_extents(sample)), order));
   Ints positions(stored_places.size());
   for (int64_t k = 0; k < std::ssize(positions); ++k) positions[stored_places[k]] = k;
   const Value weight = reordered_along(op, graph, matrix, attributes.flag("transB", false) ? 1 : 0, positions);
   if (!weight) return false;
   Value x = op.flatten(op.translated(image), 1);
   for (const Node* step : way | std::views::reverse)
-    if (codes_all_alike(step)) x = op.emit(step->op, replaced(mapped(step->inputs, std::bind_front(&Lowering::translated, &op)), 0, x), step->attributes);
+    if (codes_all_alike(step))
+      x = op.emit(step->op, replaced(mapped(step->inputs, std::bind_front(&Lowering::translated, &op)), 0, x),
+                  step->attributes);
   op.become(product.op, concat({x, weight}, drop(op.inputs(), 2)));
   return true;
 }

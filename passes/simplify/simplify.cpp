@@ -31,8 +31,8 @@ Graph with_nodes_saved(const Graph& graph) {
     const Node& node = op.node();
     if (skip_idle_node(op, matcher)) return true;
     if (node.op == "QuantizeLinear" || node.op == "DequantizeLinear") return false;
-    const bool is_settled =
-        fold(op, uses) || merge_with_source(op, matcher) || settle_sizes(op, matcher) || drop_zero_states(op, matcher) || move_transposition_into_weight(op, matcher);
+    const bool is_settled = fold(op, uses) || merge_with_source(op, matcher) || settle_sizes(op, matcher) ||
+                            drop_zero_states(op, matcher) || move_transposition_into_weight(op, matcher);
     if (!is_settled) copy_resolved(op, Growth::forbidden);
     return true;
   }));

@@ -68,7 +68,12 @@ ROWS: list[tuple[str, list[Any], Any, dict[str, Any]]] = [
         {"table": "LocalResponseNormalization", "radius": 2, "bias": 1.5, "alpha": 0.3, "beta": 0.6},
     ),
     ("RESIZE_BILINEAR", ["f1x3x4x2", [5, 7]], "float32", {"table": "ResizeBilinear", "halfPixelCenters": True}),
-    ("RESIZE_NEAREST_NEIGHBOR", ["f1x3x4x2", [5, 7]], "float32", {"table": "ResizeNearestNeighbor", "alignCorners": True}),
+    (
+        "RESIZE_NEAREST_NEIGHBOR",
+        ["f1x3x4x2", [5, 7]],
+        "float32",
+        {"table": "ResizeNearestNeighbor", "alignCorners": True},
+    ),
     ("DEPTH_TO_SPACE", ["f1x2x3x8"], "float32", {"table": "DepthToSpace", "blockSize": 2}),
     ("SPACE_TO_DEPTH", ["f1x2x4x3"], "float32", {"table": "SpaceToDepth", "blockSize": 2}),
     ("SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND", ["f6x3x4x2", [2, 3], [[1, 0], [1, 1]]], "float32", {}),

@@ -101,7 +101,9 @@ def table() -> Net:
     net.add("CALL_ONCE", [], [], table="CallOnce", initSubgraphIndex=setup.index)
     names = handle(net)
     found = net.add("HASHTABLE_FIND", [names, "i7", texts(net, b"none")], "string")
-    return net.giving(net.add("EQUAL", [found, texts(net, b"elm")], "bool"), net.add("HASHTABLE_SIZE", [names], "int64"))
+    return net.giving(
+        net.add("EQUAL", [found, texts(net, b"elm")], "bool"), net.add("HASHTABLE_SIZE", [names], "int64")
+    )
 
 
 def control_flow() -> Net:

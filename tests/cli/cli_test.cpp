@@ -152,7 +152,8 @@ TEST(Cli, ABadModelGetsItsCauseAndLeavesNoOutput) {
   EXPECT_TRUE(fails(converting(scratch.write("lfs.onnx", "version https://git-lfs.github.com/spec/v1\n")), 1,
                     "Git LFS pointer"));
   EXPECT_TRUE(fails(converting(scratch.write("page.onnx", "<html>")), 1, "a download may have failed"));
-  EXPECT_TRUE(fails(converting(scratch.write("text.onnx", "hello")), 1, "no ONNX, NNP, Paddle, Caffe2 or TFLite model"));
+  EXPECT_TRUE(
+      fails(converting(scratch.write("text.onnx", "hello")), 1, "no ONNX, NNP, Paddle, Caffe2 or TFLite model"));
   EXPECT_TRUE(fails(converting(testdata("seven.npy")), 1, "a NumPy array"));
   for (const std::string& model : models) {
     const Bytes whole = map_file(testdata(model));

@@ -3,9 +3,9 @@
 
 #include "converters/format.h"
 #include "converters/lower.h"
+#include "converters/model_files.h"
 #include "runner/session.h"
 #include "tests/support/shell.h"
-#include "converters/model_files.h"
 
 namespace nncv::test {
 namespace {

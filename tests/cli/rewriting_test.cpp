@@ -1,6 +1,6 @@
 // A rewrite changes what was asked for, and keeps the rest.
-#include "tests/support/shell.h"
 #include "converters/model_files.h"
+#include "tests/support/shell.h"
 
 namespace nncv::test {
 namespace {

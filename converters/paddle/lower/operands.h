@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "graph/build/lowering.h"
 #include "formats/io/words.h"
+#include "graph/build/lowering.h"
 
 namespace nncv::paddle {
 

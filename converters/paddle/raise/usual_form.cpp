@@ -1,8 +1,8 @@
 // Paddle Lite reads attributes and slots without asking whether they are there, so each op gets all that Paddle writes.
 #include "converters/paddle/lower/blocks.h"
-#include "formats/io/words.h"
 #include "converters/paddle/raise/raise.h"
 #include "converters/paddle/raise/raiser.h"
+#include "formats/io/words.h"
 
 namespace nncv::paddle {
 namespace {

@@ -40,7 +40,8 @@ Value shifted_right(Lowering& op) {
   const int64_t bits = bits_of(x.dtype());
   if (bits > 32) fail(code::unsupported, "shifting {} is not supported", x.dtype());
   const Value powers = constant(mapped(iota(0, bits), [](int64_t k) { return int64_t{1} << k; }));
-  const Value divisor = op.gather(powers, op.clip(op.cast(op.input(1), DType::int64), 0, static_cast<double>(bits - 1)), 0);
+  const Value divisor =
+      op.gather(powers, op.clip(op.cast(op.input(1), DType::int64), 0, static_cast<double>(bits - 1)), 0);
   return op.cast(floored_quotient(op, op.cast(x, DType::int64), divisor), x.dtype());
 }
 
@@ -63,7 +64,8 @@ Value sum_of_all(Lowering& op) {
 Value widened(Lowering& op) {
   const Value x = real(op, 0);
   if (!x.is_weight() || x.dtype() == DType::float32) return op.cast(x, DType::float32);
-  return Value::weight("", Tensor::deferred(DType::float32, x.extents(), [stored = *x.known()] { return stored.cast(DType::float32); }));
+  return Value::weight(
+      "", Tensor::deferred(DType::float32, x.extents(), [stored = *x.known()] { return stored.cast(DType::float32); }));
 }
 
 // The range is moved so that 0 is one of its levels.
@@ -78,18 +80,22 @@ Value falsely_quantized(Lowering& op) {
 // A condition with one axis picks whole rows.
 Value selected_by_rows(Lowering& op) {
   const Value condition = op.input(0), x = op.input(1);
-  return op.where(condition.rank() == 1 && x.rank() > 1 ? op.aligned(condition, 0, x.rank()) : condition, x, op.input(2));
+  return op.where(condition.rank() == 1 && x.rank() > 1 ? op.aligned(condition, 0, x.rank()) : condition, x,
+                  op.input(2));
 }
 
 Value bucket_of(Lowering& op) {
   const Reals bounds = op.reals("boundaries", {});
   const Value x = op.cast(op.input(0), op.input(0).dtype() == DType::float64 ? DType::float64 : DType::float32);
-  const Value is_below = op.binary("Less", op.unsqueeze(x, {x.rank()}), constant(Tensor::of(x.dtype(), {std::ssize(bounds)}, bounds)));
-  return op.sub(static_cast<double>(bounds.size()), op.reduce("ReduceSum", op.cast(is_below, DType::int32), {x.rank()}, false));
+  const Value is_below =
+      op.binary("Less", op.unsqueeze(x, {x.rank()}), constant(Tensor::of(x.dtype(), {std::ssize(bounds)}, bounds)));
+  return op.sub(static_cast<double>(bounds.size()),
+                op.reduce("ReduceSum", op.cast(is_below, DType::int32), {x.rank()}, false));
 }
 
 Value reinterpreted(Lowering& op) {
-  if (bits_of(op.input(0).dtype()) != bits_of(declared_dtype(op))) fail(code::unsupported, "types of two widths are not supported");
+  if (bits_of(op.input(0).dtype()) != bits_of(declared_dtype(op)))
+    fail(code::unsupported, "types of two widths are not supported");
   const bool are_integers = is_integer(op.input(0).dtype()) && is_integer(declared_dtype(op));
   return op.emit(are_integers ? "Cast" : "BitCast", {op.input(0)}, {{"to", declared_dtype(op)}});
 }
@@ -118,11 +124,14 @@ Rules elementwise() {
       {"FLOOR_DIV", computing([](Lowering& op) { return floored_quotient(op, op.input(0), op.input(1)); })},
       {"FLOOR_MOD", computing(floored_remainder)},
       {"FlexErf", unary("Erf")},
-      {"GELU", computing([](Lowering& op) { return op.emit("Gelu", {real(op, 0)}, {{"approximate", op.flag("approximate", false) ? "tanh" : "none"}}); })},
+      {"GELU", computing([](Lowering& op) {
+         return op.emit("Gelu", {real(op, 0)}, {{"approximate", op.flag("approximate", false) ? "tanh" : "none"}});
+       })},
       {"GREATER", binary("Greater")},
       {"GREATER_EQUAL", binary("GreaterOrEqual")},
       {"HARD_SWISH", unary("HardSwish")},
-      {"LEAKY_RELU", computing([](Lowering& op) { return op.emit("LeakyRelu", {real(op, 0)}, {{"alpha", op.real("alpha", 0)}}); })},
+      {"LEAKY_RELU",
+       computing([](Lowering& op) { return op.emit("LeakyRelu", {real(op, 0)}, {{"alpha", op.real("alpha", 0)}}); })},
       {"LESS", binary("Less")},
       {"LESS_EQUAL", binary("LessOrEqual")},
       {"LOG", unary("Log")},
@@ -134,7 +143,8 @@ Rules elementwise() {
       {"MINIMUM", extremum("Min")},
       {"MUL", binary("Mul")},
       {"NEG", unary("Neg")},
-      {"NOT_EQUAL", computing([](Lowering& op) { return op.emit("Not", {op.binary("Equal", real(op, 0), real(op, 1))}); })},
+      {"NOT_EQUAL",
+       computing([](Lowering& op) { return op.emit("Not", {op.binary("Equal", real(op, 0), real(op, 1))}); })},
       {"POW", binary("Pow")},
       {"PRELU", binary("PRelu")},
       {"QUANTIZE", computing([](Lowering& op) { return real(op, 0); })},

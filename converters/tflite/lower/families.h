@@ -3,8 +3,8 @@
 #pragma once
 
 #include "converters/dialect.h"
-#include "formats/tflite/tflite.h"
 #include "converters/tflite/axes.h"
+#include "formats/tflite/tflite.h"
 
 namespace nncv::tflite {
 

@@ -6,11 +6,13 @@ namespace {
 
 /// An option for each axis of a window, as in stride_h and stride_w.
 Ints for_each_axis(const Lowering& op, std::string_view name, int64_t rank, int64_t absent) {
-  return mapped(last(Texts{"d", "h", "w"}, rank - 2), [&](const std::string& axis) { return op.integer(fmt::format("{}_{}", name, axis), absent); });
+  return mapped(last(Texts{"d", "h", "w"}, rank - 2),
+                [&](const std::string& axis) { return op.integer(fmt::format("{}_{}", name, axis), absent); });
 }
 
 Attributes sliding(const Lowering& op, int64_t rank) {
-  return {{"auto_pad", op.text("padding") == "SAME" ? "SAME_UPPER" : "VALID"}, {"strides", for_each_axis(op, "stride", rank, 0)}};
+  return {{"auto_pad", op.text("padding") == "SAME" ? "SAME_UPPER" : "VALID"},
+          {"strides", for_each_axis(op, "stride", rank, 0)}};
 }
 
 // It counts in steps of the layer's sums, whatever its own scale says.
@@ -27,7 +29,8 @@ Value convolved_planes(Lowering& op, int64_t k, int64_t rank) {
   Value x = real(op, k, to_planes(rank));
   if (!is_hybrid(op, k, 1)) return x;
   const Reals scales = input_quantization(op, 1).value_or(Quantization()).scales;
-  return rounded_to_bytes(op, x, 1, op.node().op != "CONV_2D" || std::ranges::adjacent_find(scales, std::not_equal_to()) != scales.end());
+  return rounded_to_bytes(
+      op, x, 1, op.node().op != "CONV_2D" || std::ranges::adjacent_find(scales, std::not_equal_to()) != scales.end());
 }
 
 /// `order` takes the filter to core's.
@@ -36,7 +39,8 @@ Rule convolution(const Ints& order) {
     const int64_t rank = std::ssize(order);
     const Value x = convolved_planes(op, 0, rank), weight = real(op, 1, order);
     op.ignore({"depth_multiplier"});
-    const Attributes more = {{"dilations", for_each_axis(op, "dilation", rank, 0)}, {"group", floor_div(x.dim(1), max(weight.dim(1), 1)).value()}};
+    const Attributes more = {{"dilations", for_each_axis(op, "dilation", rank, 0)},
+                             {"group", floor_div(x.dim(1), max(weight.dim(1), 1)).value()}};
     give(op, op.emit("Conv", {x, weight, layer_bias(op, 2, 0, 1)}, concat(sliding(op, rank), more)), from_planes(rank));
   };
 }
@@ -49,7 +53,8 @@ void convolve_back(Lowering& op, int64_t input, int64_t bias, const Ints& order,
   if (std::ranges::min(strides) < 1) fail(code::bad_attribute, "the strides are {}", strides);
   Ints before, after, extra;
   for (int64_t axis = 0; axis < rank - 2; ++axis) {
-    const Dim span = ((weight.dim(axis + 2) - 1) * dilations[axis]) + 1, full = ((x.dim(axis + 2) - 1) * strides[axis]) + span;
+    const Dim span = ((weight.dim(axis + 2) - 1) * dilations[axis]) + 1,
+              full = ((x.dim(axis + 2) - 1) * strides[axis]) + span;
     const bool is_same = op.text("padding") == "SAME";
     const Dim size = sizes.empty() ? (is_same ? full - max(span - strides[axis], 0) : full) : sizes[axis + 1];
     const Dim total = is_same ? max(((ceil_div(size, strides[axis]) - 1) * strides[axis]) + span - size, 0) : 0;
@@ -57,14 +62,16 @@ void convolve_back(Lowering& op, int64_t input, int64_t bias, const Ints& order,
     after.push_back(std::max<int64_t>(cut, 0));
     extra.push_back(std::max<int64_t>(-cut, 0));
   }
-  const Attributes attributes = {{"dilations", dilations}, {"output_padding", extra}, {"pads", concat(before, after)}, {"strides", strides}};
+  const Attributes attributes = {
+      {"dilations", dilations}, {"output_padding", extra}, {"pads", concat(before, after)}, {"strides", strides}};
   give(op, op.emit("ConvTranspose", {x, weight, layer_bias(op, bias, input, 1)}, attributes), from_planes(rank));
 }
 
 Rule transposed_convolution(const Ints& order) {
   return [=](Lowering& op) {
     const auto sizes = op.input(0).elements();
-    if (!sizes || sizes->size() != order.size()) fail(code::needs_shape, "the shape of the result must follow from those of the inputs");
+    if (!sizes || sizes->size() != order.size())
+      fail(code::needs_shape, "the shape of the result must follow from those of the inputs");
     convolve_back(op, 2, 3, order, *sizes);
   };
 }
@@ -74,11 +81,14 @@ Rule pool(const std::function<Value(Emitter&, const Value&, const Attributes&)>&
   return [=](Lowering& op) {
     ignore_quantization(op);
     const Value x = dequantized(op, op.transpose(ranked(op, 0, 4), to_planes(4)), output_quantization(op));
-    give(op, apply(op, x, concat(sliding(op, 4), {{"kernel_shape", for_each_axis(op, "filter", 4, 0)}})), from_planes(4));
+    give(op, apply(op, x, concat(sliding(op, 4), {{"kernel_shape", for_each_axis(op, "filter", 4, 0)}})),
+         from_planes(4));
   };
 }
 
-Value mean_in_window(Emitter& op, const Value& x, const Attributes& window) { return op.emit("AveragePool", {x}, window); }
+Value mean_in_window(Emitter& op, const Value& x, const Attributes& window) {
+  return op.emit("AveragePool", {x}, window);
+}
 
 Value product_input(Lowering& op, const Value& x) {
   const bool is_asymmetric = op.flag("asymmetric_quantize_inputs", false);
@@ -89,7 +99,8 @@ Value fully_connected(Lowering& op) {
   const Dim depth = ranked(op, 1, 2).dim(1);
   const Value bias = layer_bias(op, 2, 0, 1);
   Value x = op.input(0);
-  if (!op.flag("keep_num_dims", false) && (x.rank() != 2 || x.dim(1) != depth)) x = op.emit("Reshape", {x, op.sizes({-1, depth})});
+  if (!op.flag("keep_num_dims", false) && (x.rank() != 2 || x.dim(1) != depth))
+    x = op.emit("Reshape", {x, op.sizes({-1, depth})});
   x = product_input(op, dequantized(op, x, input_quantization(op, 0)));
   if (x.rank() == 2) return op.emit("Gemm", {x, real(op, 1), bias}, {{"transB", true}});
   const Value y = op.matmul(x, real(op, 1, {1, 0}));
@@ -107,7 +118,10 @@ Value batch_product(Lowering& op) {
 
 void normalize_locally(Lowering& op) {
   const int64_t size = (2 * op.integer("radius", 0)) + 1;
-  const Attributes attributes = {{"size", size}, {"alpha", op.real("alpha", 0) * static_cast<double>(size)}, {"beta", op.real("beta", 0)}, {"bias", op.real("bias", 0)}};
+  const Attributes attributes = {{"size", size},
+                                 {"alpha", op.real("alpha", 0) * static_cast<double>(size)},
+                                 {"beta", op.real("beta", 0)},
+                                 {"bias", op.real("bias", 0)}};
   give(op, op.emit("LRN", {real(op, 0, to_planes(4))}, attributes), from_planes(4));
 }
 
@@ -134,10 +148,13 @@ Rules layers() {
       {"DEPTHWISE_CONV_2D", convolution({3, 0, 1, 2})},
       {"FULLY_CONNECTED", computing(fully_connected)},
       {"L2_NORMALIZATION", computing(unit_rows)},
-      {"L2_POOL_2D", pool([](Emitter& op, const Value& x, const Attributes& window) { return op.emit("Sqrt", {mean_in_window(op, op.mul(x, x), window)}); })},
+      {"L2_POOL_2D", pool([](Emitter& op, const Value& x, const Attributes& window) {
+         return op.emit("Sqrt", {mean_in_window(op, op.mul(x, x), window)});
+       })},
       {"LOCAL_RESPONSE_NORMALIZATION", normalize_locally},
       {"LOG_SOFTMAX", computing([](Lowering& op) { return op.emit("LogSoftmax", {real(op, 0)}); })},
-      {"MAX_POOL_2D", pool([](Emitter& op, const Value& x, const Attributes& window) { return op.emit("MaxPool", {x}, window); })},
+      {"MAX_POOL_2D",
+       pool([](Emitter& op, const Value& x, const Attributes& window) { return op.emit("MaxPool", {x}, window); })},
       {"SOFTMAX", computing(softmax)},
       {"TRANSPOSE_CONV", transposed_convolution({3, 0, 1, 2})},
   };

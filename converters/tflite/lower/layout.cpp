@@ -10,11 +10,14 @@ int64_t hidden_axes(const Lowering& op) { return op.flag("is_complex", false) ? 
 Value reshaped(Lowering& op) {
   const Ints stated = op.integers("new_shape", {});
   const Value operand = op.optional_input(1);
-  Value target = operand && operand.rank() == 1 && operand.dtype() == DType::int32 ? index_list(op, 1) : constant(stated == Ints{0} ? Ints() : stated);
+  Value target = operand && operand.rank() == 1 && operand.dtype() == DType::int32
+                     ? index_list(op, 1)
+                     : constant(stated == Ints{0} ? Ints() : stated);
   if (hidden_axes(op) > 0) target = op.concat({target, constant(Ints{2})}, 0);
   const auto sizes = target.elements();
   const bool may_be_empty = !sizes || std::ranges::any_of(*sizes, &Dim::may_be_zero);
-  return op.emit("Reshape", {op.input(0), target}, {{"allowzero", may_be_empty && !(sizes && std::ranges::contains(*sizes, -1))}});
+  return op.emit("Reshape", {op.input(0), target},
+                 {{"allowzero", may_be_empty && !(sizes && std::ranges::contains(*sizes, -1))}});
 }
 
 Value squeezed(Lowering& op) {
@@ -25,7 +28,8 @@ Value squeezed(Lowering& op) {
 }
 
 Value with_new_axis(Lowering& op) {
-  return op.unsqueeze(op.input(0), {normalize_axis(known(op, 1, 1).integer(), op.input(0).rank() + 1 - hidden_axes(op))});
+  return op.unsqueeze(op.input(0),
+                      {normalize_axis(known(op, 1, 1).integer(), op.input(0).rank() + 1 - hidden_axes(op))});
 }
 
 // Only unsigned bytes are brought to the result's scale.
@@ -40,7 +44,8 @@ Value concatenated(Lowering& op) {
 Value packed(Lowering& op) {
   op.ignore({"count"});
   const int64_t axis = op.integer("axis", 0);
-  return op.stack(mapped(iota(0, std::ssize(op.node().inputs)), [&](int64_t k) { return op.input(k); }), normalize_axis(axis, op.input(0).rank() + 1));
+  return op.stack(mapped(iota(0, std::ssize(op.node().inputs)), [&](int64_t k) { return op.input(k); }),
+                  normalize_axis(axis, op.input(0).rank() + 1));
 }
 
 void give_parts(Lowering& op, const Values& parts) {
@@ -51,12 +56,15 @@ void give_parts(Lowering& op, const Values& parts) {
 
 void unpack(Lowering& op) {
   const int64_t axis = op.axis("axis", op.input(0), 0);
-  give_parts(op, mapped(op.split(op.input(0), axis, Shape(op.output_count(), 1)), [&](const Value& part) { return op.squeeze(part, {axis}); }));
+  give_parts(op, mapped(op.split(op.input(0), axis, Shape(op.output_count(), 1)),
+                        [&](const Value& part) { return op.squeeze(part, {axis}); }));
 }
 
 void split_evenly(Lowering& op) {
   const int64_t axis = known(op, 0, 1).integer();
-  give_parts(op, op.split(op.input(1), axis, Shape(op.output_count(), floor_div(op.input(1).dim(axis), std::max<int64_t>(op.output_count(), 1)))));
+  give_parts(op, op.split(op.input(1), axis,
+                          Shape(op.output_count(),
+                                floor_div(op.input(1).dim(axis), std::max<int64_t>(op.output_count(), 1)))));
 }
 
 void split_by_sizes(Lowering& op) {
@@ -89,7 +97,8 @@ Value mirrored(Lowering& op) {
   const Ints pairs = known(op, 1, 2 * x.rank()).integers();
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const int64_t before = pairs[2 * axis], after = pairs[(2 * axis) + 1];
-    if (std::min(before, after) < 0 || at_most(std::max(before, after), x.dim(axis)) == Truth::no) fail(code::bad_value, "the pads {} do not fit {}", pairs, x.shape());
+    if (std::min(before, after) < 0 || at_most(std::max(before, after), x.dim(axis)) == Truth::no)
+      fail(code::bad_value, "the pads {} do not fit {}", pairs, x.shape());
     Values parts = {x};
     if (before > 0) parts = inserted(parts, 0, op.slice(x, axis, before - 1, INT32_MIN, -1));
     if (after > 0) parts.push_back(op.slice(x, axis, -1, -1 - after, -1));
@@ -103,11 +112,13 @@ Value sliced(Lowering& op) {
   Values ends;
   const Value all = constant(Ints{INT32_MAX});
   for (const auto [start, size] : std::views::zip(starts, sizes)) {
-    const auto length = size.elements().transform([](const Shape& one) { return one[0]; }).value_or(Dim::unknown_integer());
+    const auto length =
+        size.elements().transform([](const Shape& one) { return one[0]; }).value_or(Dim::unknown_integer());
     if (length == -1)
       ends.push_back(all);
     else
-      ends.push_back(length.bounds().low >= 0 ? op.add(start, size) : op.where(op.binary("Less", size, 0.0), all, op.add(start, size)));
+      ends.push_back(length.bounds().low >= 0 ? op.add(start, size)
+                                              : op.where(op.binary("Less", size, 0.0), all, op.add(start, size)));
   }
   return op.emit("Slice", {op.input(0), list_of(op, starts), list_of(op, ends)});
 }
@@ -116,9 +127,12 @@ Value sliced(Lowering& op) {
 Value strided(Lowering& op) {
   const Values begins = entries_of(op, index_list(op, 1)), ends = entries_of(op, index_list(op, 2));
   const Ints strides = known(op, 3, std::ssize(begins)).integers();
-  if (ends.size() != begins.size() || begins.size() > 31) fail(code::shape_mismatch, "it has {} begins and {} ends", begins.size(), ends.size());
+  if (ends.size() != begins.size() || begins.size() > 31)
+    fail(code::shape_mismatch, "it has {} begins and {} ends", begins.size(), ends.size());
   op.ignore({"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask", "offset"});
-  const auto has = [&](std::string_view mask, size_t k) { return ((op.integer(fmt::format("{}_mask", mask), 0) >> k) & 1) != 0; };
+  const auto has = [&](std::string_view mask, size_t k) {
+    return ((op.integer(fmt::format("{}_mask", mask), 0) >> k) & 1) != 0;
+  };
 
   Value x = op.input(0);
   Ints added, cut, steps;
@@ -139,7 +153,8 @@ Value strided(Lowering& op) {
       cut.push_back(axis++);
       const bool goes_up = steps.emplace_back(strides[k]) > 0;
       starts.push_back(has("begin", k) ? constant(Ints{goes_up ? 0 : -1}) : begins[k]);
-      stops.push_back(has("end", k) ? constant(Ints{goes_up ? INT32_MAX : INT32_MIN}) : (op.flag("offset", false) ? op.add(starts.back(), ends[k]) : ends[k]));
+      stops.push_back(has("end", k) ? constant(Ints{goes_up ? INT32_MAX : INT32_MIN})
+                                    : (op.flag("offset", false) ? op.add(starts.back(), ends[k]) : ends[k]));
     }
   }
   if (!cut.empty()) x = op.emit("Slice", {x, list_of(op, starts), list_of(op, stops), constant(cut), constant(steps)});
@@ -159,7 +174,9 @@ Value sequences_reversed(Lowering& op) {
   for (const int64_t axis : iota(0, op.input(0).rank()))
     if (axis != batch && axis != time) order.push_back(axis);
   for (int64_t k = 0; k < std::ssize(order); ++k) back[order[k]] = k;
-  return op.transpose(op.emit("ReverseSequence", {op.transpose(op.input(0), order), index_list(op, 1)}, {{"batch_axis", 0}, {"time_axis", 1}}), back);
+  return op.transpose(op.emit("ReverseSequence", {op.transpose(op.input(0), order), index_list(op, 1)},
+                              {{"batch_axis", 0}, {"time_axis", 1}}),
+                      back);
 }
 
 Value shape_of(Lowering& op) {
@@ -169,7 +186,9 @@ Value shape_of(Lowering& op) {
 
 Value common_shape(Lowering& op) {
   const int64_t rank = std::max(ranked(op, 0, 1).dim(0).value(), ranked(op, 1, 1).dim(0).value());
-  const auto lengthened = [&](const Value& shape) { return op.concat({op.full({rank - shape.dim(0)}, shape.dtype(), 1), shape}, 0); };
+  const auto lengthened = [&](const Value& shape) {
+    return op.concat({op.full({rank - shape.dim(0)}, shape.dtype(), 1), shape}, 0);
+  };
   const Value one = lengthened(op.input(0));
   return op.where(op.binary("Equal", one, 1.0), lengthened(op.input(1)), one);
 }
@@ -190,7 +209,8 @@ Rules layout() {
       {"CONCATENATION", moving(concatenated)},
       {"DENSIFY", unchanged},
       {"EXPAND_DIMS", moving(with_new_axis)},
-      {"FILL", moving([](Lowering& op) { return op.emit("Expand", {op.reshape(op.input(1), {}), index_list(op, 0)}); })},
+      {"FILL",
+       moving([](Lowering& op) { return op.emit("Expand", {op.reshape(op.input(1), {}), index_list(op, 0)}); })},
       {"MIRROR_PAD", moving(mirrored)},
       {"PACK", moving(packed)},
       {"PAD", moving(padded)},
@@ -208,7 +228,10 @@ Rules layout() {
       {"SQUEEZE", moving(squeezed)},
       {"STRIDED_SLICE", moving(strided)},
       {"TILE", moving([](Lowering& op) { return op.emit("Tile", {op.input(0), index_list(op, 1)}); })},
-      {"TRANSPOSE", moving([](Lowering& op) { return op.transpose(op.input(0), normalize_axes(known(op, 1, op.input(0).rank()).integers(), op.input(0).rank())); })},
+      {"TRANSPOSE", moving([](Lowering& op) {
+         return op.transpose(op.input(0),
+                             normalize_axes(known(op, 1, op.input(0).rank()).integers(), op.input(0).rank()));
+       })},
       {"UNPACK", unpack},
       {"ZEROS_LIKE", moving(zeros_like)},
   };

@@ -6,7 +6,8 @@ namespace nncv::tflite {
 namespace {
 
 const RuleTable& all_rules() {
-  static const RuleTable table{control_flow, detection, elementwise, indexing, layers, layout, recurrent, reduction, resampling, signal};
+  static const RuleTable table{control_flow, detection, elementwise, indexing,   layers,
+                               layout,       recurrent, reduction,   resampling, signal};
   return table;
 }
 

@@ -12,7 +12,9 @@ using Step = std::function<Values(Emitter&, const Values& states, const Value& i
 std::function<Value(Emitter&, const Value&)> product_with(Lowering& op, const Ints& weights) {
   const Value matrix = op.concat(mapped(weights, [&](int64_t k) { return real(op, k, {1, 0}); }), 1);
   const bool is_asymmetric = op.flag("asymmetric_quantize_inputs", false), rounds = is_hybrid(op, 0, weights[0]);
-  return [=](Emitter& inner, const Value& x) { return inner.matmul(rounds ? rounded_to_bytes(inner, x, -1, is_asymmetric) : x, matrix); };
+  return [=](Emitter& inner, const Value& x) {
+    return inner.matmul(rounds ? rounded_to_bytes(inner, x, -1, is_asymmetric) : x, matrix);
+  };
 }
 
 void give_at(Lowering& op, int64_t k, const Value& y) {
@@ -31,8 +33,9 @@ Values run_steps(Lowering& op, const Value& inflow, const Values& states, const 
     return concat(next, {next[0]});
   });
   const Ints direction = {is_backwards ? 1 : 0};
-  const Values results = op.emit_many(std::ssize(states) + 1, "Scan", concat(states, {op.move_axis(inflow, time, 0)}),
-                                      {{"num_scan_inputs", 1}, {"scan_input_directions", direction}, {"scan_output_directions", direction}}, {body});
+  const Values results = op.emit_many(
+      std::ssize(states) + 1, "Scan", concat(states, {op.move_axis(inflow, time, 0)}),
+      {{"num_scan_inputs", 1}, {"scan_input_directions", direction}, {"scan_output_directions", direction}}, {body});
   return concat({op.move_axis(results.back(), 0, time)}, first(results, std::ssize(states)));
 }
 
@@ -54,9 +57,15 @@ class LstmPass {
  public:
   /// Where its weights, its two states and its four normalizations begin among the inputs.
   LstmPass(Lowering& op, int64_t weights, int64_t states, std::optional<int64_t> norms)
-      : op_(op), weights_(weights), states_(states), gates_(iota(op.optional_input(weights) ? 0 : 1, 4)), activation_(op.text("activation", "NONE")),
-        cell_clip_(op.real("cell_clip", 0)), projection_clip_(op.real("proj_clip", 0)),
-        recurrence_(product_with(op, shifted(4))), projection_bias_(optional_real(op, weights + 16)) {
+      : op_(op),
+        weights_(weights),
+        states_(states),
+        gates_(iota(op.optional_input(weights) ? 0 : 1, 4)),
+        activation_(op.text("activation", "NONE")),
+        cell_clip_(op.real("cell_clip", 0)),
+        projection_clip_(op.real("proj_clip", 0)),
+        recurrence_(product_with(op, shifted(4))),
+        projection_bias_(optional_real(op, weights + 16)) {
     for (const int64_t gate : gates_) {
       peepholes_[gate] = gate == 2 ? Value() : optional_real(op, weights + 8 + std::min<int64_t>(gate, 2));
       biases_[gate] = real(op, weights + 11 + gate);
@@ -69,14 +78,18 @@ class LstmPass {
     const Value inflow = product_with(op_, shifted(0))(op_, real(op_, 0));
     const Dim batch = inflow.dim(inflow.rank() == 3 && op_.flag("time_major", false) ? 1 : 0);
     const Values stored = {real(op_, states_), real(op_, states_ + 1)};
-    const Values states = mapped(stored, [&](const Value& state) { return state.rank() == 2 ? state : op_.emit("Reshape", {state, op_.sizes({batch, -1})}); });
+    const Values states = mapped(stored, [&](const Value& state) {
+      return state.rank() == 2 ? state : op_.emit("Reshape", {state, op_.sizes({batch, -1})});
+    });
     Values results = run_steps(op_, inflow, states, std::bind_front(&LstmPass::step, this), is_backwards);
     for (const int64_t k : {0, 1}) results[k + 1] = op_.reshape(results[k + 1], stored[k].shape());
     return results;
   }
 
  private:
-  [[nodiscard]] Ints shifted(int64_t offset) const { return mapped(gates_, [&](int64_t gate) { return weights_ + offset + gate; }); }
+  [[nodiscard]] Ints shifted(int64_t offset) const {
+    return mapped(gates_, [&](int64_t gate) { return weights_ + offset + gate; });
+  }
 
   Value gate_sum(Emitter& op, int64_t gate, Value sum, const Value& cell) const {
     if (peepholes_[gate]) sum = op.add(sum, op.mul(peepholes_[gate], cell));
@@ -88,7 +101,9 @@ class LstmPass {
     const auto clipped = [&](const Value& x, double bound) { return bound > 0 ? op.clip(x, -bound, bound) : x; };
     Values sums = op.split(op.add(inflow, recurrence_(op, states[0])), 1, Shape(gates_.size(), states[1].dim(1)));
     if (gates_.size() == 3) sums = inserted(sums, 0, Value());
-    const auto opening = [&](int64_t gate, const Value& cell) { return op.emit("Sigmoid", {gate_sum(op, gate, sums[gate], cell)}); };
+    const auto opening = [&](int64_t gate, const Value& cell) {
+      return op.emit("Sigmoid", {gate_sum(op, gate, sums[gate], cell)});
+    };
     const Value forget = opening(1, states[1]), input = sums[0] ? opening(0, states[1]) : op.sub(1.0, forget);
     const Value news = activated(op, gate_sum(op, 2, sums[2], {}), activation_);
     const Value cell = clipped(op.add(op.mul(forget, states[1]), op.mul(input, news)), cell_clip_);
@@ -113,17 +128,21 @@ void lstm(Lowering& op) { give_all(op, LstmPass(op, 1, 18, 20).run()); }
 void bidirectional_lstm(Lowering& op) {
   if (op.optional_input(39)) fail(code::unsupported, "an auxiliary input is not supported");
   const Values ahead = LstmPass(op, 1, 35, {}).run(), back = LstmPass(op, 18, 37, {}).run(true);
-  const Values outputs = op.flag("merge_outputs", false) ? Values{op.concat({ahead[0], back[0]}, 2)} : Values{ahead[0], back[0]};
+  const Values outputs =
+      op.flag("merge_outputs", false) ? Values{op.concat({ahead[0], back[0]}, 2)} : Values{ahead[0], back[0]};
   give_all(op, concat(outputs, concat(drop(ahead, 1), drop(back, 1))));
 }
 
 // Each filter weighs its last few features, and `rank` neighbouring filters make a unit.
 void svdf(Lowering& op) {
   const Value features = product_with(op, {1})(op, real(op, 0)), weights = real(op, 2, {0, 1}), state = real(op, 4);
-  const Dim batch = ranked(op, 0, 2).dim(0), filters = weights.dim(0), rank = std::max<int64_t>(op.integer("rank", 0), 1);
+  const Dim batch = ranked(op, 0, 2).dim(0), filters = weights.dim(0),
+            rank = std::max<int64_t>(op.integer("rank", 0), 1);
   const Value past = op.slice(op.reshape(state, {batch, filters, weights.dim(1)}), 2, 1, weights.dim(1));
   const Value memory = op.concat({past, op.unsqueeze(features, {2})}, 2);
-  Value y = op.reduce("ReduceSum", op.reshape(op.mul(memory, weights), {batch, floor_div(filters, rank), rank * weights.dim(1)}), {2}, false);
+  Value y = op.reduce("ReduceSum",
+                      op.reshape(op.mul(memory, weights), {batch, floor_div(filters, rank), rank * weights.dim(1)}),
+                      {2}, false);
   if (op.optional_input(3)) y = op.add(y, real(op, 3));
   // Its integer kernel applies no activation.
   const std::string activation = op.text("activation", "NONE");

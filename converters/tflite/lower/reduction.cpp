@@ -8,7 +8,8 @@ namespace {
 // An axis may be listed twice.
 Value reduced(Lowering& op, std::string_view core_op, const Value& x) {
   std::set<int64_t> axes;
-  for (const int64_t axis : x.rank() > 0 ? known(op, 1).integers() : Ints()) axes.insert(normalize_axis(axis, x.rank()));
+  for (const int64_t axis : x.rank() > 0 ? known(op, 1).integers() : Ints())
+    axes.insert(normalize_axis(axis, x.rank()));
   return op.reduce(core_op, x, listed<int64_t>(axes), op.flag("keep_dims", false));
 }
 
@@ -23,12 +24,14 @@ Rule choosing(std::string_view core_op) {
 Rule searching(std::string_view core_op) {
   return moving([=](Lowering& op) {
     op.ignore({"output_type"});
-    return op.cast(op.emit(core_op, {op.input(0)}, {{"axis", known(op, 1, 1).integer()}, {"keepdims", false}}), declared_dtype(op));
+    return op.cast(op.emit(core_op, {op.input(0)}, {{"axis", known(op, 1, 1).integer()}, {"keepdims", false}}),
+                   declared_dtype(op));
   });
 }
 
 Value accumulated(Lowering& op) {
-  return op.emit("CumSum", {real(op, 0), op.reshape(op.input(1), {})}, {{"exclusive", op.flag("exclusive", false)}, {"reverse", op.flag("reverse", false)}});
+  return op.emit("CumSum", {real(op, 0), op.reshape(op.input(1), {})},
+                 {{"exclusive", op.flag("exclusive", false)}, {"reverse", op.flag("reverse", false)}});
 }
 
 void largest(Lowering& op) {

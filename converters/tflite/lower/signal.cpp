@@ -8,7 +8,8 @@ Value spectrum(Lowering& op) {
   const Ints lengths = known(op, 1, 2).integers();
   const Value x = op.input(0);
   const auto along = [&](const Value& signal, int64_t k) {
-    const Values inputs = {signal, scalar(DType::int64, static_cast<double>(lengths[k])), scalar(DType::int64, static_cast<double>(x.rank() - 2 + k))};
+    const Values inputs = {signal, scalar(DType::int64, static_cast<double>(lengths[k])),
+                           scalar(DType::int64, static_cast<double>(x.rank() - 2 + k))};
     return op.emit("DFT", inputs, {{"onesided", k == 1}});
   };
   const Value rows = along(op.unsqueeze(x, {x.rank()}), 1);

@@ -1,4 +1,5 @@
 #include <numbers>
+
 #include "converters/tflite/raise/raiser.h"
 
 namespace nncv::tflite::rules {
@@ -15,12 +16,15 @@ std::vector<Shape> merged_shapes(const Values& operands, const Shape& result) {
     const Shape sizes = mapped(operands, [&](const Value& x) { return -axis <= x.rank() ? x.dim(axis) : Dim(1); });
     if (size == 1) continue;
     const bool is_clear = std::ranges::all_of(sizes, [&](const Dim& own) { return own == 1 || own == size; });
-    const std::vector<bool> spread = is_clear ? mapped(sizes, [](const Dim& own) { return own == 1; }) : std::vector<bool>();
+    const std::vector<bool> spread =
+        is_clear ? mapped(sizes, [](const Dim& own) { return own == 1; }) : std::vector<bool>();
     const bool joins = is_clear && spread == last_spread;
     last_spread = spread;
     for (size_t k = 0; k < sizes.size(); ++k) {
-      if (joins) merged[k].back() = merged[k].back() * sizes[k];
-      else merged[k].push_back(sizes[k]);
+      if (joins)
+        merged[k].back() = merged[k].back() * sizes[k];
+      else
+        merged[k].push_back(sizes[k]);
     }
   }
   return merged;
@@ -31,7 +35,8 @@ Value broadcasting(Raiser& op, const std::string& name, Values operands) {
   if (!y.has_shape() || y.rank() <= usual_rank) return op.give(name, operands);
   std::vector<Shape> shapes = merged_shapes(operands, y.shape());
   const bool takes_more = name == "ADD" || name == "SUB" || name == "MUL" || name == "DIV";
-  if (takes_more && y.rank() <= highest_rank && (!y.type().is_fixed() || std::ssize(shapes[0]) > usual_rank)) return op.give(name, operands);
+  if (takes_more && y.rank() <= highest_rank && (!y.type().is_fixed() || std::ssize(shapes[0]) > usual_rank))
+    return op.give(name, operands);
   if (std::ssize(shapes[0]) > usual_rank) {
     for (Value& x : operands) x = op.expand(x, y.shape());
     shapes.assign(operands.size(), {product(y.shape())});
@@ -56,13 +61,16 @@ Single extreme(const std::string& name) {
   return [=](Raiser& op) {
     const Values& inputs = op.node().inputs;
     if (inputs.size() == 2) return broadcasting(op, name, inputs);
-    return std::ranges::fold_left(drop(inputs, 1), inputs[0], [&](const Value& a, const Value& b) { return op.binary(op.node().op, a, b); });
+    return std::ranges::fold_left(drop(inputs, 1), inputs[0],
+                                  [&](const Value& a, const Value& b) { return op.binary(op.node().op, a, b); });
   };
 }
 
 Value power(Raiser& op) {
   const Value x = op.input(0), exponent = op.input(1);
-  if (exponent.known() != nullptr && exponent.known()->count() == 1 && exponent.rank() <= x.rank() && exponent.known()->real() == 2) return op.mul(x, x);
+  if (exponent.known() != nullptr && exponent.known()->count() == 1 && exponent.rank() <= x.rank() &&
+      exponent.known()->real() == 2)
+    return op.mul(x, x);
   op.require(x.dtype() == DType::float32 && exponent.dtype() == DType::float32, "of integers");
   return broadcasting(op, "POW", {x, exponent});
 }
@@ -83,13 +91,20 @@ Value sign(Raiser& op) {
   return is_float(x.dtype()) ? op.give("SIGN", {x}) : op.clip(x, -1, 1);
 }
 
-Value rectified(Raiser& op) { return is_float(op.input(0).dtype()) ? op.give("RELU", {op.input(0)}) : op.binary("Max", op.input(0), 0.0); }
+Value rectified(Raiser& op) {
+  return is_float(op.input(0).dtype()) ? op.give("RELU", {op.input(0)}) : op.binary("Max", op.input(0), 0.0);
+}
 
 Value clipped(Raiser& op) {
-  static const std::map<std::pair<double, double>, std::string> whole = {{{0, HUGE_VAL}, "RELU"}, {{0, 6}, "RELU6"}, {{-1, 1}, "RELU_N1_TO_1"}};
-  const auto bound = [&](int64_t k, double absent) { return op.input(k) ? op.input(k).known() != nullptr ? op.known(k).real() : -absent : absent; };
+  static const std::map<std::pair<double, double>, std::string> whole = {
+      {{0, HUGE_VAL}, "RELU"}, {{0, 6}, "RELU6"}, {{-1, 1}, "RELU_N1_TO_1"}};
+  const auto bound = [&](int64_t k, double absent) {
+    return op.input(k) ? op.input(k).known() != nullptr ? op.known(k).real() : -absent : absent;
+  };
   Value x = op.input(0);
-  if (const auto found = whole.find({bound(1, -HUGE_VAL), bound(2, HUGE_VAL)}); found != whole.end() && is_float(x.dtype())) return op.give(found->second, {x});
+  if (const auto found = whole.find({bound(1, -HUGE_VAL), bound(2, HUGE_VAL)});
+      found != whole.end() && is_float(x.dtype()))
+    return op.give(found->second, {x});
   if (op.input(1)) x = op.binary("Max", x, op.reshape(op.input(1), {}));
   return op.input(2) ? op.binary("Min", x, op.reshape(op.input(2), {})) : x;
 }
@@ -97,7 +112,8 @@ Value clipped(Raiser& op) {
 // By way of RELU6, which the sum before it absorbs.
 Value ramp(Raiser& op) {
   const auto slope = static_cast<float>(6 * op.real("alpha"));
-  return op.mul(op.clip(op.add(slope == 1 ? op.input(0) : op.mul(op.input(0), slope), 6 * op.real("beta")), 0, 6), 1.0 / 6);
+  return op.mul(op.clip(op.add(slope == 1 ? op.input(0) : op.mul(op.input(0), slope), 6 * op.real("beta")), 0, 6),
+                1.0 / 6);
 }
 
 Value exponential_unit(Raiser& op) {
@@ -123,17 +139,21 @@ Value other_leg(Raiser& op) { return op.emit("Sqrt", {op.mul(op.sub(1.0, op.inpu
 // ATAN2 does not broadcast.
 Value arc_tangent(Raiser& op) {
   const Value x = op.input(0);
-  return op.give("ATAN2", {x, op.emit("ConstantOfShape", {op.emit("Shape", {x})}, {{"value", Tensor::scalar(x.dtype(), 1).reshaped({1})}})});
+  return op.give("ATAN2", {x, op.emit("ConstantOfShape", {op.emit("Shape", {x})},
+                                      {{"value", Tensor::scalar(x.dtype(), 1).reshaped({1})}})});
 }
 
 // Half of it is taken in the exponent, so that it overflows no earlier than the result.
 Value half_exponential(Raiser& op, const Value& x) { return op.emit("Exp", {op.sub(x, std::numbers::ln2)}); }
 
-Value hyperbolic_cosine(Raiser& op) { return op.add(half_exponential(op, op.input(0)), half_exponential(op, op.emit("Neg", {op.input(0)}))); }
+Value hyperbolic_cosine(Raiser& op) {
+  return op.add(half_exponential(op, op.input(0)), half_exponential(op, op.emit("Neg", {op.input(0)})));
+}
 
 Value area_sine(Raiser& op) {
   const Value x = op.input(0), size = op.emit("Abs", {x}), scale = op.binary("Max", size, 1.0);
-  const Value a = op.div(size, scale), b = op.div(1.0, scale), sum = op.add(a, op.emit("Sqrt", {op.add(op.mul(a, a), op.mul(b, b))}));
+  const Value a = op.div(size, scale), b = op.div(1.0, scale),
+              sum = op.add(a, op.emit("Sqrt", {op.add(op.mul(a, a), op.mul(b, b))}));
   return op.mul(op.emit("Sign", {x}), op.add(op.emit("Log", {scale}), op.emit("Log", {sum})));
 }
 
@@ -142,7 +162,9 @@ Value area_cosine(Raiser& op) {
   return op.mul(op.emit("Log", {op.add(root(1), root(-1))}), 2.0);
 }
 
-Value area_tangent(Raiser& op) { return op.mul(op.emit("Log", {op.div(op.add(1.0, op.input(0)), op.sub(1.0, op.input(0)))}), 0.5); }
+Value area_tangent(Raiser& op) {
+  return op.mul(op.emit("Log", {op.div(op.add(1.0, op.input(0)), op.sub(1.0, op.input(0)))}), 0.5);
+}
 
 Value converted(Raiser& op) {
   const Value x = op.input(0);
@@ -153,11 +175,16 @@ Value converted(Raiser& op) {
 Value coded(Raiser& op) {
   const bool quantizes = op.node().op == "QuantizeLinear";
   const Value x = op.input(0), y = op.output(), levels = quantizes ? y : x;
-  op.require((quantizes ? x : y).dtype() == DType::float32 && op.input(1).dtype() == DType::float32 && bits_of(levels.dtype()) == 8 && is_integer(levels.dtype()), "of these types");
+  op.require((quantizes ? x : y).dtype() == DType::float32 && op.input(1).dtype() == DType::float32 &&
+                 bits_of(levels.dtype()) == 8 && is_integer(levels.dtype()),
+             "of these types");
   const Reals scales = op.known(1).reals();
-  op.require(op.integer("block_size") == 0 && (scales.size() == 1 || x.is_weight()) && std::ranges::min(scales) > 0, "with these scales");
-  const Quantization how{scales, op.input(2) ? op.known(2).integers() : Ints(scales.size(), 0), scales.size() == 1 ? 0 : op.integer("axis")};
-  return op.give(quantizes ? "QUANTIZE" : "DEQUANTIZE", {x}, how.as_attributes(quantizes ? Quantization::Side::output : Quantization::Side::input, 0));
+  op.require(op.integer("block_size") == 0 && (scales.size() == 1 || x.is_weight()) && std::ranges::min(scales) > 0,
+             "with these scales");
+  const Quantization how{scales, op.input(2) ? op.known(2).integers() : Ints(scales.size(), 0),
+                         scales.size() == 1 ? 0 : op.integer("axis")};
+  return op.give(quantizes ? "QUANTIZE" : "DEQUANTIZE", {x},
+                 how.as_attributes(quantizes ? Quantization::Side::output : Quantization::Side::input, 0));
 }
 
 }  // namespace
@@ -187,7 +214,8 @@ RaiserRules elementwise() {
       {"Erf", floats, error_function},
       {"Exp", floats, mapping("EXP")},
       {"Floor", floats, mapping("FLOOR")},
-      {"Gelu", floats, [](Raiser& op) { return op.give("GELU", {op.input(0)}, {{"approximate", op.text("approximate") == "tanh"}}); }},
+      {"Gelu", floats,
+       [](Raiser& op) { return op.give("GELU", {op.input(0)}, {{"approximate", op.text("approximate") == "tanh"}}); }},
       {"Greater", numbers, combining("GREATER")},
       {"GreaterOrEqual", numbers, combining("GREATER_EQUAL")},
       {"HardSigmoid", floats, ramp},

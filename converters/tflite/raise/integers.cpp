@@ -9,7 +9,8 @@ using enum Quantization::Side;
 
 /// Whether each element of the result is one of the first input's, or a zero.
 bool only_moves(const Node& node) {
-  return is_among(node.op, {"DEPTH_TO_SPACE", "MAX_POOL_2D", "MIRROR_PAD", "PAD", "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "SPACE_TO_DEPTH", "SPLIT_V", "STRIDED_SLICE", "TRANSPOSE"});
+  return is_among(node.op, {"DEPTH_TO_SPACE", "MAX_POOL_2D", "MIRROR_PAD", "PAD", "RESHAPE", "RESIZE_NEAREST_NEIGHBOR",
+                            "SPACE_TO_DEPTH", "SPLIT_V", "STRIDED_SLICE", "TRANSPOSE"});
 }
 
 /// What the kernels of some ops demand of their result.
@@ -28,10 +29,14 @@ bool is_power_of_two(const Quantization& how) {
 void round_to_even(Graph& graph) {
   const bool has_integer_ops = rounds_in_integers(graph);
   for (Node& node : std::exchange(graph.nodes, {})) {
-    const auto how = node.op == "QUANTIZE" && is_float(node.inputs[0].dtype()) ? Quantization::of(AttributeReader(node.attributes), output, 0) : std::nullopt;
-    for (const std::string& op : how && (!has_integer_ops || is_power_of_two(*how)) ? Texts{"DIV", "ROUND", "MUL"} : Texts()) {
+    const auto how = node.op == "QUANTIZE" && is_float(node.inputs[0].dtype())
+                         ? Quantization::of(AttributeReader(node.attributes), output, 0)
+                         : std::nullopt;
+    for (const std::string& op :
+         how && (!has_integer_ops || is_power_of_two(*how)) ? Texts{"DIV", "ROUND", "MUL"} : Texts()) {
       const Value x = std::exchange(node.inputs[0], Value("", node.inputs[0].type()));
-      graph.nodes.push_back(make_node(op, op == "ROUND" ? Values{x} : Values{x, scalar(DType::float32, how->scales[0])}, {node.inputs[0]}));
+      graph.nodes.push_back(make_node(op, op == "ROUND" ? Values{x} : Values{x, scalar(DType::float32, how->scales[0])},
+                                      {node.inputs[0]}));
       graph.nodes.back().origin = node.origin;
     }
     graph.nodes.push_back(std::move(node));
@@ -51,8 +56,15 @@ class IntegerOps {
   [[nodiscard]] std::optional<Quantization> fate_of(const Value& result) const {
     const Node* reader = uses_.only_reader(result);
     if (reader == nullptr || reader->inputs[0] != result) return std::nullopt;
-    if (reader->op == "QUANTIZE" && reader->outputs[0].dtype() == DType::int8) return Quantization::of(AttributeReader(reader->attributes), output, 0);
+    if (reader->op == "QUANTIZE" && reader->outputs[0].dtype() == DType::int8)
+      return Quantization::of(AttributeReader(reader->attributes), output, 0);
     return only_moves(*reader) && reader->outputs.size() == 1 ? fate_of(reader->outputs[0]) : std::nullopt;
+  }
+
+  [[nodiscard]] bool pads_for_a_maximum(const Node& node) const {
+    const Node* reader = node.op == "PADV2" ? uses_.only_reader(node.outputs[0]) : nullptr;
+    return reader != nullptr && reader->op == "MAX_POOL_2D" && node.inputs[2].is_weight() &&
+           node.inputs[2].known()->real() <= lowest_of(DType::float32);
   }
 
   void take(const Node& node) {
@@ -64,33 +76,43 @@ class IntegerOps {
 
   bool take_as_integers(Node node) {
     std::vector<Quantization> operands;
-    const int64_t weight = is_among(node.op, {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}) ? 1 : INT64_MAX;
+    const int64_t weight =
+        is_among(node.op, {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}) ? 1 : INT64_MAX;
     for (const auto [k, operand] : std::views::enumerate(node.inputs)) {
       if (!operand || operand.dtype() != DType::float32 || k == weight || (k > weight && operand.rank() == 1)) continue;
+      if (k == 2 && pads_for_a_maximum(node)) {
+        put(node, k, {scalar(DType::int8, INT8_MIN), operands[0]});
+        continue;
+      }
       if (!levels_.contains(operand)) return false;
       operands.push_back(put(node, k, levels_.at(operand)));
     }
     if (operands.empty()) return false;
     const bool requantizes = node.op == "QUANTIZE";
-    auto result = only_moves(node) ? operands[0] : fate_of(node.outputs[0]);
+    const bool keeps_levels = only_moves(node) || (node.op == "PADV2" && node.inputs[2].is_weight());
+    auto result = keeps_levels ? operands[0] : fate_of(node.outputs[0]);
     if (requantizes) result = Quantization::of(AttributeReader(node.attributes), output, 0);
     if (requantizes && result == operands[0] && node.outputs[0].dtype() == DType::int8) {
       nodes.push_back(make_node(alias, node.inputs, node.outputs));
       return true;
     }
-    if (!result || (!only_moves(node) && !fixed_result(node) && is_power_of_two(*result) && is_power_of_two(operands[0]))) return false;
+    if (!result || (!keeps_levels && !fixed_result(node) && is_power_of_two(*result) && is_power_of_two(operands[0])))
+      return false;
     if (requantizes) {
       nodes.push_back(node);
       return true;
     }
-    if (!(weight == 1 ? quantize_layer(node, operands[0]) : has_kernel(node, operands, *result))) return false;
+    if (!keeps_levels && !(weight == 1 ? quantize_layer(node, operands[0]) : has_kernel(node, operands, *result)))
+      return false;
     give(node, *result);
     return true;
   }
 
   static bool has_kernel(const Node& node, const std::vector<Quantization>& operands, const Quantization& result) {
-    if (is_among(node.op, {"AVERAGE_POOL_2D", "CONCATENATION"})) return std::ranges::count(operands, result) == std::ssize(operands);
-    return only_moves(node) || fixed_result(node) == result || is_among(node.op, {"ADD", "HARD_SWISH", "LEAKY_RELU", "MEAN", "MUL", "RELU", "RELU6", "SUB"});
+    if (is_among(node.op, {"AVERAGE_POOL_2D", "CONCATENATION"}))
+      return std::ranges::count(operands, result) == std::ssize(operands);
+    return fixed_result(node) == result ||
+           is_among(node.op, {"ADD", "HARD_SWISH", "LEAKY_RELU", "MEAN", "MUL", "RELU", "RELU6", "SUB"});
   }
 
   static Quantization put(Node& node, int64_t k, const StoredLevels& operand) {
@@ -99,17 +121,23 @@ class IntegerOps {
     return operand.how;
   }
 
-  // The bias counts in steps of the sums.
+  // The bias counts in steps of the sums, and so must not make those too fine for an int32.
   static bool quantize_layer(Node& node, const Quantization& of_input) {
-    const auto weight = levels_of(node.inputs[1], node.op == "DEPTHWISE_CONV_2D" ? 3 : 0);
+    constexpr double most_steps = INT32_MAX - 100'000;
     const Value bias = node.inputs.back();
-    if (!weight || !bias.is_weight()) return false;
-    const Reals steps = mapped(weight->how.scales, [&](double step) -> double { return static_cast<float>(step * of_input.scales[0]); });
+    if (!bias.is_weight()) return false;
     Reals counts = bias.known()->reals();
+    const Reals least_steps =
+        mapped(counts, [&](double real) { return std::abs(real) / of_input.scales[0] / most_steps; });
+    const auto weight = levels_of(node.inputs[1], node.op == "DEPTHWISE_CONV_2D" ? 3 : 0, least_steps);
+    if (!weight) return false;
+    const Reals steps = mapped(weight->how.scales,
+                               [&](double step) -> double { return static_cast<float>(step * of_input.scales[0]); });
     for (size_t k = 0; k < counts.size(); ++k) counts[k] = std::round(counts[k] / steps[k % steps.size()]);
-    if (!std::ranges::all_of(counts, [](double count) { return std::abs(count) < INT32_MAX / 2; })) return false;
+    if (!std::ranges::all_of(counts, [](double count) { return std::abs(count) < INT32_MAX; })) return false;
     put(node, 1, *weight);
-    put(node, std::ssize(node.inputs) - 1, {Value::weight(bias.name(), Tensor::of(DType::int32, bias.extents(), counts)), {steps, Ints(steps.size(), 0)}});
+    put(node, std::ssize(node.inputs) - 1,
+        {Value::weight(bias.name(), Tensor::of(DType::int32, bias.extents(), counts)), {steps, Ints(steps.size(), 0)}});
     return true;
   }
 

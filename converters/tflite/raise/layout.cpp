@@ -8,7 +8,8 @@ namespace {
 /// An entry of a list, as a list of one.
 Value entry_at(Raiser& op, const Value& list, int64_t k) {
   const auto elements = list.elements();
-  return elements && (*elements)[k].is_constant() ? constant(Ints{(*elements)[k].value()}) : op.cast(op.slice(list, 0, k, k + 1), DType::int64);
+  return elements && (*elements)[k].is_constant() ? constant(Ints{(*elements)[k].value()})
+                                                  : op.cast(op.slice(list, 0, k, k + 1), DType::int64);
 }
 
 /// With -1 for a size that is free, where that says it all.
@@ -25,11 +26,15 @@ Value reshaping_target(Raiser& op) {
   if (op.node().op != "Reshape") return op.sizes(op.output().shape());
   const auto elements = target.elements();
   if (op.flag("allowzero") || (elements && std::ranges::none_of(*elements, &Dim::may_be_zero))) return target;
-  return op.concat(mapped(iota(0, target.dim(0).value()), [&](int64_t k) {
-    const Value size = entry_at(op, target, k);
-    if (k >= x.rank() || (elements && !(*elements)[k].may_be_zero())) return size;
-    return elements && (*elements)[k] == 0 ? op.sizes({x.dim(k)}) : op.where(op.binary("Equal", size, 0.0), op.sizes({x.dim(k)}), size);
-  }), 0);
+  return op.concat(mapped(iota(0, target.dim(0).value()),
+                          [&](int64_t k) {
+                            const Value size = entry_at(op, target, k);
+                            if (k >= x.rank() || (elements && !(*elements)[k].may_be_zero())) return size;
+                            return elements && (*elements)[k] == 0
+                                       ? op.sizes({x.dim(k)})
+                                       : op.where(op.binary("Equal", size, 0.0), op.sizes({x.dim(k)}), size);
+                          }),
+                   0);
 }
 
 Value reshaped(Raiser& op) {
@@ -44,19 +49,25 @@ Value transposed(Raiser& op) {
   Ints moving = order;
   std::erase_if(moving, [&](int64_t axis) { return x.dim(axis) == 1; });
   if (std::ranges::is_sorted(moving) && stated_shape(y)) return op.reshape(x, y.shape());
-  if (x.rank() <= (x.type().is_fixed() ? usual_rank : highest_rank)) return op.give("TRANSPOSE", {x, int32_list(order)});
+  if (x.rank() <= (x.type().is_fixed() ? usual_rank : highest_rank))
+    return op.give("TRANSPOSE", {x, int32_list(order)});
 
   // Axes that stay neighbours become one.
   std::vector<Ints> runs;
   for (const int64_t axis : moving) {
-    const bool follows = !runs.empty() && axis > runs.back().back() && product(picked(x.shape(), iota(runs.back().back() + 1, axis))) == 1;
+    const bool follows = !runs.empty() && axis > runs.back().back() &&
+                         product(picked(x.shape(), iota(runs.back().back() + 1, axis))) == 1;
     (follows ? runs.back() : runs.emplace_back()).push_back(axis);
   }
   if (std::ssize(runs) == x.rank()) return op.give("TRANSPOSE", {x, int32_list(order)});
   std::vector<Ints> stored = runs;
   std::ranges::sort(stored);
   const Value merged = op.reshape(x, mapped(stored, [&](const Ints& run) { return product(picked(x.shape(), run)); }));
-  return op.reshape(op.transpose(merged, mapped(runs, [&](const Ints& run) -> int64_t { return std::ranges::find(stored, run) - stored.begin(); })), y.shape());
+  return op.reshape(
+      op.transpose(
+          merged,
+          mapped(runs, [&](const Ints& run) -> int64_t { return std::ranges::find(stored, run) - stored.begin(); })),
+      y.shape());
 }
 
 Value concatenated(Raiser& op) {
@@ -73,7 +84,8 @@ Values parted(Raiser& op) {
   const Ints sizes = mapped(op.node().outputs, [&](const Value& part) { return part.dim(axis).value(); });
   op.require(!std::ranges::contains(sizes, 0), "with an empty part");
   Values parts = op.results();
-  op.write(make_node("SPLIT_V", {op.input(0), int32_list(sizes), scalar(DType::int32, static_cast<double>(axis))}, parts, {{"count", sizes.size()}}));
+  op.write(make_node("SPLIT_V", {op.input(0), int32_list(sizes), scalar(DType::int32, static_cast<double>(axis))},
+                     parts, {{"count", sizes.size()}}));
   return parts;
 }
 
@@ -92,7 +104,9 @@ Value axis_by_axis(Raiser& op, const Ints& axes, const std::function<Value(const
 Value slice_bound(Raiser& op, const Value& list, int64_t k) {
   constexpr double farthest = INT32_MAX;
   const Value bound = entry_at(op, list, k);
-  return bound.known() != nullptr || !list.elements() || (*list.elements())[k].depends_on_data() ? op.clip(bound, -farthest, farthest) : bound;
+  return bound.known() != nullptr || !list.elements() || (*list.elements())[k].depends_on_data()
+             ? op.clip(bound, -farthest, farthest)
+             : bound;
 }
 
 Value sliced(Raiser& op) {
@@ -102,7 +116,8 @@ Value sliced(Raiser& op) {
   const Ints steps = op.input(4) ? op.known(4).integers() : Ints(count, 1);
   if (x.rank() > (x.type().is_fixed() && op.output().type().is_fixed() ? usual_rank : highest_rank))
     return axis_by_axis(op, axes, [&](const Value& rows, int64_t k) {
-      return op.emit("Slice", {rows, entry_at(op, op.input(1), k), entry_at(op, op.input(2), k), constant(Ints{1}), constant(Ints{steps[k]})});
+      return op.emit("Slice", {rows, entry_at(op, op.input(1), k), entry_at(op, op.input(2), k), constant(Ints{1}),
+                               constant(Ints{steps[k]})});
     });
   if (x.rank() == 0) return x;
   Values begins(x.rank(), constant(Ints{0})), ends = begins;
@@ -116,7 +131,9 @@ Value sliced(Raiser& op) {
     if (begins[axis].known() != nullptr && x.dim(axis).is_constant())
       begins[axis] = op.sizes({ops::slice_range(x.dim(axis), begins[axis].known()->integer(), 0, steps[k]).start});
   }
-  return op.give("STRIDED_SLICE", {x, op.as_int32(op.concat(begins, 0)), op.as_int32(op.concat(ends, 0)), int32_list(strides)}, {{"end_mask", open_ends}});
+  return op.give("STRIDED_SLICE",
+                 {x, op.as_int32(op.concat(begins, 0)), op.as_int32(op.concat(ends, 0)), int32_list(strides)},
+                 {{"end_mask", open_ends}});
 }
 
 Value expanded(Raiser& op) {
@@ -124,7 +141,8 @@ Value expanded(Raiser& op) {
   if (x.shape() == y.shape()) return x;
   const int64_t added = y.rank() - op.input(1).dim(0).value();
   const Values sizes = mapped(iota(0, y.rank()), [&](int64_t axis) {
-    if (y.dim(axis).is_constant() || y.dim(axis) == x.dim(axis) || axis < added) return op.sizes({y.dim(axis).is_constant() ? y.dim(axis) : x.dim(axis)});
+    if (y.dim(axis).is_constant() || y.dim(axis) == x.dim(axis) || axis < added)
+      return op.sizes({y.dim(axis).is_constant() ? y.dim(axis) : x.dim(axis)});
     const Value wanted = entry_at(op, op.input(1), axis - added);
     return x.dim(axis) == 1 ? wanted : op.where(op.binary("Equal", wanted, 1.0), op.sizes({x.dim(axis)}), wanted);
   });
@@ -133,7 +151,8 @@ Value expanded(Raiser& op) {
 
 Value filled(Raiser& op) {
   const Tensor value = op.tensor("value").reshaped({});
-  if (std::ranges::contains(plain_types, value.dtype())) return op.give("FILL", {op.as_int32(op.input(0)), constant(value)});
+  if (std::ranges::contains(plain_types, value.dtype()))
+    return op.give("FILL", {op.as_int32(op.input(0)), constant(value)});
   op.require(bits_of(value.dtype()) < 32, fmt::format("for {}", value.dtype()));
   const Tensor wide = value.cast(is_float(value.dtype()) ? DType::float32 : DType::int32);
   return op.cast(op.emit("ConstantOfShape", {op.input(0)}, {{"value", wide.reshaped({1})}}), value.dtype());
@@ -144,13 +163,16 @@ Value counted(Raiser& op) {
   const auto number = [&](int64_t k) { return op.reshape(op.input(k), {}); };
   const Value start = number(0), step = number(2);
   const bool is_never_empty = op.output().dim(0).bounds().low > 0;
-  const Value limit = is_never_empty ? number(1) : op.where(op.binary("Greater", step, 0.0), op.binary("Max", start, number(1)), op.binary("Min", start, number(1)));
+  const Value limit = is_never_empty ? number(1)
+                                     : op.where(op.binary("Greater", step, 0.0), op.binary("Max", start, number(1)),
+                                                op.binary("Min", start, number(1)));
   return op.give("RANGE", {start, limit, step});
 }
 
 Value shape_of(Raiser& op) {
   const Value x = op.input(0);
-  const Value all = op.write("SHAPE", {x}, {{"output_type", 2}}, {DType::int32, Shape{x.has_shape() ? x.rank() : Dim::unknown()}});
+  const Value all =
+      op.write("SHAPE", {x}, {{"output_type", 2}}, {DType::int32, Shape{x.has_shape() ? x.rank() : Dim::unknown()}});
   if (x.has_shape()) all.set_elements(x.shape());
   const bool is_whole = op.integer("start") == 0 && !op.has("end");
   return op.cast(is_whole ? all : op.slice(all, 0, op.integer("start"), op.integer("end", INT32_MAX)), DType::int64);
@@ -159,9 +181,11 @@ Value shape_of(Raiser& op) {
 Value edge_padded(Raiser& op) {
   Value y = op.input(0);
   for (int64_t axis = 0; axis < y.rank(); ++axis) {
-    if (op.output().dim(axis) == y.dim(axis) && op.input(1).known() != nullptr && op.known(1).integers()[axis] == 0) continue;
+    if (op.output().dim(axis) == y.dim(axis) && op.input(1).known() != nullptr && op.known(1).integers()[axis] == 0)
+      continue;
     const auto amount = [&](int64_t k) { return op.reshape(entry_at(op, op.input(1), k), {}); };
-    const Value places = op.range(op.emit("Neg", {amount(axis)}), op.add(op.number(y.dim(axis)), amount(axis + y.rank())));
+    const Value places =
+        op.range(op.emit("Neg", {amount(axis)}), op.add(op.number(y.dim(axis)), amount(axis + y.rank())));
     y = op.gather(y, op.emit("Clip", {places, scalar(DType::int64, 0), op.number(y.dim(axis) - 1)}), axis);
   }
   return y;
@@ -171,7 +195,8 @@ Value write_pad(Raiser& op, const Value& pads, const Type& type) {
   const Value x = op.input(0), pairs = op.transpose(op.reshape(op.as_int32(pads), {2, x.rank()}), {1, 0});
   if (op.text("mode") == "reflect") return op.write("MIRROR_PAD", {x, pairs}, {{"mode", "REFLECT"}}, type);
   const bool is_zero = !op.input(2) || (op.input(2).known() != nullptr && op.known(2).real() == 0);
-  return is_zero ? op.write("PAD", {x, pairs}, {}, type) : op.write("PADV2", {x, pairs, op.reshape(op.input(2), {})}, {}, type);
+  return is_zero ? op.write("PAD", {x, pairs}, {}, type)
+                 : op.write("PADV2", {x, pairs, op.reshape(op.input(2), {})}, {}, type);
 }
 
 Value padded(Raiser& op) {

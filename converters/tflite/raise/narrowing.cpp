@@ -13,12 +13,14 @@ class Narrowing {
   static bool is_wide(const Value& value) { return value && value.dtype() == DType::int64; }
 
   static bool fits(const Value& weight) {
-    return weight.is_weight() && std::ranges::all_of(weight.known()->integers(), [](int64_t number) { return std::in_range<int32_t>(number); });
+    return weight.is_weight() && std::ranges::all_of(weight.known()->integers(),
+                                                     [](int64_t number) { return std::in_range<int32_t>(number); });
   }
 
   Value narrowed(const Value& wide, const Origin& origin) {
     if (wide.is_weight()) return Value::weight(wide.name(), wide.known()->cast(DType::int32));
-    return twins_.contains(wide) ? twins_.at(wide) : add_cast(wide, Value("", {DType::int32, wide.type().shape}), origin);
+    return twins_.contains(wide) ? twins_.at(wide)
+                                 : add_cast(wide, Value("", {DType::int32, wide.type().shape}), origin);
   }
 
   Value add_cast(const Value& from, const Value& to, const Origin& origin) {
@@ -34,17 +36,21 @@ class Narrowing {
 
   [[nodiscard]] bool is_positional(const Value& value) const {
     if (!value || value.is_weight()) return !is_wide(value) || fits(value);
-    return positional_.contains(value) || has_known_sizes(value) || (!is_float(value.dtype()) && bits_of(value.dtype()) < 32);
+    return positional_.contains(value) || has_known_sizes(value) ||
+           (!is_float(value.dtype()) && bits_of(value.dtype()) < 32);
   }
 
   // Other arithmetic could overflow.
   static bool stays_in_range(const Node& node) {
-    return has_known_sizes(node.outputs[0]) || !is_among(node.op, {"ADD", "CUMSUM", "MEAN", "MUL", "NEG", "REDUCE_PROD", "SUB", "SUM"});
+    return has_known_sizes(node.outputs[0]) ||
+           !is_among(node.op, {"ADD", "CUMSUM", "MEAN", "MUL", "NEG", "REDUCE_PROD", "SUB", "SUM"});
   }
 
   void take(Node node) {
-    const bool takes_positions = node.subgraphs.empty() && std::ranges::all_of(node.inputs, std::bind_front(&Narrowing::is_positional, this));
-    if (takes_positions || is_among(node.op, {"ARG_MAX", "ARG_MIN", "SHAPE", "WHERE"})) positional_.insert(node.outputs.begin(), node.outputs.end());
+    const bool takes_positions =
+        node.subgraphs.empty() && std::ranges::all_of(node.inputs, std::bind_front(&Narrowing::is_positional, this));
+    if (takes_positions || is_among(node.op, {"ARG_MAX", "ARG_MIN", "SHAPE", "WHERE"}))
+      positional_.insert(node.outputs.begin(), node.outputs.end());
     if (node.op == "TOPK_V2") positional_.insert(node.outputs[1]);
     if (node.op == "CAST") return take_cast(std::move(node));
 
@@ -53,7 +59,8 @@ class Narrowing {
     const bool is_exact = node.subgraphs.empty() && std::ranges::all_of(data, has_twin) && stays_in_range(node);
     if (data.empty() || (!is_exact && node.op != "DIV")) return nodes_.push_back(std::move(node));
     if (!is_exact && !takes_positions)
-      throw Error({{Severity::error, code::unsupported, "TFLite cannot hold it: there is no Div for int64, but for sizes and positions", node.origin}});
+      throw Error({{Severity::error, code::unsupported,
+                    "TFLite cannot hold it: there is no Div for int64, but for sizes and positions", node.origin}});
 
     const Values wide_outputs = node.outputs;
     for (Value& input : node.inputs)

@@ -13,7 +13,9 @@ Value dense_layer(Raiser& op, const Value& weight, const Value& bias) {
 Value general_product(Raiser& op) {
   const Value bias = op.input(2), weight = op.flag("transB") ? op.input(1) : rearranged(op, op.input(1), {1, 0});
   const bool is_plain = !op.flag("transA") && op.real("alpha") == 1;
-  op.require(is_plain && (!bias || (op.real("beta") == 1 && bias.rank() > 0 && bias.dim(-1) == weight.dim(0) && product(bias.shape()) == weight.dim(0))), "of this kind");
+  op.require(is_plain && (!bias || (op.real("beta") == 1 && bias.rank() > 0 && bias.dim(-1) == weight.dim(0) &&
+                                    product(bias.shape()) == weight.dim(0))),
+             "of this kind");
   return dense_layer(op, weight, bias ? op.flattened(bias) : bias);
 }
 
@@ -24,7 +26,9 @@ Value matrix_product(Raiser& op) {
   if (b.rank() == 2 && b.type().is_fixed()) return dense_layer(op, rearranged(op, b, {1, 0}), {});
   if (y.rank() <= (y.type().is_fixed() ? usual_rank : highest_rank)) return op.give("BATCH_MATMUL", {a, b});
   const Shape batch = first(y.shape(), y.rank() - 2);
-  const auto stacked = [&](const Value& x) { return op.reshape(op.expand(x, concat(batch, last(x.shape(), 2))), concat({product(batch)}, last(x.shape(), 2))); };
+  const auto stacked = [&](const Value& x) {
+    return op.reshape(op.expand(x, concat(batch, last(x.shape(), 2))), concat({product(batch)}, last(x.shape(), 2)));
+  };
   return op.reshape(op.matmul(stacked(a), stacked(b)), y.shape());
 }
 

@@ -1,4 +1,5 @@
 #include "converters/tflite/raise/raise.h"
+
 #include "converters/tflite/raise/stages.h"
 #include "formats/images/pixel_convention.h"
 #include "formats/records/labels.h"
@@ -18,13 +19,16 @@ bool spell_otherwise(Lowering& op) {
   return skip_empty_work(op) || global_pool(op) || transposed_convolution(op) || recurrent_layer(op) || forest(op);
 }
 
-Graph raisable(const Graph& core) { return decompose_for(with_constants_folded(core), raise_node, "TFLite", spell_otherwise); }
+Graph raisable(const Graph& core) {
+  return decompose_for(with_constants_folded(core), raise_node, "TFLite", spell_otherwise);
+}
 
 Graph raise_graph(const Graph& core, WeightStorage storage) {
   Graph graph{core.name, core.inputs, core.outputs};
   for (const Node& core_node : core.nodes) {
     for (Node& node : raise_node(core_node)) {
-      for (Subgraph& subgraph : node.subgraphs) subgraph.graph = std::make_shared<Graph>(raise_graph(*subgraph.graph, storage));
+      for (Subgraph& subgraph : node.subgraphs)
+        subgraph.graph = std::make_shared<Graph>(raise_graph(*subgraph.graph, storage));
       node.captures = captures_of(node.subgraphs);
       graph.nodes.push_back(std::move(node));
     }
@@ -48,15 +52,19 @@ Graph raise_graph(const Graph& core, WeightStorage storage) {
 
 Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
   for (const Value& port : concat(core.inputs, core.outputs))
-    require(port.type().is_tensor() && port.dtype() != DType::string, fmt::format("writing \"{}\", of {}, for TFLite is not supported", port.name(), port.type().dtype_text()));
+    require(port.type().is_tensor() && port.dtype() != DType::string,
+            fmt::format("writing \"{}\", of {}, for TFLite is not supported", port.name(), port.type().dtype_text()));
   const Graph plain = raisable(simplify(with_float_layers(with_sequences_as_matrices(core)), writes_whole));
   const Graph laid_out = raisable(simplify(with_layers_raised(with_constants_folded(plain))));
   Model model{std::string(dialect), raise_graph(laid_out, weight_storage_of(core))};
   model.graph.weights = weights_of(model.graph);
   model.metadata = as_onnx_metadata(stored_pixels(source.metadata));
-  if (const Texts labels = stored_labels(source.metadata); !labels.empty()) model.metadata = concat(model.metadata, labels_as_metadata(labels));
+  if (const Texts labels = stored_labels(source.metadata); !labels.empty())
+    model.metadata = concat(model.metadata, labels_as_metadata(labels));
   if (rounds_in_integers(model.graph))
-    model.diagnostics.emplace_back(Severity::note, code::unsupported, "LiteRT's integer kernels may round a result to the step beside the one that was verified");
+    model.diagnostics.emplace_back(
+        Severity::note, code::unsupported,
+        "LiteRT's integer kernels may round a result to the step beside the one that was verified");
   return model;
 }
 

@@ -1,4 +1,5 @@
 #include "converters/tflite/raise/raiser.h"
+
 #include "graph/ops/properties.h"
 #include "graph/walk.h"
 #include "reference/reference.h"
@@ -11,7 +12,8 @@ constexpr std::string_view carried_prefix = "tflite::";
 const RaiserRule& rule_for(const std::string& op) {
   static const auto table = [] {
     std::map<std::string, RaiserRule> by_op;
-    for (const auto family : {rules::control_flow, rules::elementwise, rules::indexing, rules::layout, rules::products, rules::reduction, rules::windows})
+    for (const auto family : {rules::control_flow, rules::elementwise, rules::indexing, rules::layout, rules::products,
+                              rules::reduction, rules::windows})
       for (const RaiserRule& rule : family()) by_op.emplace(rule.op, rule);
     return by_op;
   }();
@@ -21,8 +23,9 @@ const RaiserRule& rule_for(const std::string& op) {
 
 void expect_kernels_for(const Value& value) {
   const DType dtype = value.dtype();
-  const bool is_held = is_float(dtype) ? dtype == DType::float32 || dtype == DType::float16 || dtype == DType::float64
-                                       : dtype == DType::boolean || (is_integer(dtype) && bits_of(dtype) >= 8 && dtype != DType::uint64);
+  const bool is_held =
+      is_float(dtype) ? dtype == DType::float32 || dtype == DType::float16 || dtype == DType::float64
+                      : dtype == DType::boolean || (is_integer(dtype) && bits_of(dtype) >= 8 && dtype != DType::uint64);
   require(value.type().is_tensor() && is_held, fmt::format("there are no values of {}", value.type().dtype_text()));
 }
 
@@ -34,16 +37,19 @@ Values apply_rule(Raiser& op) {
   if (rule.types.empty()) return rule.apply(op);
   const int64_t first_datum = node.op == "Where" ? 1 : 0;
   const DType dtype = op.input(first_datum).dtype();
-  op.require(node.op == "Concat" || (!is_always_empty(op.input(first_datum)) && !is_always_empty(op.output())), "of an empty tensor");
+  op.require(node.op == "Concat" || (!is_always_empty(op.input(first_datum)) && !is_always_empty(op.output())),
+             "of an empty tensor");
   if (std::ranges::contains(rule.types, dtype)) return rule.apply(op);
   const DType wide = is_float(dtype) ? DType::float32 : DType::int32;
   op.require(bits_of(dtype) < 32 && std::ranges::contains(rule.types, wide), fmt::format("for {}", dtype));
   Values inputs = node.inputs;
-  for (Value& input : inputs | std::views::drop(first_datum) | std::views::take(node.op == "Compress" ? 1 : inputs.size()))
+  for (Value& input :
+       inputs | std::views::drop(first_datum) | std::views::take(node.op == "Compress" ? 1 : inputs.size()))
     if (input && input.dtype() == dtype) input = op.cast(input, wide);
   Values outputs = op.emit_many(std::ssize(node.outputs), node.op, inputs, node.attributes);
   // The extreme of no elements is the end of the narrow type.
-  if (is_integer(dtype) && (node.op == "ReduceMax" || node.op == "ReduceMin") && product(op.input(0).shape()).may_be_zero())
+  if (is_integer(dtype) && (node.op == "ReduceMax" || node.op == "ReduceMin") &&
+      product(op.input(0).shape()).may_be_zero())
     outputs[0] = op.clip(outputs[0], lowest_of(dtype), highest_of(dtype));
   for (const auto [result, own] : std::views::zip(outputs, node.outputs))
     if (own) result = op.cast(result, own.dtype());

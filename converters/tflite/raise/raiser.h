@@ -34,7 +34,8 @@ class Raiser : public Speller {
 struct RaiserRule {
   using Types = std::vector<DType>;
 
-  RaiserRule(std::string name, Types taken, std::function<Values(Raiser&)> all) : op(std::move(name)), types(std::move(taken)), apply(std::move(all)) {}
+  RaiserRule(std::string name, Types taken, std::function<Values(Raiser&)> all)
+      : op(std::move(name)), types(std::move(taken)), apply(std::move(all)) {}
   RaiserRule(std::string name, Types taken, const std::function<Value(Raiser&)>& first);
 
   std::string op;
@@ -47,7 +48,8 @@ using RaiserRules = std::vector<RaiserRule>;
 namespace rules {
 inline const RaiserRule::Types floats = {DType::float32}, narrow_numbers = {DType::float32, DType::int32},
                                numbers = {DType::float32, DType::int32, DType::int64},
-                               plain_types = {DType::float32, DType::int32, DType::int64, DType::boolean}, any_type = {};
+                               plain_types = {DType::float32, DType::int32, DType::int64, DType::boolean},
+                               any_type = {};
 
 RaiserRules control_flow();
 RaiserRules elementwise();

@@ -5,7 +5,9 @@
 
 namespace nncv::tflite {
 
-inline bool is_among(const std::string& op, std::initializer_list<std::string_view> ops) { return std::ranges::contains(ops, op); }
+inline bool is_among(const std::string& op, std::initializer_list<std::string_view> ops) {
+  return std::ranges::contains(ops, op);
+}
 
 /// How a graph stored its weights. They are floats while it is rewritten, and go back to what still holds them.
 struct WeightStorage {
@@ -38,7 +40,7 @@ struct StoredLevels {
   Value levels;
   Quantization how;
 };
-std::optional<StoredLevels> levels_of(const Value& weight, int64_t axis);
+std::optional<StoredLevels> levels_of(const Value& weight, int64_t axis, Reals least_steps = {});
 
 /// The oldest that has the types and options which a node uses.
 int64_t version_of(const Node& node);

@@ -7,15 +7,19 @@ namespace {
 
 // No runtime lacks RESHAPE, but only CAST needs no shape.
 Node copying(const Value& from, const Value& to) {
-  return from.type().is_fixed() ? make_node("RESHAPE", {from, int32_list(from.extents())}, {to}) : make_node("CAST", {from}, {to});
+  return from.type().is_fixed() ? make_node("RESHAPE", {from, int32_list(from.extents())}, {to})
+                                : make_node("CAST", {from}, {to});
 }
 
-bool works_in_place(const Node* node) { return node != nullptr && is_among(node->op, {"ADD", "DIV", "MUL", "SOFTMAX", "SUB"}); }
+bool works_in_place(const Node* node) {
+  return node != nullptr && is_among(node->op, {"ADD", "DIV", "MUL", "SOFTMAX", "SUB"});
+}
 
-// LiteRT has a reshape share its input's memory, and an op write over an input that nothing else reads. To tell that, it
-// looks at the first and the last tensor in that memory, but at none between them.
+// LiteRT has a reshape share its input's memory, and an op write over an input that nothing else reads. To tell that,
+// it looks at the first and the last tensor in that memory, but at none between them.
 bool lets_its_input_be_overwritten(const Node& node, const Uses& uses) {
-  return node.op == "RESHAPE" && uses.count(node.inputs[0]) > 1 && works_in_place(uses.writer(node.inputs[0])) && works_in_place(uses.only_reader(node.outputs[0]));
+  return node.op == "RESHAPE" && uses.count(node.inputs[0]) > 1 && works_in_place(uses.writer(node.inputs[0])) &&
+         works_in_place(uses.only_reader(node.outputs[0]));
 }
 
 Values unnamed_like(const Values& values) {
@@ -37,7 +41,8 @@ Graph closed_over(Graph graph, const Values& captures) {
 void drop_aliases(Graph& graph) {
   ValueMap<Value> sources;
   for (const Node& node : graph.nodes)
-    if (node.op == alias) sources[node.outputs[0]] = Value(sources.contains(node.inputs[0]) ? sources.at(node.inputs[0]) : node.inputs[0]);
+    if (node.op == alias)
+      sources[node.outputs[0]] = Value(sources.contains(node.inputs[0]) ? sources.at(node.inputs[0]) : node.inputs[0]);
   for (const auto& [own, source] : sources)
     if (source.name().empty() && !source.is_weight()) source.set_name(own.name());
   substitute(graph, sources);
@@ -50,7 +55,8 @@ void settle_reshapes(Graph& graph) {
     if (node.op != "RESHAPE") continue;
     if (origins.contains(node.inputs[0])) node.inputs[0] = origins.at(node.inputs[0]);
     origins[node.outputs[0]] = node.inputs[0];
-    if (node.inputs[0].type().is_fixed() && node.inputs[0].type() == node.outputs[0].type()) node = make_node(alias, {node.inputs[0]}, node.outputs);
+    if (node.inputs[0].type().is_fixed() && node.inputs[0].type() == node.outputs[0].type())
+      node = make_node(alias, {node.inputs[0]}, node.outputs);
   }
   drop_aliases(graph);
 
@@ -60,7 +66,8 @@ void settle_reshapes(Graph& graph) {
     nodes.push_back(node);
     if (!lets_its_input_be_overwritten(node, uses)) continue;
     const Value shared = nodes.back().outputs[0] = Value("", node.outputs[0].type());
-    nodes.push_back(make_node(shared.has_shape() && shared.rank() > 0 ? "CONCATENATION" : "CAST", {shared}, node.outputs, node.attributes));
+    nodes.push_back(make_node(shared.has_shape() && shared.rank() > 0 ? "CONCATENATION" : "CAST", {shared},
+                              node.outputs, node.attributes));
     nodes.back().origin = node.origin;
   }
   graph.nodes = std::move(nodes);
@@ -71,11 +78,13 @@ void separate_tensors(Graph& graph, const Values& ports) {
   ValueSet unclaimed;
   for (Node& node : std::exchange(graph.nodes, {})) {
     const AttributeReader attributes(node.attributes);
-    if (const auto how = Quantization::of(attributes, Quantization::Side::input, 0); how && meanings.try_emplace(node.inputs[0], *how).first->second != *how) {
+    if (const auto how = Quantization::of(attributes, Quantization::Side::input, 0);
+        how && meanings.try_emplace(node.inputs[0], *how).first->second != *how) {
       const Value shared = std::exchange(node.inputs[0], Value("", node.inputs[0].type()));
       graph.nodes.push_back(copying(shared, node.inputs[0]));
     }
-    if (const auto how = Quantization::of(attributes, Quantization::Side::output, 0)) meanings.emplace(node.outputs[0], *how);
+    if (const auto how = Quantization::of(attributes, Quantization::Side::output, 0))
+      meanings.emplace(node.outputs[0], *how);
     unclaimed.insert(node.outputs.begin(), node.outputs.end());
     graph.nodes.push_back(std::move(node));
   }

@@ -8,18 +8,28 @@ namespace {
 using Test = bool (*)(const Node&);
 
 template <DType dtype>
-bool takes(const Node& node) { return node.inputs[node.op == "FILL" ? 1 : 0].dtype() == dtype; }
+bool takes(const Node& node) {
+  return node.inputs[node.op == "FILL" ? 1 : 0].dtype() == dtype;
+}
 
 template <DType... dtypes>
-bool converts(const Node& node) { return ((node.inputs[0].dtype() == dtypes || node.outputs[0].dtype() == dtypes) || ...); }
+bool converts(const Node& node) {
+  return ((node.inputs[0].dtype() == dtypes || node.outputs[0].dtype() == dtypes) || ...);
+}
 
 template <int64_t rank>
-bool has_more_axes_than(const Node& node) { return node.outputs[0].has_shape() && node.outputs[0].rank() > rank; }
+bool has_more_axes_than(const Node& node) {
+  return node.outputs[0].has_shape() && node.outputs[0].rank() > rank;
+}
 
-bool is_set(const Node& node, std::string_view option, int64_t usual = 0) { return AttributeReader(node.attributes).integer(option, usual) != usual; }
+bool is_set(const Node& node, std::string_view option, int64_t usual = 0) {
+  return AttributeReader(node.attributes).integer(option, usual) != usual;
+}
 
 bool always(const Node&) { return true; }
-bool broadcasts_many_axes(const Node& node) { return has_more_axes_than<4>(node) && node.inputs[0].type() != node.inputs[1].type(); }
+bool broadcasts_many_axes(const Node& node) {
+  return has_more_axes_than<4>(node) && node.inputs[0].type() != node.inputs[1].type();
+}
 bool has_groups(const Node& node) { return node.inputs[0].dim(3) != node.inputs[1].dim(3); }
 bool is_dilated(const Node& node) { return is_set(node, "dilation_h", 1) || is_set(node, "dilation_w", 1); }
 bool has_many_scales(const Node& node) { return find_attribute(node.attributes, "input0_scales") != nullptr; }
@@ -37,8 +47,10 @@ struct Requirement {
 
 using enum DType;
 constexpr auto requirements = std::to_array<Requirement>({
-    {"ADD AVERAGE_POOL_2D CONCATENATION DEPTH_TO_SPACE DEQUANTIZE LOGISTIC MAX_POOL_2D MEAN MIRROR_PAD MUL PAD RELU RELU6 "
-     "RESIZE_NEAREST_NEIGHBOR SOFTMAX SPACE_TO_DEPTH SPLIT_V STRIDED_SLICE SUB TANH TRANSPOSE", takes<int8>, 2},
+    {"ADD AVERAGE_POOL_2D CONCATENATION DEPTH_TO_SPACE DEQUANTIZE LOGISTIC MAX_POOL_2D MEAN MIRROR_PAD MUL PAD PADV2 "
+     "RELU RELU6 "
+     "RESIZE_NEAREST_NEIGHBOR SOFTMAX SPACE_TO_DEPTH SPLIT_V STRIDED_SLICE SUB TANH TRANSPOSE",
+     takes<int8>, 2},
     {"CONV_2D DEPTHWISE_CONV_2D", takes<int8>, 3},
     {"FULLY_CONNECTED", takes<int8>, 4},
     {"FILL", takes<boolean>, 2},

@@ -4,14 +4,17 @@
 namespace nncv::tflite {
 namespace {
 
-/// The smallest step of which each value is a multiple that a signed byte holds. 0 if all are.
-std::optional<double> step_of(const Reals& values) {
+/// The smallest step from `least` on of which each value is a multiple that a signed byte holds. 0 if all are.
+std::optional<double> step_of(const Reals& values, double least) {
   constexpr double rounding_error = 1e-4;
   const double largest = std::abs(std::ranges::max(values, {}, [](double value) { return std::abs(value); }));
   if (largest == 0) return 0;
   for (int top = INT8_MAX; top > 0; --top) {
     const double step = largest / top;
-    if (std::ranges::all_of(values, [&](double value) { return std::abs((value / step) - std::round(value / step)) < rounding_error; })) return step;
+    if (step >= least && std::ranges::all_of(values, [&](double value) {
+          return std::abs((value / step) - std::round(value / step)) < rounding_error;
+        }))
+      return step;
   }
   return std::nullopt;
 }
@@ -28,25 +31,28 @@ std::optional<Node> decoding_of(const Value& weight, int64_t axis, WeightStorage
 
 }  // namespace
 
-std::optional<StoredLevels> levels_of(const Value& weight, int64_t axis) {
+std::optional<StoredLevels> levels_of(const Value& weight, int64_t axis, Reals least_steps) {
   if (!weight.is_weight() || weight.dtype() != DType::float32 || weight.known()->count() == 0) return std::nullopt;
   Reals values = weight.known()->reals();
   const int64_t run = strides_of(weight.extents())[axis];
-  const auto common_step = step_of(values);
+  least_steps.resize(weight.extents()[axis]);
+  const auto common_step = step_of(values, std::ranges::max(least_steps));
   std::vector<Reals> channels(common_step ? 1 : weight.extents()[axis]);
   const auto channel_at = [&](size_t k) { return k / run % channels.size(); };
   for (size_t k = 0; k < values.size() && !common_step; ++k) channels[channel_at(k)].push_back(values[k]);
   Reals steps;
   for (const Reals& channel : channels) {
-    const auto step = common_step ? common_step : step_of(channel);
+    const auto step = common_step ? common_step : step_of(channel, least_steps[steps.size()]);
     if (!step) return std::nullopt;
     steps.push_back(static_cast<float>(*step));
   }
   // A channel of zeros still needs a step, and its bias is best served by the finest.
   const double finest = std::ranges::min(mapped(steps, [](double step) { return step > 0 ? step : 1; }));
-  std::ranges::replace(steps, 0, finest);
+  for (const auto [step, least] : std::views::zip(steps, least_steps))
+    if (step == 0) step = static_cast<float>(std::max(finest, least));
   for (size_t k = 0; k < values.size(); ++k) values[k] = std::round(values[k] / steps[channel_at(k)]);
-  return StoredLevels{Value::weight(weight.name(), Tensor::of(DType::int8, weight.extents(), values)), {steps, Ints(steps.size(), 0), common_step ? 0 : axis}};
+  return StoredLevels{Value::weight(weight.name(), Tensor::of(DType::int8, weight.extents(), values)),
+                      {steps, Ints(steps.size(), 0), common_step ? 0 : axis}};
 }
 
 void shrink_weights(Graph& graph, WeightStorage storage) {

@@ -14,7 +14,8 @@ Value as_image(Raiser& op, const Value& planes) {
   return turned.rank() == 3 ? op.unsqueeze(turned, {1}) : turned;
 }
 
-Value image_layer(Raiser& op, const std::string& name, const Values& inputs, const Attributes& options, const Shape& planes) {
+Value image_layer(Raiser& op, const std::string& name, const Values& inputs, const Attributes& options,
+                  const Shape& planes) {
   const int64_t rank = std::ssize(planes);
   const Shape shape = picked(planes, from_planes(rank));
   const Value y = op.write(name, inputs, options, {op.output().dtype(), rank == 3 ? inserted(shape, 1, 1) : shape});
@@ -24,7 +25,9 @@ Value image_layer(Raiser& op, const std::string& name, const Values& inputs, con
 /// As in stride_h and stride_w.
 Attributes per_axis(std::string_view name, const Ints& list) {
   const Ints numbers = for_an_image(list);
-  return mapped(iota(0, std::ssize(numbers)), [&](int64_t k) { return Attribute(fmt::format("{}_{}", name, "dhw"[3 - numbers.size() + k]), numbers[k]); });
+  return mapped(iota(0, std::ssize(numbers)), [&](int64_t k) {
+    return Attribute(fmt::format("{}_{}", name, "dhw"[3 - numbers.size() + k]), numbers[k]);
+  });
 }
 
 /// The one that takes these sizes to those, with windows that begin where the node's do.
@@ -34,7 +37,8 @@ std::optional<std::string> padding_for(const ops::Window& window, const Shape& f
     const Dim &size = from[axis + 2], &count = to[axis + 2];
     const int64_t stride = window.strides[axis], span = window.span(axis);
     is_valid &= window.pads[axis] == 0 && count == floor_div(size - span, stride) + 1;
-    is_same &= count == ceil_div(size, stride) && floor_div(max(((count - 1) * stride) + span - size, 0), 2) == window.pads[axis];
+    is_same &= count == ceil_div(size, stride) &&
+               floor_div(max(((count - 1) * stride) + span - size, 0), 2) == window.pads[axis];
   }
   return is_valid ? "VALID" : (is_same ? std::optional<std::string>("SAME") : std::nullopt);
 }
@@ -49,18 +53,23 @@ Value filter_of(Raiser& op, const Ints& order) {
   return rearranged(op, weight.rank() == 3 ? op.reshape(weight, inserted(weight.shape(), 2, 1)) : weight, order);
 }
 
-Value bias_of(const Raiser& op) { return op.input(2) ? op.input(2) : constant(Tensor(DType::float32, {op.output().dim(1).value()})); }
+Value bias_of(const Raiser& op) {
+  return op.input(2) ? op.input(2) : constant(Tensor(DType::float32, {op.output().dim(1).value()}));
+}
 
 Value convolved_by_groups(Raiser& op, int64_t groups) {
   Attributes single = op.node().attributes;
   set_attribute(single, {"group", 1});
-  return op.concat(mapped(iota(0, groups), [&](int64_t k) {
-    const auto part = [&](const Value& x, int64_t axis) {
-      const Dim size = floor_div(x.dim(axis), groups);
-      return op.slice(x, axis, k * size, (k + 1) * size);
-    };
-    return op.emit("Conv", {part(op.input(0), 1), part(op.input(1), 0), part(bias_of(op), 0)}, single);
-  }), 1);
+  return op.concat(mapped(iota(0, groups),
+                          [&](int64_t k) {
+                            const auto part = [&](const Value& x, int64_t axis) {
+                              const Dim size = floor_div(x.dim(axis), groups);
+                              return op.slice(x, axis, k * size, (k + 1) * size);
+                            };
+                            return op.emit("Conv", {part(op.input(0), 1), part(op.input(1), 0), part(bias_of(op), 0)},
+                                           single);
+                          }),
+                   1);
 }
 
 Value convolved(Raiser& op) {
@@ -70,7 +79,9 @@ Value convolved(Raiser& op) {
   if (window.rank() == 3 && groups > 1) return convolved_by_groups(op, groups);
   Value x = op.input(0);
   const auto padding = own_padding(op, window);
-  if (!padding) x = op.emit("Pad", {x, constant(concat(concat({0, 0}, window.pads_before()), concat({0, 0}, window.pads_after())))});
+  if (!padding)
+    x = op.emit("Pad",
+                {x, constant(concat(concat({0, 0}, window.pads_before()), concat({0, 0}, window.pads_after())))});
   Attributes options = concat(per_axis("stride", window.strides), per_axis("dilation", window.dilations));
   options.emplace_back("padding", padding.value_or("VALID"));
   std::pair<std::string, Ints> kind = {"CONV_2D", {0, 2, 3, 1}};
@@ -79,7 +90,8 @@ Value convolved(Raiser& op) {
     kind = {"DEPTHWISE_CONV_2D", {1, 2, 3, 0}};
     options.emplace_back("depth_multiplier", op.input(1).dim(0).value() / groups);
   }
-  return image_layer(op, kind.first, {as_image(op, x), filter_of(op, kind.second), bias_of(op)}, options, op.output().shape());
+  return image_layer(op, kind.first, {as_image(op, x), filter_of(op, kind.second), bias_of(op)}, options,
+                     op.output().shape());
 }
 
 // Its pads are those of the convolution that would go from the result to the input. Others are cut off afterwards.
@@ -87,14 +99,20 @@ Value convolved_back(Raiser& op) {
   const ops::Window window(op);
   const Value x = op.input(0), y = op.output();
   const Ints extra = op.integers("output_padding");
-  op.require(window.rank() < 3 && op.integer("group") == 1 && all_equal(window.dilations, 1) && op.text("auto_pad") == "NOTSET" && !op.has("output_shape") &&
-                 std::ranges::equal(extra, window.strides, std::less()) && std::ranges::min(window.pads) >= 0, "of this kind");
+  op.require(window.rank() < 3 && op.integer("group") == 1 && all_equal(window.dilations, 1) &&
+                 op.text("auto_pad") == "NOTSET" && !op.has("output_shape") &&
+                 std::ranges::equal(extra, window.strides, std::less()) && std::ranges::min(window.pads) >= 0,
+             "of this kind");
   const auto padding = padding_for(window, y.shape(), x.shape());
   Shape whole = y.shape();
-  for (int64_t axis = 0; axis < window.rank() && !padding; ++axis) whole[axis + 2] = whole[axis + 2] + window.pads[axis] + window.pads_after()[axis];
+  for (int64_t axis = 0; axis < window.rank() && !padding; ++axis)
+    whole[axis + 2] = whole[axis + 2] + window.pads[axis] + window.pads_after()[axis];
   const Shape turned = picked(whole, from_planes(y.rank()));
-  const Values inputs = {op.as_int32(op.sizes(y.rank() == 3 ? inserted(turned, 1, 1) : turned)), filter_of(op, {1, 2, 3, 0}), as_image(op, x), bias_of(op)};
-  Value result = image_layer(op, "TRANSPOSE_CONV", inputs, concat(per_axis("stride", window.strides), {{"padding", padding.value_or("VALID")}}), whole);
+  const Values inputs = {op.as_int32(op.sizes(y.rank() == 3 ? inserted(turned, 1, 1) : turned)),
+                         filter_of(op, {1, 2, 3, 0}), as_image(op, x), bias_of(op)};
+  Value result =
+      image_layer(op, "TRANSPOSE_CONV", inputs,
+                  concat(per_axis("stride", window.strides), {{"padding", padding.value_or("VALID")}}), whole);
   if (padding) return result;
   const Ints ends = mapped(window.pads_after(), [](int64_t cut) -> int64_t { return cut > 0 ? -cut : INT32_MAX; });
   return op.emit("Slice", {result, constant(window.pads_before()), constant(ends), constant(iota(2, y.rank()))});
@@ -106,7 +124,8 @@ std::function<Value(Raiser&)> pooling(const std::string& name) {
     op.require(window.rank() < 3 && all_equal(window.dilations, 1), "with dilations, or over so many axes");
     const auto padding = own_padding(op, window);
     op.require(padding && (padding == "VALID" || !op.flag("count_include_pad", false)), "with these pads");
-    const Attributes options = concat(concat(per_axis("stride", window.strides), per_axis("filter", window.kernel)), {{"padding", *padding}});
+    const Attributes options =
+        concat(concat(per_axis("stride", window.strides), per_axis("filter", window.kernel)), {{"padding", *padding}});
     return image_layer(op, name, {as_image(op, op.input(0))}, options, op.output().shape());
   };
 }
@@ -114,7 +133,10 @@ std::function<Value(Raiser&)> pooling(const std::string& name) {
 // Only whole factors leave no tie to the rounding of a scale, and only powers of two without half pixels.
 Attributes nearest_options(const Raiser& op) {
   const std::string mapping = op.text("coordinate_transformation_mode"), rounding = op.text("nearest_mode");
-  op.require(mapping == "asymmetric" ? rounding == "floor" : mapping.contains("half_pixel") && mapping != "tf_half_pixel_for_nn" && rounding.starts_with("round"), "with this rounding");
+  op.require(mapping == "asymmetric"
+                 ? rounding == "floor"
+                 : mapping.contains("half_pixel") && mapping != "tf_half_pixel_for_nn" && rounding.starts_with("round"),
+             "with this rounding");
   bool is_exact = true;
   for (int64_t axis = 2; axis < op.output().rank(); ++axis) {
     const auto factor = exact_div(op.output().dim(axis), op.input(0).dim(axis));
@@ -126,34 +148,40 @@ Attributes nearest_options(const Raiser& op) {
 
 Attributes linear_options(const Raiser& op) {
   const std::string mapping = op.text("coordinate_transformation_mode");
-  const bool has_no_single = std::ranges::all_of(drop(op.output().shape(), 2), [](const Dim& size) { return size.bounds().low > 1; });
+  const bool has_no_single =
+      std::ranges::all_of(drop(op.output().shape(), 2), [](const Dim& size) { return size.bounds().low > 1; });
   const bool at_middles = mapping == "half_pixel" || (mapping == "pytorch_half_pixel" && has_no_single);
-  op.require(op.text("mode") == "linear" && (at_middles || mapping == "asymmetric" || mapping == "align_corners"), "of this kind");
+  op.require(op.text("mode") == "linear" && (at_middles || mapping == "asymmetric" || mapping == "align_corners"),
+             "of this kind");
   return {{"align_corners", mapping == "align_corners"}, {"half_pixel_centers", at_middles}};
 }
 
 Value resized(Raiser& op) {
   const Value x = op.input(0), y = op.output();
-  op.require((x.rank() == 3 || x.rank() == 4) && first(x.shape(), 2) == first(y.shape(), 2) && !op.has("axes") && !op.flag("antialias") &&
-                 op.text("keep_aspect_ratio_policy") == "stretch", "of other than an image's sides");
+  op.require((x.rank() == 3 || x.rank() == 4) && first(x.shape(), 2) == first(y.shape(), 2) && !op.has("axes") &&
+                 !op.flag("antialias") && op.text("keep_aspect_ratio_policy") == "stretch",
+             "of other than an image's sides");
   // Its kernels take the ratio of the sizes for the scale.
   for (int64_t axis = 0; axis < x.rank() && op.input(2); ++axis) {
     constexpr int64_t parts = 1024;
     const double scale = op.known(2).reals()[axis] * parts;
-    op.require(scale == std::floor(scale) && y.dim(axis) * parts == x.dim(axis) * std::lround(scale), "whose scale is not the ratio of its sizes");
+    op.require(scale == std::floor(scale) && y.dim(axis) * parts == x.dim(axis) * std::lround(scale),
+               "whose scale is not the ratio of its sizes");
   }
   const bool is_nearest = op.text("mode") == "nearest";
   const Attributes options = is_nearest ? nearest_options(op) : linear_options(op);
   Value sides = op.input(3) ? op.slice(op.input(3), 0, 2, x.rank()) : op.sizes(drop(y.shape(), 2));
   if (x.rank() == 3) sides = op.concat({constant(Ints{1}), sides}, 0);
-  return image_layer(op, is_nearest ? "RESIZE_NEAREST_NEIGHBOR" : "RESIZE_BILINEAR", {as_image(op, x), op.as_int32(sides)}, options, y.shape());
+  return image_layer(op, is_nearest ? "RESIZE_NEAREST_NEIGHBOR" : "RESIZE_BILINEAR",
+                     {as_image(op, x), op.as_int32(sides)}, options, y.shape());
 }
 
 std::function<Value(Raiser&)> in_blocks(const std::string& name) {
   return [=](Raiser& op) {
     Value x = as_image(op, op.input(0));
     const int64_t side = op.integer("blocksize");
-    if (op.text("mode", "DCR") != "DCR") x = op.gather(x, constant(strided_positions({side * side, op.output().dim(1).value()}, {1, side * side})), 3);
+    if (op.text("mode", "DCR") != "DCR")
+      x = op.gather(x, constant(strided_positions({side * side, op.output().dim(1).value()}, {1, side * side})), 3);
     return image_layer(op, name, {x}, {{"block_size", side}}, op.output().shape());
   };
 }

@@ -16,7 +16,8 @@ Model as_tflite(const std::string& text, const std::string& flags = "") {
 }
 
 std::string listing(const std::string& declaration, int64_t count, int64_t stride = 1) {
-  return fmt::format("{} = {{{}}}", declaration, fmt::join(mapped(iota(0, count), [&](int64_t k) { return (k * 7 % 11 - 5) * stride; }), ", "));
+  return fmt::format("{} = {{{}}}", declaration,
+                     fmt::join(mapped(iota(0, count), [&](int64_t k) { return (k * 7 % 11 - 5) * stride; }), ", "));
 }
 
 const std::string small_network = fmt::format(
@@ -38,14 +39,16 @@ TEST(ToTflite, LayoutTurnsOnlyImagesThatHaveTheirChannelsFirst) {
   EXPECT_EQ(graph.inputs.at(0).type().text(), "float32[1, 6, 6, 2]");
 
   const Shell shell;
-  shell.model("a.onnx", "(float[1,4,4,2] x) => (y) { t = Transpose<perm = [0,3,1,2]>(x)  p = GlobalMaxPool(t)  y = Flatten(p) }");
+  shell.model("a.onnx",
+              "(float[1,4,4,2] x) => (y) { t = Transpose<perm = [0,3,1,2]>(x)  p = GlobalMaxPool(t)  y = Flatten(p) }");
   EXPECT_THAT(shell("nncv convert a.onnx b.tflite --layout nhwc"), HasSubstr("nothing to turn"));
 }
 
 std::string quantized_product(double step) {
   return fmt::format(R"((float[1,4] x) => (y) <float s = {{{}}}, uint8 z = {{120}}, float t = {{0.25}}, {}> {{
       q = QuantizeLinear(x, s, z)  a = DequantizeLinear(q, s, z)  v = DequantizeLinear(w, t)  p = MatMul(a, v)
-      r = QuantizeLinear(p, s, z)  y = DequantizeLinear(r, s, z) }})", step, listing("int8[4,3] w", 12, 3));
+      r = QuantizeLinear(p, s, z)  y = DequantizeLinear(r, s, z) }})",
+                     step, listing("int8[4,3] w", 12, 3));
 }
 
 TEST(ToTflite, ALayerBetweenPairsBecomesAnIntegerOp) {
@@ -79,12 +82,20 @@ TEST(ToTflite, SizesAreInt32ButDataKeepsItsWidth) {
   EXPECT_THAT(shell("nncv convert a.onnx b.tflite"), HasSubstr("no Div for int64"));
 }
 
+TEST(ToTflite, Float16IsComputedInFloat32AndRoundedWhereTheModelCastsIt) {
+  EXPECT_EQ(
+      ops_of(as_tflite("(float[4] x) => (y) { h = Cast<to = 10>(x)  a = Exp(h)  b = Softmax(a)  y = Cast<to = 1>(b) }")
+                 .graph),
+      "CAST CAST EXP SOFTMAX CAST CAST");
+}
+
 TEST(ToTflite, ACheckForARuntimeNamesTheSourcesNodeAndItsFreeAxes) {
   const Shell shell;
-  shell.model("a.onnx", "(float[N,4] x) => (y) { a = Relu(x)  [smooth] y = Gelu(a) }");
+  shell.model("a.onnx", "(float[N,M] x) => (y) { a = Relu(x)  [smooth] y = Gelu(a) }");
   const Outcome outcome = shell.type("nncv check a.onnx --target tflite-micro");
-  EXPECT_THAT(outcome.out + outcome.err, AllOf(HasSubstr(R"(Gelu "smooth": TFLite Micro has no GELU)"), HasSubstr("has no free axes")));
-  EXPECT_EQ(shell.type("nncv check a.onnx --target tflite-gpu --dim N=1").status, 0);
+  EXPECT_THAT(outcome.out + outcome.err, AllOf(HasSubstr(R"(Gelu "smooth": TFLite Micro has no GELU)"),
+                                               HasSubstr("has no free axis but the batch")));
+  EXPECT_EQ(shell.type("nncv check a.onnx --target tflite-gpu --dim M=4").status, 0);
 }
 
 TEST(ToTflite, EachStoredOnnxCaseKeepsItsValuesOrIsRefused) {
@@ -93,7 +104,8 @@ TEST(ToTflite, EachStoredOnnxCaseKeepsItsValuesOrIsRefused) {
   size_t written = 0;
   for (StoredCase stored : cases) {
     const Path source = std::exchange(stored.model, stored.folder / "m.tflite");
-    const Outcome outcome = nncv(concat({"convert", source, stored.model, "--no-verify"}, std::exchange(stored.args, {})));
+    const Outcome outcome =
+        nncv(concat({"convert", source, stored.model, "--no-verify"}, std::exchange(stored.args, {})));
     if (outcome.status == 3) continue;
     ASSERT_EQ(outcome.status, 0) << source << outcome.err;
     ++written;

@@ -14,9 +14,13 @@ class TfliteFiles : public testing::Test {
   TfliteFiles() { unpack_cases("tflite", shell); }
 
   /// Makes it m.tflite.
-  void take(const std::string& name) const { shell.write("m.tflite", map_file(shell.path("op-" + name + "/model.tflite")).view); }
+  void take(const std::string& name) const {
+    shell.write("m.tflite", map_file(shell.path("op-" + name + "/model.tflite")).view);
+  }
 
-  [[nodiscard]] Tensor array(const std::string& file) const { return read_tensor_files(shell.path(file), {}, "output").at(0).datum.tensor(); }
+  [[nodiscard]] Tensor array(const std::string& file) const {
+    return read_tensor_files(shell.path(file), {}, "output").at(0).datum.tensor();
+  }
 
   Shell shell;
 };
@@ -29,8 +33,12 @@ TEST_F(TfliteFiles, AStreamOfFramesGivesWhatLiteRTGivesForTheWholeSequence) {
   shell.write("frames.csv", frames);
   const Tensor expected = array("op-lstm-whole-stream/out0.npz").reshaped({40, 2, 4});
   const std::string carries = "--carry h/next=h --carry c/next=c";
-  ASSERT_EQ(shell("nncv run m.tflite -i frames.csv -o own.npy && nncv run m.tflite -i frames.csv -o fresh.npy --state fresh &&"
-                  "nncv convert m.tflite m.onnx --state carried >log && nncv run m.onnx -i frames.csv -o onnx.npy " + carries), "");
+  ASSERT_EQ(
+      shell(
+          "nncv run m.tflite -i frames.csv -o own.npy && nncv run m.tflite -i frames.csv -o fresh.npy --state fresh &&"
+          "nncv convert m.tflite m.onnx --state carried >log && nncv run m.onnx -i frames.csv -o onnx.npy " +
+          carries),
+      "");
   EXPECT_TRUE(is_close(array("own.npy"), expected));
   EXPECT_TRUE(is_close(array("onnx.npy"), expected));
   EXPECT_FALSE(is_close(array("fresh.npy"), expected));
@@ -47,7 +55,8 @@ TEST_F(TfliteFiles, AVariableStartsAsItsSetupLeavesItAndLastsWhateverIsPicked) {
 
 TEST_F(TfliteFiles, AConversionNeverDropsStateInSilence) {
   take("running-sum");
-  EXPECT_THAT(shell.type("nncv convert m.tflite m.onnx").err, AllOf(HasSubstr("state/sum"), HasSubstr("--state carried")));
+  EXPECT_THAT(shell.type("nncv convert m.tflite m.onnx").err,
+              AllOf(HasSubstr("state/sum"), HasSubstr("--state carried")));
   EXPECT_THAT(shell.type("nncv convert m.tflite n.tflite --simplify").err, HasSubstr("--state carried"));
   EXPECT_EQ(shell.type("nncv convert m.tflite m.onnx --state fresh").err, "");
   EXPECT_EQ(shell("nncv convert m.tflite n.tflite >log && cmp m.tflite n.tflite"), "");
@@ -61,7 +70,8 @@ TEST_F(TfliteFiles, AConversionNeverDropsStateInSilence) {
 TEST_F(TfliteFiles, ASignaturePicksASubgraphAndGivesOtherNames) {
   take("two-signatures");
   EXPECT_THAT(shell("nncv run m.tflite -i number=3,-4 --format csv"), testing::EndsWith("-3,4\n"));
-  EXPECT_THAT(shell("nncv run m.tflite --signature measure -i number=3,-4 --output size --format csv"), testing::EndsWith("\n3,4\n"));
+  EXPECT_THAT(shell("nncv run m.tflite --signature measure -i number=3,-4 --output size --format csv"),
+              testing::EndsWith("\n3,4\n"));
   EXPECT_THAT(shell("nncv info m.tflite"), AllOf(HasSubstr("negate, measure"), HasSubstr("f1x2: number")));
   EXPECT_THAT(shell("nncv info m.tflite --signature other"), HasSubstr(R"(it has ["negate", "measure"])"));
   EXPECT_THAT(shell.type("nncv convert m.tflite m.onnx").err, HasSubstr("only one of the signatures"));
@@ -76,9 +86,10 @@ TEST_F(TfliteFiles, LabelsAndPixelScalingAreUsedAndOutlastACopyAndARewrite) {
   const Tensor words = integers({14}, {58, 0, 54, 40, 1, 1, 0x180001, 0, 4, 0, 0, 0, 0, 0x32FA64}, DType::int32);
   shell.write("green.bmp", "BM" + std::string(words.bytes()));
   const std::string best = " -i green.bmp --top 1 --format csv";
-  EXPECT_THAT(shell("nncv run m.tflite" + best), HasSubstr("green,3"));
+  EXPECT_THAT(shell("nncv run m.tflite" + best), HasSubstr(R"("green",3)"));
   EXPECT_EQ(shell("nncv convert m.tflite copy.tflite >log && cmp m.tflite copy.tflite"), "");
-  EXPECT_THAT(shell("nncv convert m.tflite n.tflite --batch 1 >log && nncv run n.tflite" + best), HasSubstr("green,3"));
+  EXPECT_THAT(shell("nncv convert m.tflite n.tflite --batch 1 >log && nncv run n.tflite" + best),
+              HasSubstr(R"("green",3)"));
 }
 
 TEST_F(TfliteFiles, AnUnknownOpLoadsAndIsRefusedByName) {
@@ -94,7 +105,8 @@ TEST_F(TfliteFiles, ADamagedByteOrAMissingEndIsRefusedOrHarmless) {
   for (const std::string name : {"control-flow", "sparse-halves", "running-sum"}) {
     const std::string whole(map_file(shell.path("op-" + name + "/model.tflite")).view);
     const auto outcome = [](std::string bytes) {
-      return error_of([&] { throw_errors(lower(tflite::read(Bytes::owning(std::move(bytes)), "m.tflite", {})).diagnostics); });
+      return error_of(
+          [&] { throw_errors(lower(tflite::read(Bytes::owning(std::move(bytes)), "m.tflite", {})).diagnostics); });
     };
     EXPECT_EQ(outcome(whole), "no error");
     EXPECT_THAT(outcome(whole.substr(0, whole.size() / 2)), HasSubstr("cut off"));
@@ -118,7 +130,8 @@ TEST_F(TfliteFiles, ANetworkInOnnxKeepsOnlyTheTransposeOfItsInput) {
 
 TEST_F(TfliteFiles, ACheckNamesWhatARuntimeLacks) {
   const auto blockers = [&](const std::string& name, const std::string& runtime) {
-    const Outcome outcome = nncv({"check", shell.path("op-" + name + "/model.tflite"), "--target", "tflite-" + runtime});
+    const Outcome outcome =
+        nncv({"check", shell.path("op-" + name + "/model.tflite"), "--target", "tflite-" + runtime});
     return outcome.status == 0 ? "none" : outcome.out + outcome.err;
   };
   EXPECT_EQ(blockers("integer-network", "micro"), "none");
