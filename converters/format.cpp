@@ -45,6 +45,7 @@ Format tflite_format() {
           .has_signatures = true,
           .has_variables = true,
           .has_channels_last = true,
+          .lost_in_rewriting = tflite::lost_in_rewriting,
           .writing = {
               .extensions = {".tflite"},
               .raise = tflite::raise,

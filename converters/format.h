@@ -40,6 +40,8 @@ struct Format {
   bool has_variables = false;
   /// Whether its images have their channels last, so that lowering adds transposes which a writer should not keep.
   bool has_channels_last = false;
+  /// A warning for each thing in a file that only a copy keeps.
+  Texts (*lost_in_rewriting)(const Model& model, const ReadOptions& options) = nullptr;
 
   struct Writing {
     /// None for a format that is only read.

@@ -20,7 +20,7 @@ from typing import NamedTuple
 MOST_SECONDS = 60
 MOST_BYTES = 4 << 30
 STATUSES = ["0", "1", "2", "3", "4"]
-WRITTEN = [".onnx", ".nnp", ".pdmodel", ".json", ".nncv"]
+WRITTEN = [".onnx", ".tflite", ".nnp", ".pdmodel", ".json", ".nncv"]
 # Fluid's weights have any name, so it is what is no part of a model that can be listed.
 BYSTANDERS = ["*.csv", "*.info", "*.md", "*.npy", "*.npz", "*.tsv", "*.txt", "*.yml", "case.json"]
 
@@ -82,7 +82,8 @@ def copy_damaged(model: Model, folder: Path, dice: random.Random) -> Path:
     for file in [model.main, *model.others]:
         shutil.copyfile(file, folder / file.name)
     victim = dice.choice(model.others) if model.others and dice.random() < 0.35 else model.main
-    repacks = zipfile.is_zipfile(victim) and dice.random() < 0.75
+    # A TFLite file may end in an archive.
+    repacks = victim.suffix != ".tflite" and zipfile.is_zipfile(victim) and dice.random() < 0.75
     (folder / victim.name).write_bytes(
         with_damaged_member(victim, dice) if repacks else damaged(victim.read_bytes(), dice)
     )

@@ -9,7 +9,6 @@
 #include "converters/replacing.h"
 #include "converters/variables.h"
 #include "formats/images/pixel_convention.h"
-#include "formats/tflite/tflite.h"
 #include "graph/ops/properties.h"
 #include "graph/walk.h"
 #include "inputs/inputs.h"
@@ -381,12 +380,10 @@ Conversion jobs::convert(const Context& context, const Path& path, LoadOptions l
   source.has_external_data = options.external_data.value_or(source.has_external_data);
   rename_values(source, options.renamings);
   Diagnostics warnings = variables_of(source).empty() ? Diagnostics() : settle_variables(source, format, options);
-  if (const auto all = std::ranges::find(source.metadata, tflite::signatures_key, &Metadata::value_type::first);
-      all != source.metadata.end() && format_named(source.format).has_signatures && loading.reading.signature.empty() &&
-      !asks_for_a_copy(source, format, options))
-    warnings.emplace_back(
-        Severity::warning, code::unsupported,
-        fmt::format("the result has only one of the signatures {}; --signature says which", all->second));
+  if (const auto losses = format_named(source.format).lost_in_rewriting;
+      losses != nullptr && !asks_for_a_copy(source, format, options))
+    for (const std::string& loss : losses(source, loading.reading))
+      warnings.emplace_back(Severity::warning, code::unsupported, loss);
   warnings = concat(warnings, settle_optional_inputs(source, format.writing, options));
   expect_options_to_apply(source, verify.inputs);
   const ReadWatch watch([&](const Path& input) { protect_input(input, output); });

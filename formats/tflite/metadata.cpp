@@ -65,7 +65,8 @@ Metadata described_use(const StoredFile& file, const Graph& graph) {
   Metadata use;
   for (const stored::Label* label : tables_in(file.root->metadata())) {
     const std::string name = text_of(label->name());
-    if (name == "TFLITE_METADATA") use = concat(use, use_in(file, file.buffer(label->index()).view, graph));
+    if (name == description.second)
+      use = concat(concat(use, {description}), use_in(file, file.buffer(label->index()).view, graph));
     if (name.starts_with(own_metadata))
       use.emplace_back(name.substr(own_metadata.size()), file.buffer(label->index()).view);
   }

@@ -157,8 +157,8 @@ class OptionsReader {
       : verifier_(verifier_for(file.bytes.view)), table_(reinterpret_cast<const flatbuffers::Table*>(options)) {}
 
   Attribute read(const OptionField& field) {
-    const auto unless_zero = [&](auto value) {
-      return value != decltype(value)() ? Attribute(field.name, value) : Attribute(field.name);
+    const auto unless_zero = [&]<class T>(const T& value) {
+      return value != T() ? Attribute(field.name, value) : Attribute(field.name);
     };
     if (field.type == "i") return unless_zero(number<int32_t>(field));
     if (field.type == "b") return unless_zero(number<int8_t>(field));

@@ -8,6 +8,8 @@
 namespace nncv::tflite {
 namespace {
 
+constexpr auto signatures_key = "signatures";
+
 /// The options that name a subgraph.
 const std::map<std::string, Texts> subgraph_options = {
     {"IF", {"then_branch", "else_branch"}}, {"STABLEHLO_COMPOSITE", {"definition"}}, {"WHILE", {"condition", "body"}}};
@@ -231,6 +233,18 @@ Model read(const Bytes& bytes, const Path& /*path*/, const ReadOptions& options)
     model.metadata = concat(model.metadata, as_onnx_metadata({.unknown_step = error.what()}));
   }
   return model;
+}
+
+Texts lost_in_rewriting(const Model& model, const ReadOptions& options) {
+  Texts losses;
+  for (const auto& entry : model.metadata) {
+    if (entry.first == signatures_key && options.signature.empty())
+      losses.push_back(
+          fmt::format("the result has only one of the signatures {}; --signature says which", entry.second));
+    if (entry == description)
+      losses.emplace_back("the result lacks the TFLITE_METADATA and the files that are appended with it");
+  }
+  return losses;
 }
 
 }  // namespace nncv::tflite

@@ -9,14 +9,15 @@ namespace nncv::tflite {
 
 inline constexpr std::string_view dialect = "tflite";
 
-/// In the metadata of a model whose file has several.
-inline constexpr auto signatures_key = "signatures";
-/// In that of one whose weights follow its tables, as those of more than 2 GB must.
+/// In the metadata of a model whose weights follow its tables, as those of more than 2 GB must.
 inline const Metadata::value_type outer_buffers = {"buffers", "after the FlatBuffer"};
+/// In that of one which describes itself to apps.
+inline const Metadata::value_type description = {"described in", "TFLITE_METADATA"};
 
 bool recognizes(std::string_view bytes);
 Model read(const Bytes& bytes, const Path& path, const ReadOptions& options);
 
+Texts lost_in_rewriting(const Model& model, const ReadOptions& options);
 /// A model that was read is copied from its file, whole.
 void write(const Model& model, const Path& path);
 

@@ -25,7 +25,7 @@ int32_t size_at_one(const Dim& size) {
 class FileWriter {
  public:
   /// With a `tail_start`, the buffers' bytes are to follow the tables from there on.
-  FileWriter(const Model& model, std::optional<size_t> tail_start) : tail_end_(tail_start) {
+  FileWriter(const Model& model, std::optional<size_t> tail_start) : aliases_(model.aliases), tail_end_(tail_start) {
     buffers_.push_back(stored::CreateBuffer(out));
     add_subgraph(model.graph);
     Offsets<stored::Label> metadata;
@@ -73,6 +73,7 @@ class FileWriter {
     return buffers_.size() - 1;
   }
 
+  const std::map<std::string, std::string>& aliases_;
   std::optional<size_t> tail_end_;
   Offsets<stored::Buffer> buffers_;
   Offsets<stored::Code> codes_;
@@ -99,9 +100,11 @@ class SubgraphWriter {
     return stored::CreateSubgraphDirect(out_, &tensors_, &inputs, &outputs, &operators, graph_.name.c_str());
   }
 
-  flatbuffers::Offset<stored::Signature> write_signature() {
+  flatbuffers::Offset<stored::Signature> write_signature(const std::map<std::string, std::string>& aliases) {
     const auto label = [&](const Value& port) {
-      return stored::CreateLabelDirect(out_, names_(port).c_str(), indices_.at(port));
+      const auto alias = std::ranges::find(aliases, names_(port), [](const auto& entry) { return entry.second; });
+      return stored::CreateLabelDirect(out_, (alias != aliases.end() ? alias->first : names_(port)).c_str(),
+                                       indices_.at(port));
     };
     const Offsets<stored::Label> inputs = mapped(graph_.inputs, label), outputs = mapped(graph_.outputs, label);
     return stored::CreateSignatureDirect(out_, &inputs, &outputs, "serving_default");
@@ -163,7 +166,7 @@ int32_t FileWriter::add_subgraph(const Graph& graph) {
   subgraphs_.emplace_back();
   SubgraphWriter writer(*this, graph);
   subgraphs_[index] = writer.write();
-  if (index == 0) signature_ = writer.write_signature();
+  if (index == 0) signature_ = writer.write_signature(aliases_);
   return static_cast<int32_t>(index);
 }
 

@@ -7,7 +7,7 @@ constexpr double largest_exact_sum = 1 << 24;
 
 /// An operand less its zero point, which is one number or runs along the axis.
 Value centred(Lowering& op, int64_t k, int64_t zero_point, int64_t axis) {
-  const Value x = op.cast(op.input(k), DType::float32);
+  Value x = op.cast(op.input(k), DType::float32);
   if (!op.optional_input(zero_point)) return x;
   const Value zero = op.cast(op.input(zero_point), DType::float32);
   return op.sub(x, zero.rank() != 1 ? zero

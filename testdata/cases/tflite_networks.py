@@ -39,7 +39,7 @@ def lstm_step() -> Net:
 def lstm_over(x: str) -> Net:
     net = Net()
     operands = [x, *lstm_weights(net), state(net, "h", 1, 4), state(net, "c", 1, 4)]
-    options = {"table": "UnidirectionalSequenceLSTM", "cellClip": 0.7, **TANH}
+    options: dict[str, Any] = {"table": "UnidirectionalSequenceLSTM", "cellClip": 0.7, **TANH}
     return net.giving(net.add("UNIDIRECTIONAL_SEQUENCE_LSTM", operands, **options))
 
 
@@ -56,7 +56,7 @@ def bidirectional_lstm() -> Net:
     net = Net()
     states = [state(net, name, 2, 4) for name in ["h", "c", "back_h", "back_c"]]
     operands = ["f5x2x3", *lstm_weights(net), *lstm_weights(net, "back"), *states, *[None] * 9]
-    options = {"table": "BidirectionalSequenceLSTM", "mergeOutputs": True, **TANH}
+    options: dict[str, Any] = {"table": "BidirectionalSequenceLSTM", "mergeOutputs": True, **TANH}
     return net.giving(net.add("BIDIRECTIONAL_SEQUENCE_LSTM", operands, **options))
 
 
@@ -115,10 +115,14 @@ def control_flow() -> Net:
     test, body = Net(net), Net(net)
     test.giving(test.add("LESS", ["k1", [3]], "bool")).input("f3")
     body.giving(body.add("ADD", ["k1", [1]], "int32", table="Add"), body.add("COS", ["f3"]))
-    loop = {"table": "While", "condSubgraphIndex": test.index, "bodySubgraphIndex": body.index}
+    loop: dict[str, Any] = {"table": "While", "condSubgraphIndex": test.index, "bodySubgraphIndex": body.index}
     x = net.add("WHILE", [[0], "f3"], ["int32", "float32"], **loop)[1]
     x = net.add("IF", ["b1", x], table="If", thenSubgraphIndex=applying("SIN"), elseSubgraphIndex=applying("EXP"))
-    options = {"name": "my.negation", "decompositionSubgraphIndex": applying("NEG"), "compositeAttributes": []}
+    options: dict[str, Any] = {
+        "name": "my.negation",
+        "decompositionSubgraphIndex": applying("NEG"),
+        "compositeAttributes": [],
+    }
     return net.giving(net.add("STABLEHLO_COMPOSITE", [x], table="StableHLOComposite", **options))
 
 
@@ -150,7 +154,7 @@ def integer_network() -> Net:
     scales = np.array([0.011, 0.007, 0.013, 0.009])
     x = net.add("QUANTIZE", ["f1x6x6x3"], levels(0.037, -5))
     layer = [net.weight("c4x3x3x3", scale=scales), net.weight("w4", scale=0.037 * scales)]
-    options = {"table": "Conv2D", "strideH": 2, "strideW": 2, "fusedActivationFunction": 1}
+    options: dict[str, Any] = {"table": "Conv2D", "strideH": 2, "strideW": 2, "fusedActivationFunction": 1}
     x = net.add("CONV_2D", [x, *layer], levels(0.031, -128), **options)
     layer = [net.weight("c5x36", scale=0.006), net.weight("w5", scale=0.031 * 0.006)]
     x = net.add("FULLY_CONNECTED", [x, *layer], levels(0.07, 3), table="FullyConnected")

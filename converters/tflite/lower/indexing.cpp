@@ -26,7 +26,7 @@ Value gathered(Lowering& op) {
 }
 
 Value embedded(Lowering& op) {
-  const Value rows = op.gather(table_at(op, 1), op.input(0), 0);
+  Value rows = op.gather(table_at(op, 1), op.input(0), 0);
   const auto how = input_quantization(op, 1);
   if (!how || !is_float(declared_dtype(op))) return rows;
   if (how->axis != 0 || !all_equal(how->zeros, 0))

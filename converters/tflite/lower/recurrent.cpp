@@ -76,7 +76,7 @@ class LstmPass {
 
   Values run(bool is_backwards = false) {
     const Value inflow = product_with(op_, shifted(0))(op_, real(op_, 0));
-    const Dim batch = inflow.dim(inflow.rank() == 3 && op_.flag("time_major", false) ? 1 : 0);
+    const Dim& batch = inflow.dim(inflow.rank() == 3 && op_.flag("time_major", false) ? 1 : 0);
     const Values stored = {real(op_, states_), real(op_, states_ + 1)};
     const Values states = mapped(stored, [&](const Value& state) {
       return state.rank() == 2 ? state : op_.emit("Reshape", {state, op_.sizes({batch, -1})});
@@ -136,8 +136,8 @@ void bidirectional_lstm(Lowering& op) {
 // Each filter weighs its last few features, and `rank` neighbouring filters make a unit.
 void svdf(Lowering& op) {
   const Value features = product_with(op, {1})(op, real(op, 0)), weights = real(op, 2, {0, 1}), state = real(op, 4);
-  const Dim batch = ranked(op, 0, 2).dim(0), filters = weights.dim(0),
-            rank = std::max<int64_t>(op.integer("rank", 0), 1);
+  const Dim& filters = weights.dim(0);
+  const Dim batch = ranked(op, 0, 2).dim(0), rank = std::max<int64_t>(op.integer("rank", 0), 1);
   const Value past = op.slice(op.reshape(state, {batch, filters, weights.dim(1)}), 2, 1, weights.dim(1));
   const Value memory = op.concat({past, op.unsqueeze(features, {2})}, 2);
   Value y = op.reduce("ReduceSum",

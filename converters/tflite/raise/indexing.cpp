@@ -8,7 +8,7 @@ Value from_the_start(Raiser& op, const Value& indices, const Shape& sizes) {
   const auto is_positive = [](const Dim& index) { return index.bounds().low >= 0; };
   const auto elements =
       indices.known() != nullptr ? std::optional(to_shape(indices.known()->integers())) : indices.elements();
-  const Value narrow = op.as_int32(indices);
+  Value narrow = op.as_int32(indices);
   if (elements && std::ranges::all_of(*elements, is_positive)) return narrow;
   const Value ends = op.as_int32(sizes.size() == 1 ? op.number(sizes[0]) : op.sizes(sizes));
   return op.where(op.binary("Less", narrow, 0.0), op.add(narrow, ends), narrow);

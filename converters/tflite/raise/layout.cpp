@@ -22,13 +22,14 @@ std::optional<Ints> stated_shape(const Value& y) {
 
 // Core's 0 copies a size.
 Value reshaping_target(Raiser& op) {
-  const Value x = op.input(0), target = op.input(1);
+  const Value x = op.input(0);
+  Value target = op.input(1);
   if (op.node().op != "Reshape") return op.sizes(op.output().shape());
   const auto elements = target.elements();
   if (op.flag("allowzero") || (elements && std::ranges::none_of(*elements, &Dim::may_be_zero))) return target;
   return op.concat(mapped(iota(0, target.dim(0).value()),
                           [&](int64_t k) {
-                            const Value size = entry_at(op, target, k);
+                            Value size = entry_at(op, target, k);
                             if (k >= x.rank() || (elements && !(*elements)[k].may_be_zero())) return size;
                             return elements && (*elements)[k] == 0
                                        ? op.sizes({x.dim(k)})
@@ -110,6 +111,8 @@ Value slice_bound(Raiser& op, const Value& list, int64_t k) {
 }
 
 Value sliced(Raiser& op) {
+  // The kernel adds it to a position, in int32.
+  constexpr int64_t longest_stride = INT32_MAX / 2;
   const Value x = op.input(0);
   const int64_t count = op.input(1).dim(0).value();
   const Ints axes = op.input(3) ? normalize_axes(op.known(3).integers(), x.rank()) : iota(0, count);
@@ -119,14 +122,14 @@ Value sliced(Raiser& op) {
       return op.emit("Slice", {rows, entry_at(op, op.input(1), k), entry_at(op, op.input(2), k), constant(Ints{1}),
                                constant(Ints{steps[k]})});
     });
-  if (x.rank() == 0) return x;
+  if (x.rank() == 0) return op.input(0);
   Values begins(x.rank(), constant(Ints{0})), ends = begins;
   Ints strides(x.rank(), 1);
   int64_t open_ends = (1 << x.rank()) - 1;
   for (const auto [k, axis] : std::views::enumerate(axes)) {
     begins[axis] = slice_bound(op, op.input(1), k);
     ends[axis] = slice_bound(op, op.input(2), k);
-    strides[axis] = std::clamp<int64_t>(steps[k], -INT16_MAX * 1024, INT16_MAX * 1024);
+    strides[axis] = std::clamp<int64_t>(steps[k], -longest_stride, longest_stride);
     open_ends ^= 1 << axis;
     if (begins[axis].known() != nullptr && x.dim(axis).is_constant())
       begins[axis] = op.sizes({ops::slice_range(x.dim(axis), begins[axis].known()->integer(), 0, steps[k]).start});
@@ -137,7 +140,8 @@ Value sliced(Raiser& op) {
 }
 
 Value expanded(Raiser& op) {
-  const Value y = op.output(), x = op.unsqueeze(op.input(0), iota(0, y.rank() - op.input(0).rank()));
+  const Value y = op.output();
+  Value x = op.unsqueeze(op.input(0), iota(0, y.rank() - op.input(0).rank()));
   if (x.shape() == y.shape()) return x;
   const int64_t added = y.rank() - op.input(1).dim(0).value();
   const Values sizes = mapped(iota(0, y.rank()), [&](int64_t axis) {

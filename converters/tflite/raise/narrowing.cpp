@@ -1,4 +1,5 @@
 #include "converters/tflite/raise/stages.h"
+#include "graph/base/tables.h"
 
 namespace nncv::tflite {
 namespace {
@@ -49,7 +50,7 @@ class Narrowing {
   void take(Node node) {
     const bool takes_positions =
         node.subgraphs.empty() && std::ranges::all_of(node.inputs, std::bind_front(&Narrowing::is_positional, this));
-    if (takes_positions || is_among(node.op, {"ARG_MAX", "ARG_MIN", "SHAPE", "WHERE"}))
+    if (takes_positions || is_among(node.op, {"ARG_MAX", "ARG_MIN", "NON_MAX_SUPPRESSION_V4", "SHAPE", "WHERE"}))
       positional_.insert(node.outputs.begin(), node.outputs.end());
     if (node.op == "TOPK_V2") positional_.insert(node.outputs[1]);
     if (node.op == "CAST") return take_cast(std::move(node));

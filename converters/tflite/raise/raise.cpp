@@ -58,6 +58,7 @@ Model raise(const Graph& core, const Model& source, const RaiseOptions&) {
   const Graph laid_out = raisable(simplify(with_layers_raised(with_constants_folded(plain))));
   Model model{std::string(dialect), raise_graph(laid_out, weight_storage_of(core))};
   model.graph.weights = weights_of(model.graph);
+  if (source.format == dialect) model.aliases = source.aliases;
   model.metadata = as_onnx_metadata(stored_pixels(source.metadata));
   if (const Texts labels = stored_labels(source.metadata); !labels.empty())
     model.metadata = concat(model.metadata, labels_as_metadata(labels));

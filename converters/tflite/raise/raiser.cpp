@@ -12,8 +12,8 @@ constexpr std::string_view carried_prefix = "tflite::";
 const RaiserRule& rule_for(const std::string& op) {
   static const auto table = [] {
     std::map<std::string, RaiserRule> by_op;
-    for (const auto family : {rules::control_flow, rules::elementwise, rules::indexing, rules::layout, rules::products,
-                              rules::reduction, rules::windows})
+    for (const auto family : {rules::control_flow, rules::detection, rules::elementwise, rules::indexing, rules::layout,
+                              rules::products, rules::reduction, rules::windows})
       for (const RaiserRule& rule : family()) by_op.emplace(rule.op, rule);
     return by_op;
   }();

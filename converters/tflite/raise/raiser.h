@@ -52,6 +52,7 @@ inline const RaiserRule::Types floats = {DType::float32}, narrow_numbers = {DTyp
                                any_type = {};
 
 RaiserRules control_flow();
+RaiserRules detection();
 RaiserRules elementwise();
 RaiserRules indexing();
 RaiserRules layout();

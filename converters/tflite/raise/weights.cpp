@@ -1,5 +1,6 @@
 // Finds the smaller type that a float weight was stored in, whatever has rearranged it since.
 #include "converters/tflite/raise/stages.h"
+#include "graph/base/tables.h"
 
 namespace nncv::tflite {
 namespace {

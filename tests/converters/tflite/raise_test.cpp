@@ -89,6 +89,16 @@ TEST(ToTflite, Float16IsComputedInFloat32AndRoundedWhereTheModelCastsIt) {
       "CAST CAST EXP SOFTMAX CAST CAST");
 }
 
+TEST(ToTflite, ABoxRightAtTheThresholdOfOverlapIsKept) {
+  const Shell shell;
+  shell.model(
+      "a.onnx",
+      R"((float[1,2,3] s) => (y) <float[1,3,4] b = {0,0,1,2, 0,0,1,1, 0,0,1,1.5}, int64[1] n = {9}, float[1] t = {0.5}> {
+      y = NonMaxSuppression(b, s, n, t) })");
+  EXPECT_THAT(shell("nncv convert a.onnx b.tflite >log && nncv run b.tflite -i s=3,2,1,1,2,3 --json"),
+              HasSubstr("[[0,0,0],[0,0,1],[0,1,2]]"));
+}
+
 TEST(ToTflite, ACheckForARuntimeNamesTheSourcesNodeAndItsFreeAxes) {
   const Shell shell;
   shell.model("a.onnx", "(float[N,M] x) => (y) { a = Relu(x)  [smooth] y = Gelu(a) }");

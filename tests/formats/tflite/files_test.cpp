@@ -77,6 +77,7 @@ TEST_F(TfliteFiles, ASignaturePicksASubgraphAndGivesOtherNames) {
   EXPECT_THAT(shell.type("nncv convert m.tflite m.onnx").err, HasSubstr("only one of the signatures"));
   ASSERT_EQ(shell.type("nncv convert m.tflite n.tflite --signature measure").status, 0);
   EXPECT_EQ(ops_of(read_model(shell.path("n.tflite")).graph), "ABS");
+  EXPECT_THAT(shell("nncv info n.tflite"), HasSubstr("f1x2: number"));
   EXPECT_EQ(nncv({"info", testdata("digits.onnx"), "--signature", "a"}).status, 2);
 }
 
@@ -88,8 +89,10 @@ TEST_F(TfliteFiles, LabelsAndPixelScalingAreUsedAndOutlastACopyAndARewrite) {
   const std::string best = " -i green.bmp --top 1 --format csv";
   EXPECT_THAT(shell("nncv run m.tflite" + best), HasSubstr(R"("green",3)"));
   EXPECT_EQ(shell("nncv convert m.tflite copy.tflite >log && cmp m.tflite copy.tflite"), "");
-  EXPECT_THAT(shell("nncv convert m.tflite n.tflite --batch 1 >log && nncv run n.tflite" + best),
-              HasSubstr(R"("green",3)"));
+  EXPECT_THAT(
+      shell("nncv convert m.tflite n.tflite --batch 1 2>log && grep -q TFLITE_METADATA log && nncv run n.tflite" +
+            best),
+      HasSubstr(R"("green",3)"));
 }
 
 TEST_F(TfliteFiles, AnUnknownOpLoadsAndIsRefusedByName) {
