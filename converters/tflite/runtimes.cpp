@@ -50,6 +50,8 @@ bool is_hybrid(const Use& use) {
   return is_integer(use.dtype(1)) && !use.outputs.empty() && is_float(use.outputs[0].dtype);
 }
 
+bool is_stored(const Value& value) { return value && value.is_weight(); }
+
 bool misstates_its_multiplier(const Use& use) {
   return use.rank(0) == 4 && use.rank(1) == 4 && use.size(0, 3) * use.integer("depth_multiplier", 0) != use.size(1, 3);
 }
@@ -93,6 +95,9 @@ Runtime micro() {
            "PAD RESIZE_BILINEAR SOFTMAX SUB TANH",
            has_type<uint8>, "for uint8"},
           {"", has_type<float16, bfloat16, float64, string>, "for this type"},
+          {"BROADCAST_TO FILL",
+           [](const Use& use) { return !is_stored(use.node.input(use.node.op == "FILL" ? 0 : 1)); },
+           "to a shape that is computed"},
           {"DEPTHWISE_CONV_2D", misstates_its_multiplier, "whose depth_multiplier is not that of its shapes"},
           {"STRIDED_SLICE", [](const Use& use) { return use.has("offset"); }, "with offset"},
           {"TRANSPOSE", [](const Use& use) { return use.rank(0) > 5; }, "with more than 5 axes"},

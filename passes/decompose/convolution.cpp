@@ -16,8 +16,12 @@ Value spread_along(Emitter& op, const Value& x, int64_t axis, int64_t stride) {
 bool global_pool(Lowering& op) {
   const std::string& name = op.node().op;
   if ((name != "GlobalAveragePool" && name != "GlobalMaxPool") || !op.input(0).has_shape()) return false;
-  op.set_output(0, op.reduce(name == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean", op.input(0),
-                             iota(2, op.input(0).rank()), true));
+  const Value x = op.input(0);
+  const bool takes_max = name == "GlobalMaxPool";
+  Value y = op.reduce(takes_max ? "ReduceMax" : "ReduceMean", x, iota(2, x.rank()), true);
+  // A pool of nothing gives the lowest number, and not minus infinity.
+  if (takes_max && product(drop(x.shape(), 2)).may_be_zero()) y = op.binary("Max", y, lowest_of(x.dtype()));
+  op.set_output(0, y);
   return true;
 }
 

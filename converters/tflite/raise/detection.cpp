@@ -8,7 +8,8 @@ namespace {
 Value as_corners(Raiser& op, const Value& boxes) {
   if (!op.flag("center_point_box")) return boxes;
   const Values parts = op.split(boxes, 1, {2, 2});
-  const Value half = op.div(parts[1], 2.0);
+  // A box with a negative side overlaps nothing, but corners may come in any order.
+  const Value half = op.div(op.emit("Relu", {parts[1]}), 2.0);
   return op.concat({op.sub(parts[0], half), op.add(parts[0], half)}, 1);
 }
 
