@@ -5,9 +5,9 @@
 namespace nncv::simplifying {
 namespace {
 
-bool codes_all_alike(const Node* node) {
-  return node != nullptr && (node->op == "QuantizeLinear" || node->op == "DequantizeLinear") &&
-         product(node->inputs[1].shape()) == 1;
+bool treats_all_alike(const Node* node) {
+  const bool codes = node->op == "QuantizeLinear" || node->op == "DequantizeLinear";
+  return codes ? product(node->inputs[1].shape()) == 1 : node->op == "Clip";
 }
 
 /// Of a stored matrix, or of one that is dequantized with no scale along that axis. Absent for any other.
@@ -25,7 +25,7 @@ Value reordered_along(Lowering& op, const Matcher& graph, const Value& matrix, i
   const Node* coding = graph.writer(matrix, "DequantizeLinear");
   if (coding == nullptr) return {};
   const AttributeReader attributes(coding->attributes);
-  if (!codes_all_alike(coding) && (attributes.integer("axis") == axis || attributes.integer("block_size") != 0))
+  if (!treats_all_alike(coding) && (attributes.integer("axis") == axis || attributes.integer("block_size") != 0))
     return {};
   const Value levels = reordered_along(op, graph, coding->inputs[0], axis, positions);
   if (!levels) return {};
@@ -47,7 +47,7 @@ bool move_transposition_into_weight(Lowering& op, const Matcher& graph) {
   std::vector<const Node*> way;
   const Node* source = graph.writer(rows);
   for (; source != nullptr && graph.uses().count(source->outputs[0]) == 1 &&
-         (codes_all_alike(source) || has_trait(*source, Trait::reshapes));
+         (treats_all_alike(source) || has_trait(*source, Trait::reshapes));
        source = graph.writer(source->inputs[0]))
     way.push_back(source);
   if (source == nullptr || source->op != "Transpose" || !source->inputs[0].has_shape()) return false;
@@ -64,7 +64,7 @@ bool move_transposition_into_weight(Lowering& op, const Matcher& graph) {
   if (!weight) return false;
   Value x = op.flatten(op.translated(image), 1);
   for (const Node* step : way | std::views::reverse)
-    if (codes_all_alike(step))
+    if (treats_all_alike(step))
       x = op.emit(step->op, replaced(mapped(step->inputs, std::bind_front(&Lowering::translated, &op)), 0, x),
                   step->attributes);
   op.become(product.op, concat({x, weight}, drop(op.inputs(), 2)));

@@ -13,6 +13,11 @@ bool only_moves(const Node& node) {
                             "SPACE_TO_DEPTH", "SPLIT_V", "STRIDED_SLICE", "TRANSPOSE"});
 }
 
+/// Whether it holds its first input to a constant bound, which it may do before or after quantizing.
+bool only_bounds(const Node& node) {
+  return is_among(node.op, {"MAXIMUM", "MINIMUM"}) && node.inputs[1].is_weight() && node.inputs[1].rank() == 0;
+}
+
 /// What the kernels of some ops demand of their result.
 std::optional<Quantization> fixed_result(const Node& node) {
   if (is_among(node.op, {"LOGISTIC", "SOFTMAX"})) return Quantization{{1.0 / 256}, {INT8_MIN}};
@@ -58,13 +63,20 @@ class IntegerOps {
     if (reader == nullptr || reader->inputs[0] != result) return std::nullopt;
     if (reader->op == "QUANTIZE" && reader->outputs[0].dtype() == DType::int8)
       return Quantization::of(AttributeReader(reader->attributes), output, 0);
-    return only_moves(*reader) && reader->outputs.size() == 1 ? fate_of(reader->outputs[0]) : std::nullopt;
+    return (only_moves(*reader) || only_bounds(*reader)) && reader->outputs.size() == 1 ? fate_of(reader->outputs[0])
+                                                                                        : std::nullopt;
   }
 
-  [[nodiscard]] bool pads_for_a_maximum(const Node& node) const {
-    const Node* reader = node.op == "PADV2" ? uses_.only_reader(node.outputs[0]) : nullptr;
-    return reader != nullptr && reader->op == "MAX_POOL_2D" && node.inputs[2].is_weight() &&
-           node.inputs[2].known()->real() <= lowest_of(DType::float32);
+  /// The byte for a node's last input, where that is a bound or the padding of a max pool, and one says the same.
+  [[nodiscard]] std::optional<double> constant_level(const Node& node, const Quantization& how) const {
+    const Node* reader =
+        node.op == "PADV2" && node.inputs[2].is_weight() ? uses_.only_reader(node.outputs[0]) : nullptr;
+    const bool pads_a_pool = reader != nullptr && reader->op == "MAX_POOL_2D";
+    if (!pads_a_pool && !only_bounds(node)) return std::nullopt;
+    const double level = (node.inputs.back().known()->real() / how.scales[0]) + static_cast<double>(how.zeros[0]);
+    const double byte = std::clamp<double>(std::round(level), INT8_MIN, INT8_MAX);
+    const bool is_idle = node.op == "MINIMUM" ? level > INT8_MAX : level < INT8_MIN;
+    return is_idle || std::abs(level - byte) < 1e-3 ? std::optional(byte) : std::nullopt;
   }
 
   void take(const Node& node) {
@@ -80,8 +92,8 @@ class IntegerOps {
         is_among(node.op, {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}) ? 1 : INT64_MAX;
     for (const auto [k, operand] : std::views::enumerate(node.inputs)) {
       if (!operand || operand.dtype() != DType::float32 || k == weight || (k > weight && operand.rank() == 1)) continue;
-      if (k == 2 && pads_for_a_maximum(node)) {
-        put(node, k, {scalar(DType::int8, INT8_MIN), operands[0]});
+      if (const auto level = operands.empty() ? std::nullopt : constant_level(node, operands[0])) {
+        put(node, k, {scalar(DType::int8, *level), operands[0]});
         continue;
       }
       if (!levels_.contains(operand)) return false;
@@ -89,7 +101,8 @@ class IntegerOps {
     }
     if (operands.empty()) return false;
     const bool requantizes = node.op == "QUANTIZE";
-    const bool keeps_levels = only_moves(node) || (node.op == "PADV2" && node.inputs[2].is_weight());
+    const bool keeps_levels =
+        only_moves(node) || only_bounds(node) || (node.op == "PADV2" && node.inputs[2].is_weight());
     auto result = keeps_levels ? operands[0] : fate_of(node.outputs[0]);
     if (requantizes) result = Quantization::of(AttributeReader(node.attributes), output, 0);
     if (requantizes && result == operands[0] && node.outputs[0].dtype() == DType::int8) {
@@ -165,7 +178,8 @@ class IntegerOps {
 
 bool rounds_in_integers(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [](const Node& node) {
-    return node.op != "QUANTIZE" && !only_moves(node) && find_attribute(node.attributes, "output0_scale") != nullptr;
+    return !is_among(node.op, {"MAXIMUM", "MINIMUM", "PADV2", "QUANTIZE"}) && !only_moves(node) &&
+           find_attribute(node.attributes, "output0_scale") != nullptr;
   });
 }
 

@@ -196,7 +196,9 @@ Value edge_padded(Raiser& op) {
 }
 
 Value write_pad(Raiser& op, const Value& pads, const Type& type) {
-  const Value x = op.input(0), pairs = op.transpose(op.reshape(op.as_int32(pads), {2, x.rank()}), {1, 0});
+  const Value x = op.input(0);
+  const Value pairs = op.gather(
+      op.as_int32(pads), constant(Tensor::list(iota(0, 2 * x.rank())).reshaped({2, x.rank()}).transposed({1, 0})), 0);
   if (op.text("mode") == "reflect") return op.write("MIRROR_PAD", {x, pairs}, {{"mode", "REFLECT"}}, type);
   const bool is_zero = !op.input(2) || (op.input(2).known() != nullptr && op.known(2).real() == 0);
   return is_zero ? op.write("PAD", {x, pairs}, {}, type)

@@ -60,16 +60,15 @@ Value bias_of(const Raiser& op) {
 Value convolved_by_groups(Raiser& op, int64_t groups) {
   Attributes single = op.node().attributes;
   set_attribute(single, {"group", 1});
-  return op.concat(mapped(iota(0, groups),
-                          [&](int64_t k) {
-                            const auto part = [&](const Value& x, int64_t axis) {
-                              const Dim size = floor_div(x.dim(axis), groups);
-                              return op.slice(x, axis, k * size, (k + 1) * size);
-                            };
-                            return op.emit("Conv", {part(op.input(0), 1), part(op.input(1), 0), part(bias_of(op), 0)},
-                                           single);
-                          }),
-                   1);
+  Values results;
+  for (int64_t k = 0; k < groups; ++k) {
+    const auto part = [&](const Value& x, int64_t axis) {
+      const Dim size = floor_div(x.dim(axis), groups);
+      return op.slice(x, axis, k * size, (k + 1) * size);
+    };
+    results.push_back(op.emit("Conv", {part(op.input(0), 1), part(op.input(1), 0), part(bias_of(op), 0)}, single));
+  }
+  return op.concat(results, 1);
 }
 
 Value convolved(Raiser& op) {
@@ -77,11 +76,10 @@ Value convolved(Raiser& op) {
   const int64_t groups = op.integer("group");
   op.require(window.rank() <= 3, "over so many axes");
   if (window.rank() == 3 && groups > 1) return convolved_by_groups(op, groups);
-  Value x = op.input(0);
   const auto padding = own_padding(op, window);
-  if (!padding)
-    x = op.emit("Pad",
-                {x, constant(concat(concat({0, 0}, window.pads_before()), concat({0, 0}, window.pads_after())))});
+  const auto margins = [](const Ints& pads) { return concat(concat({0}, for_an_image(pads, 0)), {0}); };
+  Value x = as_image(op, op.input(0));
+  if (!padding) x = op.emit("Pad", {x, constant(concat(margins(window.pads_before()), margins(window.pads_after())))});
   Attributes options = concat(per_axis("stride", window.strides), per_axis("dilation", window.dilations));
   options.emplace_back("padding", padding.value_or("VALID"));
   std::pair<std::string, Ints> kind = {"CONV_2D", {0, 2, 3, 1}};
@@ -90,8 +88,7 @@ Value convolved(Raiser& op) {
     kind = {"DEPTHWISE_CONV_2D", {1, 2, 3, 0}};
     options.emplace_back("depth_multiplier", op.input(1).dim(0).value() / groups);
   }
-  return image_layer(op, kind.first, {as_image(op, x), filter_of(op, kind.second), bias_of(op)}, options,
-                     op.output().shape());
+  return image_layer(op, kind.first, {x, filter_of(op, kind.second), bias_of(op)}, options, op.output().shape());
 }
 
 // Its pads are those of the convolution that would go from the result to the input. Others are cut off afterwards.
@@ -107,9 +104,13 @@ Value convolved_back(Raiser& op) {
   Shape whole = y.shape();
   for (int64_t axis = 0; axis < window.rank() && !padding; ++axis)
     whole[axis + 2] = whole[axis + 2] + window.pads[axis] + window.pads_after()[axis];
-  const Shape turned = picked(whole, from_planes(y.rank()));
-  const Values inputs = {op.as_int32(op.sizes(y.rank() == 3 ? inserted(turned, 1, 1) : turned)),
-                         filter_of(op, {1, 2, 3, 0}), as_image(op, x), bias_of(op)};
+  const Value image = as_image(op, x), factors = constant(concat(concat({1}, for_an_image(window.strides)), {0}));
+  const Ints rests = mapped(iota(0, window.rank()), [&](int64_t axis) {
+    return (whole[axis + 2] - (x.dim(axis + 2) * window.strides[axis])).value();
+  });
+  const Value sizes = op.add(op.mul(op.sizes(image.shape()), factors),
+                             constant(concat(concat({0}, for_an_image(rests, 0)), {y.dim(1).value()})));
+  const Values inputs = {op.as_int32(sizes), filter_of(op, {1, 2, 3, 0}), image, bias_of(op)};
   Value result =
       image_layer(op, "TRANSPOSE_CONV", inputs,
                   concat(per_axis("stride", window.strides), {{"padding", padding.value_or("VALID")}}), whole);
@@ -156,6 +157,13 @@ Attributes linear_options(const Raiser& op) {
   return {{"align_corners", mapping == "align_corners"}, {"half_pixel_centers", at_middles}};
 }
 
+// A whole multiple is worked out from the input's size, which is at hand.
+Value new_side(Raiser& op, int64_t axis) {
+  const auto factor = exact_div(op.output().dim(axis), op.input(0).dim(axis));
+  if (!factor || !factor->is_constant()) return op.sizes({op.output().dim(axis)});
+  return op.mul(op.sizes({op.input(0).dim(axis)}), static_cast<double>(factor->value()));
+}
+
 Value resized(Raiser& op) {
   const Value x = op.input(0), y = op.output();
   op.require((x.rank() == 3 || x.rank() == 4) && first(x.shape(), 2) == first(y.shape(), 2) && !op.has("axes") &&
@@ -170,7 +178,8 @@ Value resized(Raiser& op) {
   }
   const bool is_nearest = op.text("mode") == "nearest";
   const Attributes options = is_nearest ? nearest_options(op) : linear_options(op);
-  Value sides = op.input(3) ? op.slice(op.input(3), 0, 2, x.rank()) : op.sizes(drop(y.shape(), 2));
+  Value sides = op.input(3) ? op.slice(op.input(3), 0, 2, x.rank())
+                            : op.concat(mapped(iota(2, x.rank()), [&](int64_t axis) { return new_side(op, axis); }), 0);
   if (x.rank() == 3) sides = op.concat({constant(Ints{1}), sides}, 0);
   return image_layer(op, is_nearest ? "RESIZE_NEAREST_NEIGHBOR" : "RESIZE_BILINEAR",
                      {as_image(op, x), op.as_int32(sides)}, options, y.shape());

@@ -58,6 +58,22 @@ TEST(ToTflite, ALayerBetweenPairsBecomesAnIntegerOp) {
   EXPECT_EQ(AttributeReader(graph.nodes[1].attributes).integer("input0_zero"), -8);
 }
 
+TEST(ToTflite, ABoundBeforeAPairLeavesTheLayerInIntegers) {
+  std::string text = quantized_product(0.03);
+  text.replace(text.find("r = QuantizeLinear(p"), 20,
+               "low = Constant<value_float = -3.0>()  c = Max(p, low)  r = QuantizeLinear(c");
+  EXPECT_EQ(ops_of(as_tflite(text).graph), "QUANTIZE FULLY_CONNECTED MAXIMUM DEQUANTIZE");
+}
+
+TEST(ToTflite, UpsamplingAtAFreeSizeStaysOneOp) {
+  const Model model = as_tflite(fmt::format(R"((float[1,2,H,4] x) => (y) <{}, float[4] s = {{1,1,2,2}}> {{
+      a = MaxPool<kernel_shape = [3,3], strides = [2,2]>(x)  b = ConvTranspose<strides = [2,2]>(a, w)  y = Resize(b, , s) }})",
+                                            listing("float[2,2,2,2] w", 16)),
+                                "--layout nhwc");
+  EXPECT_THAT(ops_of(model.graph) + " ",
+              AllOf(HasSubstr("TRANSPOSE_CONV"), HasSubstr("RESIZE_NEAREST"), Not(HasSubstr("TRANSPOSE "))));
+}
+
 TEST(ToTflite, HalvesAreRoundedBeforeAKernelCanWhereStepsMakeThemCommon) {
   EXPECT_EQ(ops_of(as_tflite(quantized_product(0.125)).graph),
             "DIV ROUND MUL QUANTIZE DEQUANTIZE FULLY_CONNECTED DIV ROUND MUL QUANTIZE DEQUANTIZE");
