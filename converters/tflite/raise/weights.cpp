@@ -20,14 +20,24 @@ std::optional<double> step_of(const Reals& values, double least) {
   return std::nullopt;
 }
 
-std::optional<Node> decoding_of(const Value& weight, int64_t axis, WeightStorage storage) {
+/// The nodes that make a weight from a smaller one, if there is one.
+std::vector<Node> decoding_of(const Value& weight, int64_t axis, WeightStorage storage, bool is_for_integer_runtimes) {
   const Value decoded("", weight.type());
-  if (const auto bytes = storage.has_bytes ? levels_of(weight, axis) : std::nullopt)
-    return make_node("DEQUANTIZE", {bytes->levels}, {decoded}, bytes->how.as_attributes(Quantization::Side::input, 0));
-  if (!storage.has_halves) return std::nullopt;
+  if (const auto bytes = storage.has_bytes ? levels_of(weight, axis) : std::nullopt) {
+    const auto dequantizing = [&](const Quantization& how) {
+      return make_node("DEQUANTIZE", {bytes->levels}, {decoded}, how.as_attributes(Quantization::Side::input, 0));
+    };
+    const Reals& scales = bytes->how.scales;
+    if (scales.size() == 1 || !is_for_integer_runtimes) return {dequantizing(bytes->how)};
+    // TFLite Micro would take the first scale for all.
+    const Tensor factors =
+        Tensor::of(DType::float32, replaced(Ints(weight.rank(), 1), axis, std::ssize(scales)), scales);
+    return {dequantizing({{1}, {0}}), make_node("MUL", {decoded, constant(factors)}, {Value("", weight.type())})};
+  }
+  if (!storage.has_halves) return {};
   const Tensor halves = weight.known()->cast(DType::float16);
-  if (halves.cast(DType::float32) != *weight.known()) return std::nullopt;
-  return make_node("DEQUANTIZE", {Value::weight(weight.name(), halves)}, {decoded});
+  if (halves.cast(DType::float32) != *weight.known()) return {};
+  return {make_node("DEQUANTIZE", {Value::weight(weight.name(), halves)}, {decoded})};
 }
 
 }  // namespace
@@ -57,14 +67,16 @@ std::optional<StoredLevels> levels_of(const Value& weight, int64_t axis, Reals l
 }
 
 void shrink_weights(Graph& graph, WeightStorage storage) {
+  const bool has_integer_ops = rounds_in_integers(graph);
   ValueMap<Value> decoded;
   for (Node& node : std::exchange(graph.nodes, {})) {
     for (Value& input : node.inputs) {
       if (!input.is_weight() || input.dtype() != DType::float32 || input.known()->count() <= Value::small) continue;
       const auto [entry, is_new] = decoded.try_emplace(input, input);
-      if (auto decoding = is_new ? decoding_of(input, node.op == "DEPTHWISE_CONV_2D" ? 3 : 0, storage) : std::nullopt) {
-        decoding->origin = node.origin;
-        entry->second = graph.nodes.emplace_back(*decoding).outputs[0];
+      const int64_t axis = node.op == "DEPTHWISE_CONV_2D" ? 3 : 0;
+      for (Node& step : is_new ? decoding_of(input, axis, storage, has_integer_ops) : std::vector<Node>()) {
+        step.origin = node.origin;
+        entry->second = graph.nodes.emplace_back(std::move(step)).outputs[0];
       }
       input = entry->second;
     }
