@@ -23,16 +23,6 @@ struct Sum {
   static HWY_INLINE float across(Vector a) { return hn::ReduceSum(floats, a); }
 };
 
-struct Product {
-  static constexpr float identity = 1;
-  static HWY_INLINE Vector of(Vector a, Vector b) { return a * b; }
-  static HWY_INLINE float across(Vector a) {
-    float factors[lanes];
-    store(a, factors);
-    return std::ranges::fold_left(factors, identity, std::multiplies{});
-  }
-};
-
 struct Maximum {
   static constexpr float identity = -HUGE_VALF;
   static HWY_INLINE Vector of(Vector a, Vector b) { return larger(a, b); }
@@ -117,8 +107,32 @@ HWY_FLATTEN void reduce_as(const float* x, int64_t length, int64_t stride, int64
   }
 }
 
+// In doubles, since a part of a product may pass the range of floats where the whole does not.
+void multiply_out(const float* x, int64_t length, int64_t stride, int64_t count, float divisor, float* y) {
+  constexpr int64_t width = 16;
+  const auto products_of = [](const float* from, int64_t steps, int64_t step, auto columns) {
+    std::array<double, width> products{};
+    products.fill(1);
+    double* __restrict totals = products.data();
+    for (int64_t k = 0; k < steps; ++k)
+      for (int64_t column = 0; column < columns; ++column) totals[column] *= from[(k * step) + column];
+    return products;
+  };
+  if (stride == 1) {
+    const auto parts = products_of(x, length / width, width, std::integral_constant<int64_t, width>());
+    const double rest = std::ranges::fold_left(x + (length / width * width), x + length, 1.0, std::multiplies{});
+    *y = static_cast<float>(std::ranges::fold_left(parts, rest, std::multiplies{}) / divisor);
+    return;
+  }
+  for (int64_t start = 0; start < count; start += width) {
+    const int64_t columns = std::min(width, count - start);
+    const auto products = products_of(x + start, length, stride, columns);
+    for (int64_t k = 0; k < columns; ++k) y[start + k] = static_cast<float>(products[k] / divisor);
+  }
+}
+
 void reduce(Reduction kind, const float* x, int64_t length, int64_t stride, int64_t count, float divisor, float* y) {
-  constexpr std::array by_kind{reduce_as<Sum>, reduce_as<Maximum>, reduce_as<Minimum>, reduce_as<Product>};
+  constexpr std::array by_kind{reduce_as<Sum>, reduce_as<Maximum>, reduce_as<Minimum>, multiply_out};
   by_kind[static_cast<size_t>(kind)](x, length, stride, count, divisor, y);
 }
 

@@ -162,6 +162,14 @@ TEST(CpuKernels, NormalizeAndReduce) {
   }));
 }
 
+TEST(CpuKernels, MultiplyOutFactorsOfWhichSomeAloneWouldOverflow) {
+  Reals factors = concat(Reals(20, 1e10), Reals(20, 1e-10));
+  std::ranges::rotate(factors, factors.begin() + 3);
+  const Model model = onnx_model("(float[40] x) => (y) { y = ReduceProd<keepdims = 0>(x) }");
+  EXPECT_TRUE(is_close(run(model, {floats({40}, factors)})[0], floats({}, {1})));
+  EXPECT_TRUE(is_close(run(model, {floats({40}, replaced(Reals(40, 255), 7, 0))})[0], floats({}, {0})));
+}
+
 TEST(CpuKernels, Recur) {
   EXPECT_TRUE(agrees(100, [](Case& test) {
     const std::string op = one_of({"RNN", "GRU", "LSTM"}), direction = one_of({"forward", "reverse", "bidirectional"});
