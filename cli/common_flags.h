@@ -29,9 +29,9 @@ Flag threads_flag(Context& context);
 Flags device_flags(RunOptions& options, Context& context);
 Flags tolerance_flags(Tolerance& tolerance);
 
-/// The names that --to and --target take.
+/// The names that --to takes.
 Texts written_formats();
-/// Those, and the runtimes that take only part of one.
+/// Those of --target, which add the runtimes that take only part of a format.
 Texts target_names();
 
 }  // namespace nncv::cli

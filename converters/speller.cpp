@@ -1,5 +1,7 @@
 #include "converters/speller.h"
 
+#include <ranges>
+
 #include "reference/reference.h"
 
 namespace nncv {
@@ -20,6 +22,17 @@ bool Speller::has_more_outputs() const {
 
 Values Speller::results() const {
   return mapped(node().outputs, [](const Value& value) { return value ? Value("", value.type()) : Value(); });
+}
+
+Values Speller::widened_to(const Values& inputs) {
+  Values outputs = emit_many(std::ssize(node().outputs), node().op, inputs, node().attributes);
+  // The extreme of no elements is the end of the narrow type.
+  if (const DType dtype = output().dtype(); (node().op == "ReduceMax" || node().op == "ReduceMin") &&
+                                            is_integer(dtype) && product(input(0).shape()).may_be_zero())
+    outputs[0] = clip(outputs[0], lowest_of(dtype), highest_of(dtype));
+  for (const auto [result, own] : std::views::zip(outputs, node().outputs))
+    if (own) result = cast(result, own.dtype());
+  return outputs;
 }
 
 void Speller::write(Node node) { builder().add_typed(std::move(node)); }

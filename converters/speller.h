@@ -14,6 +14,8 @@ class Speller : public Emitter, public Raising {
   [[nodiscard]] bool has_more_outputs() const;
   /// New values with the types of the node's outputs.
   [[nodiscard]] Values results() const;
+  /// Emits the node on inputs of wider types, and gives its results in their own.
+  Values widened_to(const Values& inputs);
   /// Adds one of the format's own nodes.
   void write(Node node);
   /// Declines the node unless the condition holds. `what` completes "there is no Conv ...".

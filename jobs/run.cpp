@@ -215,9 +215,8 @@ class Job {
   RunReport report_;
 };
 
-bool streams_variables(const Model& model, const InputOptions& inputs) {
-  return !variables_of(model).empty() && !inputs.random &&
-         std::ranges::count(settings_of(model, inputs), InputSetting::Kind::records, &InputSetting::kind) == 1;
+bool runs_over_records(const std::vector<InputSetting>& settings, const InputOptions& inputs) {
+  return !inputs.random && std::ranges::count(settings, InputSetting::Kind::records, &InputSetting::kind) == 1;
 }
 
 RunReport run_model(const Model& model, const RunRequest& request, const RunListener& listener) {
@@ -230,11 +229,10 @@ RunReport run_model(const Model& model, const RunRequest& request, const RunList
 
   using enum InputSetting::Kind;
   const std::vector<InputSetting> settings = settings_of(model, request.inputs);
-  const auto source_count = std::ranges::count(settings, records, &InputSetting::kind);
 
   Job job(model, request, listener);
   if (request.generating.count > 0) return job.run_decoder();
-  if (source_count != 1 || request.inputs.random) return job.run_once();
+  if (!runs_over_records(settings, request.inputs)) return job.run_once();
   const auto source = std::ranges::find(settings, records, &InputSetting::kind);
   InputOptions others = request.inputs;
   others.files = erased(others.files, source - settings.begin());
@@ -252,7 +250,8 @@ RunReport jobs::run(const Context& context, const Path& path, LoadOptions loadin
     if (!loading.outputs.empty() && !std::ranges::contains(loading.outputs, carry.output))
       loading.outputs.push_back(carry.output);
   Model model = load_only_model(path, loading, request.inputs);
-  if (request.state != State::fresh && streams_variables(model, request.inputs)) {
+  if (request.state != State::fresh && !variables_of(model).empty() &&
+      runs_over_records(settings_of(model, request.inputs), request.inputs)) {
     loading.gives_state = true;
     model = load_only_model(path, loading, request.inputs);
     for (const auto& [input, next] : variables_of(model))

@@ -12,12 +12,6 @@
 namespace nncv {
 namespace {
 
-Ints inverse_of(const Ints& order) {
-  Ints inverse(order.size());
-  for (size_t k = 0; k < order.size(); ++k) inverse[order[k]] = static_cast<int64_t>(k);
-  return inverse;
-}
-
 Ints permutation_of(const Node& transposition) { return AttributeReader(transposition.attributes).integers("perm"); }
 
 /// How an op is told of the axes that it works on.
@@ -248,6 +242,17 @@ int64_t transposing_cost(const Graph& graph) {
 }
 
 }  // namespace
+
+Ints inverse_of(const Ints& order) {
+  Ints inverse(order.size());
+  for (size_t k = 0; k < order.size(); ++k) inverse[order[k]] = static_cast<int64_t>(k);
+  return inverse;
+}
+
+Value transposed_weight(const Value& weight, const Ints& order) {
+  const auto load = [stored = *weight.known(), order] { return stored.transient().transposed(order); };
+  return Value::weight(weight.name(), Tensor::deferred(weight.dtype(), picked(weight.extents(), order), load));
+}
 
 Graph with_fewest_transposes(Graph graph) {
   while (true) {

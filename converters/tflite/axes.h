@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/build/emitter.h"
+#include "passes/layout.h"
 
 namespace nncv::tflite {
 
@@ -14,10 +15,7 @@ inline Value rearranged(Emitter& op, const Value& x, const Ints& order) {
   if (order.empty()) return x;
   if (x.rank() != std::ssize(order))
     fail(code::shape_mismatch, "an operand of shape {} must have {} axes", x.shape(), order.size());
-  if (!x.is_weight()) return op.transpose(x, order);
-  return Value::weight(x.name(), Tensor::deferred(x.dtype(), picked(x.extents(), order), [stored = *x.known(), order] {
-                         return stored.transient().transposed(order);
-                       }));
+  return x.is_weight() ? transposed_weight(x, order) : op.transpose(x, order);
 }
 
 }  // namespace nncv::tflite

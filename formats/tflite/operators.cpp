@@ -251,12 +251,7 @@ StoredOptions write_options(flatbuffers::FlatBufferBuilder& out, const Node& nod
   const OptionsTable& table = options_of(node.op);
   if (table.kind == 0) return {};
   const AttributeReader given(node.attributes);
-  std::vector<std::pair<flatbuffers::voffset_t, flatbuffers::Offset<void>>> lists;
-  for (const OptionField& field : table.fields)
-    if (field.type == "I" && given.has(field.name))
-      lists.emplace_back(field.slot, out.CreateVector(listed<int32_t>(given.integers(field.name))).Union());
   const flatbuffers::uoffset_t start = out.StartTable();
-  for (const auto& [slot, list] : lists) out.AddOffset(slot, list);
   for (const auto& [name, type, usual, slot] : table.fields) {
     if (!given.has(name)) continue;
     if (type == "i") out.AddElement<int32_t>(slot, static_cast<int32_t>(given.integer(name)), usual);

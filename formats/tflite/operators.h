@@ -17,6 +17,7 @@ struct StoredOptions {
   uint8_t kind = 0;
   flatbuffers::Offset<stored::Opaque> table = {};
 };
+/// No op that is raised has a list or a text among them.
 StoredOptions write_options(flatbuffers::FlatBufferBuilder& out, const Node& node);
 
 }  // namespace nncv::tflite

@@ -1,5 +1,6 @@
 // A dense layer can take an image's elements in any order, if its weight has them in the same one.
 #include "graph/ops/properties.h"
+#include "passes/layout.h"
 #include "passes/simplify/rules.h"
 
 namespace nncv::simplifying {
@@ -58,8 +59,7 @@ bool move_transposition_into_weight(Lowering& op, const Matcher& graph) {
 
   const Ints stored_places =
       strided_positions(picked(to_extents(sample), order), picked(strides_of(to_extents(sample)), order));
-  Ints positions(stored_places.size());
-  for (int64_t k = 0; k < std::ssize(positions); ++k) positions[stored_places[k]] = k;
+  const Ints positions = inverse_of(stored_places);
   const Value weight = reordered_along(op, graph, matrix, attributes.flag("transB", false) ? 1 : 0, positions);
   if (!weight) return false;
   Value x = op.flatten(op.translated(image), 1);

@@ -2,6 +2,7 @@
 
 #include "formats/nnp/network.h"
 #include "formats/nnp/nnp.h"
+#include "passes/layout.h"
 
 namespace nncv::nnp {
 namespace {
@@ -76,10 +77,7 @@ Value Raiser::full(const Shape& shape, double value) {
 
 Value Raiser::transpose(const Value& x, const Ints& order) {
   if (std::ranges::is_sorted(order)) return x;
-  if (!x.is_weight()) return call("Transpose", {x}, {{"axes", order}});
-  const Tensor& tensor = *x.known();
-  return Value::weight(x.name(), Tensor::deferred(tensor.dtype(), picked(tensor.extents(), order),
-                                                  [=] { return tensor.transposed(order); }));
+  return x.is_weight() ? transposed_weight(x, order) : call("Transpose", {x}, {{"axes", order}});
 }
 
 Value Raiser::slice(const Value& x, const Shape& shape, int64_t axis, int64_t start, int64_t stop) {

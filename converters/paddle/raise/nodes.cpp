@@ -38,15 +38,7 @@ Values apply_rule(Raiser& op) {
     const Value x = op.input(k);
     return needs_widening(node, k) ? op.cast(x, is_float(x.dtype()) ? DType::float32 : DType::int32) : x;
   });
-  if (inputs == node.inputs) return rule.apply(op);
-  Values outputs = op.emit_many(std::ssize(node.outputs), node.op, inputs, node.attributes);
-  // The extreme of no elements is the end of the narrow type.
-  if (const DType dtype = op.output().dtype(); (node.op == "ReduceMax" || node.op == "ReduceMin") &&
-                                               is_integer(dtype) && product(op.input(0).shape()).may_be_zero())
-    outputs[0] = op.clip(outputs[0], lowest_of(dtype), highest_of(dtype));
-  for (size_t k = 0; k < outputs.size(); ++k)
-    if (node.outputs[k]) outputs[k] = op.cast(outputs[k], node.outputs[k].dtype());
-  return outputs;
+  return inputs == node.inputs ? rule.apply(op) : op.widened_to(inputs);
 }
 
 bool is_known(const Value& value) { return !value || value.known() != nullptr; }

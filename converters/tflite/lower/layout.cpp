@@ -170,10 +170,10 @@ Value reversed(Lowering& op) {
 
 Value sequences_reversed(Lowering& op) {
   const int64_t batch = op.axis("batch_dim", op.input(0), 0), time = op.axis("seq_dim", op.input(0), 0);
-  Ints order = normalize_axes({batch, time}, op.input(0).rank()), back(op.input(0).rank());
+  Ints order = normalize_axes({batch, time}, op.input(0).rank());
   for (const int64_t axis : iota(0, op.input(0).rank()))
     if (axis != batch && axis != time) order.push_back(axis);
-  for (int64_t k = 0; k < std::ssize(order); ++k) back[order[k]] = k;
+  const Ints back = inverse_of(order);
   return op.transpose(op.emit("ReverseSequence", {op.transpose(op.input(0), order), index_list(op, 1)},
                               {{"batch_axis", 0}, {"time_axis", 1}}),
                       back);

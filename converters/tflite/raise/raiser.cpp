@@ -46,14 +46,7 @@ Values apply_rule(Raiser& op) {
   for (Value& input :
        inputs | std::views::drop(first_datum) | std::views::take(node.op == "Compress" ? 1 : inputs.size()))
     if (input && input.dtype() == dtype) input = op.cast(input, wide);
-  Values outputs = op.emit_many(std::ssize(node.outputs), node.op, inputs, node.attributes);
-  // The extreme of no elements is the end of the narrow type.
-  if (is_integer(dtype) && (node.op == "ReduceMax" || node.op == "ReduceMin") &&
-      product(op.input(0).shape()).may_be_zero())
-    outputs[0] = op.clip(outputs[0], lowest_of(dtype), highest_of(dtype));
-  for (const auto [result, own] : std::views::zip(outputs, node.outputs))
-    if (own) result = op.cast(result, own.dtype());
-  return outputs;
+  return op.widened_to(inputs);
 }
 
 /// What a node's rule writes and emits, and an Identity for each output.
