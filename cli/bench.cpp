@@ -54,6 +54,7 @@ class Bench : public Command {
   }
 
   Status run(const Console& console) override {
+    listen_to_device(options_.device, console, subject);
     const Latency latency = jobs::bench(start_job(model_), subject, model_.loading, options_);
     json_ ? print_json(console, as_json(latency)) : console.print(as_text(latency));
     return Status::fine;

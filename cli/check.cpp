@@ -54,6 +54,7 @@ class Check : public Command {
   }
 
   Status run(const Console& console) override {
+    listen_to_device(trial_.device, console, subject);
     settle_options();
     const Reports reports = jobs::check(start_job(model_), request_, [&](const Report& report) {
       if (format_ == "text") print_as_text(console, report);

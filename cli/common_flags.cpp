@@ -1,5 +1,7 @@
 #include "cli/common_flags.h"
 
+#include <mutex>
+
 #include "cli/endings.h"
 #include "cli/values.h"
 
@@ -109,6 +111,17 @@ Flags device_flags(RunOptions& options, Context& context) {
       threads_flag(context),
   };
   return about(Topic::device, flags);
+}
+
+void listen_to_device(RunOptions& options, const Console& console, const Path& subject) {
+  struct Heard {
+    std::mutex mutex;
+    std::set<std::string> messages;
+  };
+  options.listener = [&console, subject, heard = std::make_shared<Heard>()](const Diagnostic& note) {
+    const std::scoped_lock lock(heard->mutex);
+    if (heard->messages.insert(note.message).second) console.report(subject, {note});
+  };
 }
 
 Flags tolerance_flags(Tolerance& tolerance) {

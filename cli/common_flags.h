@@ -27,6 +27,8 @@ Flags input_flags(InputOptions& options);
 Flag state_flag(std::optional<State>& state, const char* help);
 Flag threads_flag(Context& context);
 Flags device_flags(RunOptions& options, Context& context);
+/// Prints what a device has to say, each thing once however many sessions say it.
+void listen_to_device(RunOptions& options, const Console& console, const Path& subject);
 Flags tolerance_flags(Tolerance& tolerance);
 
 /// The names that --to takes.

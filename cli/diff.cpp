@@ -141,6 +141,7 @@ class DiffCommand : public Command {
 
   Status run(const Console& console) override try {
     request_.loading = model_.loading;
+    listen_to_device(request_.comparing.device, console, subject);
     const Diff result = jobs::diff(start_job(model_), request_);
     if (json_)
       print_json(console, json_of(result));

@@ -73,6 +73,7 @@ class Run : public Command {
   }
 
   Status run(const Console& console) override {
+    listen_to_device(request_.device, console, subject);
     const RunReport report = jobs::run(start_job(model_), subject, model_.loading, request_, listener_for(console));
     print_report(console, subject, report);
     return Status::fine;

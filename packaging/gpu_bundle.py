@@ -14,21 +14,24 @@ from pathlib import Path
 from libraries import bundle_libraries
 
 ROOT = Path(__file__).resolve().parent.parent
-MOST_MEGABYTES = 55
+MOST_MEGABYTES = 40
 PROGRAMS = ["bin/nncv", "bin/nncv_tests", "lib/nncv/cuda.so"]
 
 # From the folder of models beside the checkout, if it is there.
 CASES = [
     "nnp/python-save-lenet",
     "nnp/spresense-audio",
+    "onnx/antispoof-int8",
     "onnx/dnsmos-keras",
     "onnx/gtcrn-stream",
     "onnx/loop-small",
     "onnx/nnsplit-bilstm",
+    "onnx/qlstm-scan",
     "onnx/tinybert",
     "onnx/yunet-dynamic",
     "paddle/ppocr-cls",
     "paddle/ppocrv3-det",
+    "tflite/tiny-resnet-int8",
 ]
 
 

@@ -44,8 +44,10 @@ struct Backend {
   std::function<Backend()> for_another_thread = {};
   /// If set, rewrites a whole graph for these inputs' shapes before it is planned.
   std::function<Graph(const Graph&, const Data& inputs)> prepare = {};
-  /// If set, says whether any node has come to the device so far. One that leaves all to the CPU must not pass unseen.
-  std::function<bool()> is_used = {};
+  /// If set, hears of each node that the reference runs outside all segments.
+  std::function<void(const Node&)> hear_of_interpreting = {};
+  /// If set, is given the outputs of a whole model before its caller is.
+  std::function<Data(const Data& outputs, Profile* profile)> end_run = {};
 };
 
 }  // namespace nncv

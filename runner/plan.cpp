@@ -14,6 +14,7 @@ namespace {
 class Interpreted {
  public:
   Interpreted(Node node, const std::optional<Backend>& backend) : node_(std::move(node)) {
+    if (backend && node_.subgraphs.empty()) tell_backend_ = backend->hear_of_interpreting;
     for (const Subgraph& subgraph : node_.subgraphs) {
       Graph closed = *subgraph.graph;
       closed.inputs = concat(closed.inputs, captures_of(node_.subgraphs));
@@ -26,6 +27,7 @@ class Interpreted {
     const auto run_subgraph = [&](const Graph& subgraph, Data inputs) {
       return sessions_.at(&subgraph)->run(concat(std::move(inputs), drop(data, count)), profile);
     };
+    if (tell_backend_) tell_backend_(node_);
     Data results;
     const auto work = [&] { results = reference::interpret(node_, first(data, count), run_subgraph); };
     const bool is_timed = profile != nullptr && node_.subgraphs.empty();
@@ -35,6 +37,7 @@ class Interpreted {
 
  private:
   Node node_;
+  std::function<void(const Node&)> tell_backend_;
   std::map<const Graph*, std::shared_ptr<Session>> sessions_;
 };
 
@@ -60,9 +63,9 @@ Graph cut_out(std::vector<Node> nodes, const Uses& uses) {
   return part;
 }
 
-Executable plan_interpretation(const Graph& graph) {
+Executable plan_interpretation(const Graph& graph, const std::optional<Backend>& backend) {
   Sequence plan(graph);
-  for (const Node& node : graph.nodes) add_interpreted(plan, node, std::nullopt);
+  for (const Node& node : graph.nodes) add_interpreted(plan, node, backend);
   return std::move(plan).finish();
 }
 

@@ -10,8 +10,8 @@ class PreparedGraph;
 /// Nodes of a graph as a graph of their own, which gives all that is used outside it.
 Graph cut_out(std::vector<Node> nodes, const Uses& uses);
 
-/// Interprets a graph node by node.
-Executable plan_interpretation(const Graph& graph);
+/// Interprets a graph node by node. A back end still hears of that, and runs the subgraphs.
+Executable plan_interpretation(const Graph& graph, const std::optional<Backend>& backend = {});
 
 /// Plans a graph for these inputs' shapes. Runs of nodes that the back end takes become segments, and the others are
 /// interpreted. All that follows a data-dependent shape is the next stage, which is planned once that is known.

@@ -22,7 +22,8 @@ bool has_free_sizes(const Graph& graph) {
 std::optional<Backend> backend_for(const RunOptions& options) {
   if (options.backend) return options.backend;
   const auto host = [&] { return cpu::backend(Context::current().threads, options.tuning); };
-  if (options.device == DeviceKind::cuda) return cuda::backend(options.card, options.precision, host());
+  if (options.device == DeviceKind::cuda)
+    return cuda::backend(options.card, options.precision, host(), options.listener);
   if (options.precision != "fp32") fail(code::unsupported, "--precision {} needs --device cuda", options.precision);
   if (options.device == DeviceKind::reference) return std::nullopt;
   return host();
@@ -35,11 +36,9 @@ Session::Session(Graph graph, const RunOptions& options) : Session(std::move(gra
 
 Data Session::run(const Data& inputs, Profile* profile) {
   const bool compiles = backend_ && stage_ < most_stages;
-  const auto make = [&] { return compiles ? plan(inputs) : plan_interpretation(*graph_); };
+  const auto make = [&] { return compiles ? plan(inputs) : plan_interpretation(*graph_, backend_); };
   Data outputs = plans_.plan_for(compiles ? shapes_key(inputs) : Ints{}, std::cref(make))(inputs, profile);
-  if (is_whole_ && backend_ && backend_->is_used && !backend_->is_used())
-    fail(code::unsupported, "no op of this model can run on the GPU; pass --device cpu");
-  return outputs;
+  return is_whole_ && backend_ && backend_->end_run ? backend_->end_run(outputs, profile) : outputs;
 }
 
 Session Session::for_another_thread() {

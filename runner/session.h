@@ -18,6 +18,8 @@ struct RunOptions {
   Tuning tuning = Tuning::at_second_run;
   /// A back end of the caller's own, in place of the device's.
   std::optional<Backend> backend = {};
+  /// Hears how much of the work a GPU leaves to the CPU.
+  std::function<void(const Diagnostic&)> listener = {};
 };
 
 /// Nothing for the reference. Sessions that are given the same one share its weights and its arena, and so its thread.

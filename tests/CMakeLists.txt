@@ -2,7 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/runner/cuda/device/")
+list(FILTER sources EXCLUDE REGEX "/tests/runner/cuda/stand_in/")
 add_executable(nncv_tests ${sources})
 target_link_libraries(nncv_tests PRIVATE nncv_cli nncv_schemas GTest::gmock_main rapidcheck ONNX::onnx ONNX::onnx_proto
                                          nlohmann_json::nlohmann_json)
@@ -13,22 +13,10 @@ nncv_unite_subfolders(nncv_tests ${sources})
 set_target_properties(nncv_tests PROPERTIES CXX_VISIBILITY_PRESET default)
 add_test(NAME nncv_tests COMMAND nncv_tests)
 
-# Kernels run on the host in the test device, which is worth optimizing.
-add_library(nncv_test_device STATIC runner/cuda/device/kernels.cpp runner/cuda/device/test_device.cpp)
-target_compile_options(nncv_test_device PRIVATE -Wno-psabi)
-target_link_libraries(nncv_test_device PUBLIC nncv_runner)
-target_link_libraries(nncv_tests PRIVATE nncv_test_device)
 add_dependencies(nncv_tests nncv nncv_manual nncv_plugins)
-
-# test-device/bin/nncv is nncv with the test device for its GPU, so that anything that judges nncv can judge that path.
-set(prefix ${PROJECT_BINARY_DIR}/test-device)
-add_library(nncv_test_plugin MODULE runner/cuda/device/plugin.cpp)
-target_link_libraries(nncv_test_plugin PRIVATE nncv_test_device)
-set_target_properties(nncv_test_plugin PROPERTIES OUTPUT_NAME cuda PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${prefix}/lib/nncv)
-add_custom_command(OUTPUT ${prefix}/bin/nncv COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:nncv> ${prefix}/bin/nncv
-                   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:nncv_plugin_onednn> ${prefix}/lib/nncv/onednn.so
-                   DEPENDS nncv nncv_plugin_onednn)
-add_custom_target(nncv_on_test_device ALL DEPENDS ${prefix}/bin/nncv)
+if(TARGET nncv_cuda_host)
+  add_subdirectory(runner/cuda/stand_in)
+endif()
 
 # Each folder must link, whole, against nothing but the folders that it may use.
 file(CONFIGURE OUTPUT empty_main.cpp CONTENT "int main() {}\n")

@@ -55,6 +55,7 @@ inline constexpr Code unsupported{"unsupported", Status::unsupported};
 inline constexpr Code needs_shape{"needs-shape", Status::unsupported};
 inline constexpr Code too_large{"too-large", Status::unsupported};
 inline constexpr Code device_failure{"device-failure", Status::unsupported};
+inline constexpr Code stays_on_cpu{"stays-on-cpu", Status::unsupported};
 inline constexpr Code models_differ{"models-differ", Status::different};
 inline constexpr Code values_differ{"values-differ", Status::different};
 inline constexpr Code internal_error{"internal-error", Status::bug};

@@ -12,6 +12,8 @@ bool global_pool(Lowering& op);
 bool transposed_convolution(Lowering& op);
 /// A convolution or a product of bytes, as one of floats.
 bool integer_layer(Lowering& op);
+/// A QLinearConv or a QLinearMatMul as its sums of integers, which are then scaled.
+bool scaled_integer_layer(Lowering& op);
 /// As a Scan for each direction.
 bool recurrent_layer(Lowering& op);
 /// As look-ups that take every tree one level down at a time.

@@ -90,6 +90,4 @@ std::optional<Node> whole_layer_normalization(const Node& division, const Matche
   return normalization;
 }
 
-Graph with_whole_layer_normalizations(Graph segment) { return fused(std::move(segment), whole_layer_normalization); }
-
 }  // namespace nncv

@@ -35,9 +35,6 @@ Graph with_whole_layers(Graph graph, const std::function<bool(std::string_view o
 /// Makes one node of each HardSwish and Gelu of a segment, in whatever order its factors are multiplied.
 Graph with_whole_activations(Graph segment);
 
-/// Makes one node of each layer normalization that a segment spells out, as exporters did before opset 17.
-Graph with_whole_layer_normalizations(Graph segment);
-
 /// Moves each BatchNormalization, and each Add or Mul with a weight per channel, into the convolution that feeds it.
 Graph fold_into_convolutions(Graph graph);
 

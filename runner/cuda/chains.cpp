@@ -37,7 +37,9 @@ class TailMaker {
       else if (link.operand && !compiler_.is_ready(link.operand))
         return false;
     }
-    tail_ = {concat(tail_.links, *links), node->outputs[0], concat(tail_.nodes, {node})};
+    tail_.links = concat(std::move(tail_.links), *links);
+    tail_.result = node->outputs[0];
+    tail_.nodes.push_back(node);
     return true;
   }
 
@@ -85,7 +87,7 @@ void launch_chain(Compiler& compiler, std::string_view kernel, const Links& link
 
   const Views all = concat(concat({result}, operands), in_memory);
   compiler.launch(kernel, all, [=, sweep = Sweep(all), make = std::move(make)] {
-    Chain chain{sweep.grid(pack_size), static_cast<int32_t>(sweep.width()), sweep.operand(result)};
+    Chain chain = sweep.chain(result);
     for (auto next = in_memory.begin(); Step step : steps) {
       if (step.source == Source::memory) step.operand = sweep.operand(*next++);
       chain.steps[chain.length++] = step;

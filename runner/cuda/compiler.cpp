@@ -1,5 +1,6 @@
 #include "runner/cuda/compiler.h"
 
+#include "graph/base/blame.h"
 #include "graph/ops/properties.h"
 #include "runner/cuda/chains.h"
 #include "runner/plan.h"
@@ -14,7 +15,9 @@ bool is_taken(const Node& node) {
   };
   // Constant operands, such as an empty list of axes, may be anything: they stay on the host.
   const auto fits = [&](const Value& value) {
-    return is_readable(value) || (value.is_weight() && product(value.extents()) == 0 && value != node.inputs[0]);
+    const bool is_unread =
+        node.op == "Concat" ? value != node.outputs[0] : value.is_weight() && value != node.inputs[0];
+    return is_readable(value) || (is_unread && product(value.extents()) == 0);
   };
   const auto rule = op_rules().find(node.op);
   return rule != op_rules().end() && std::ranges::all_of(concat(node.reads(), node.outputs), fits) &&
@@ -26,7 +29,7 @@ bool is_taken(const Node& node) {
 const std::map<std::string_view, OpRule>& op_rules() {
   static const auto table = [] {
     std::map<std::string_view, OpRule> by_op;
-    for (const auto family : {convolution, elementwise, layout, lookup, matrix, recurrent, rows})
+    for (const auto family : {attention, convolution, elementwise, layout, lookup, matrix, recurrent, rows})
       for (const OpRule& rule : family()) by_op.emplace(rule.op, rule);
     return by_op;
   }();
@@ -56,15 +59,23 @@ Compiler::Compiler(const Graph& segment, const std::shared_ptr<Card>& card)
 std::unique_ptr<Program> Compiler::compile(const Graph& segment, const std::shared_ptr<Card>& card,
                                            const Backend& host) {
   Compiler compiler(segment, card);
+  const Workload workload = compiler.workload();
   while (!compiler.for_host_.empty() || !compiler.for_device_.empty()) {
     const Graph part = compiler.take_host_part();
-    compiler.fetch(part.inputs);
+    compiler.fetch(part.inputs, &Program::add_download);
     compiler.program_->add_stage(part, part.nodes.empty() ? Executable() : host.compile(part));
     compiler.take_device_part();
   }
-  compiler.fetch(segment.outputs);
-  compiler.program_->finish();
+  compiler.fetch(segment.outputs, &Program::add_result);
+  compiler.program_->finish(workload);
   return std::move(compiler.program_);
+}
+
+Workload Compiler::workload() const {
+  Workload workload;
+  for (const Node& node : segment_.nodes)
+    (for_device_.contains(&node) ? workload.on_device : workload.on_host[node.origin.op]) += work_of(node);
+  return workload;
 }
 
 bool Compiler::is_ready(const Value& value) const {
@@ -92,24 +103,20 @@ void Compiler::take_device_part() {
     for_device_.erase(&node);
     origin_ = node.origin;
     has_added_step_ = false;
-    if (!op_rules().at(node.op).compile(*this, node)) {
-      for_host_.insert(&node);
-      continue;
-    }
-    card_->is_used = true;
+    on_behalf_of(node.origin, [&] { op_rules().at(node.op).compile(*this, node); });
     if (!has_added_step_) add_step("view", {}, {});
   }
 }
 
 // All copies come first, so that none overwrites a value that has yet to be fetched.
-void Compiler::fetch(const Values& values) {
+void Compiler::fetch(const Values& values, void (Program::*add)(const Value&, const View&)) {
   std::vector<std::pair<Value, View>> wanted;
   for (const Value& value : values) {
-    if (!on_host_.insert(value).second) continue;
+    if (value.is_weight() || !on_host_.insert(value).second) continue;
     origin_ = uses_.writer(value)->origin;
     wanted.emplace_back(value, packed(value, row_major(value.rank()), value.dtype()));
   }
-  for (const auto& [value, view] : wanted) program_->add_download(value, view);
+  for (const auto& [value, view] : wanted) (*program_.*add)(value, view);
 }
 
 View Compiler::view(const Value& value) {
@@ -130,13 +137,23 @@ View Compiler::packed(const Value& value, const Ints& order, DType dtype) {
       return copy.with(wanted.extents, wanted.strides);
 
   if (!value.is_weight()) return copies.emplace_back(copied(*this, copies.front(), order, dtype));
-  const Tensor& weight = *value.known();
-  const Tensor laid_out = wanted.is_dense(row_major(value.rank())) ? weight : weight.transposed(order);
-  return copies.emplace_back(program_->hold(laid_out.cast(dtype)).with(wanted.extents, wanted.strides));
+  return copies.emplace_back(program_->hold({*value.known(), order, dtype}));
+}
+
+Precision Compiler::precision_of(const Value& result) const {
+  const Node* reader = uses_.only_reader(result);
+  return reader != nullptr && reader->op == "Cast" && is_integer(reader->outputs[0].dtype()) ? Precision::fp32
+                                                                                             : card_->precision;
 }
 
 DType Compiler::library_type(const Value& result) const {
-  return card_->precision() == Precision::fp16 ? DType::float16 : result.dtype();
+  return precision_of(result) == Precision::fp16 ? DType::float16 : result.dtype();
+}
+
+Tuner::Choice Compiler::routine_among(const std::vector<Tuner::Option>& options) {
+  Tuner::Outcome outcome = card_->tuner.choose(options);
+  if (!outcome) fail(code::device_failure, "{}", outcome.error());
+  return *std::move(outcome);
 }
 
 View Compiler::allocate(const Value& result, const Ints& order, const View& source) {
@@ -145,7 +162,7 @@ View Compiler::allocate(const Value& result, const Ints& order, const View& sour
 }
 
 void Compiler::launch(std::string_view kernel, const Views& views, std::function<Launch()> make) {
-  add_step(kernel, views, [&device = card_->device(), make = std::move(make)] { device.launch(make()); });
+  add_step(kernel, views, [&device = *card_->device, make = std::move(make)] { device.launch(make()); });
 }
 
 void Compiler::add_step(std::string_view engine, const Views& views, std::function<void()> work) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/walk.h"
-#include "runner/cuda/program.h"
+#include "runner/cuda/runtime/program.h"
 
 namespace nncv::cuda {
 
@@ -23,6 +23,8 @@ class Compiler {
   /// all who ask.
   View packed(const Value& value, const Ints& order, DType dtype);
 
+  /// A result that is cast to integers is a sum of them, and must be exact.
+  [[nodiscard]] Precision precision_of(const Value& result) const;
   /// The type in which the libraries compute a result.
   [[nodiscard]] DType library_type(const Value& result) const;
   /// Makes room for a result of our own kernels. At half precision it is as narrow as `source`, so that only what comes
@@ -33,6 +35,8 @@ class Compiler {
   /// `make` is called once the views have their addresses.
   void launch(std::string_view kernel, const Views& views, std::function<Launch()> make);
   void add_step(std::string_view engine, const Views& views, std::function<void()> work);
+  /// If there is no routine, the error has the library's own words.
+  Tuner::Choice routine_among(const std::vector<Tuner::Option>& options);
   View watch(std::function<void(int64_t)> report) { return program_->watch(origin_, std::move(report)); }
 
   /// How many inputs of nodes and outputs of the segment are this value.
@@ -47,7 +51,8 @@ class Compiler {
   [[nodiscard]] bool can_start(const Node& node) const;
   Graph take_host_part();
   void take_device_part();
-  void fetch(const Values& values);
+  void fetch(const Values& values, void (Program::*add)(const Value&, const View&));
+  [[nodiscard]] Workload workload() const;
 
   const Graph& segment_;
   std::shared_ptr<Card> card_;
@@ -64,8 +69,7 @@ class Compiler {
 /// How the device runs an op.
 struct OpRule {
   std::string_view op;
-  /// Returns false if the libraries turn out to have no way to do it.
-  bool (*compile)(Compiler&, const Node&);
+  void (*compile)(Compiler&, const Node&);
   /// Sees only nodes whose tensors are neither empty nor huge, and of types that kernels read.
   bool (*accepts)(const Node&);
 };
@@ -76,6 +80,7 @@ bool has_constant_operands(const Node& node);
 /// The contents of a node's inputs, as far as they are known.
 Data known_inputs(const Node& node);
 
+OpRules attention();
 OpRules convolution();
 OpRules elementwise();
 OpRules layout();

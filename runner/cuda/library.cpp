@@ -31,36 +31,39 @@ std::optional<Fusion> fusion_of(const Links& links, const View& y, int64_t bias_
   return fusion;
 }
 
-/// Roughly what a chain over a tensor costs: a launch, and a read and a write at a terabyte a second.
-double pass_milliseconds(const View& y) { return 0.002 + (2e-9 * static_cast<double>(y.count() * size_of(y.dtype))); }
-
-void add_call(Compiler& compiler, const LibraryCall& call, const Routine& routine, const Fusion& fusion) {
-  const View& y = call.y;
-  const View bias = fusion.bias ? compiler.packed(fusion.bias, row_major(fusion.bias.rank()), y.dtype) : View();
-  const View residual = fusion.residual ? compiler.packed(fusion.residual, y.order(), y.dtype) : View();
-  const View workspace =
-      routine.workspace_bytes > 0 ? compiler.program().allocate(DType::uint8, {routine.workspace_bytes}, {0}) : View();
-  const Views views = {call.x, call.weight, y, bias, residual, workspace};
-  compiler.add_step(routine.name, views, [views, run = routine.run] {
-    const auto address = [&](size_t k) { return views[k].buffer != nullptr ? views[k].address() : 0; };
-    run({address(0), address(1), address(2), address(3), address(4), address(5)});
-  });
-}
-
 }  // namespace
 
-bool call_library(Compiler& compiler, const LibraryCall& call, const Links& links, const View& result) {
-  const std::optional<Routine> bare = call.prepare({});
-  const auto fusion = call.bias_axis && !links.empty() ? fusion_of(links, call.y, *call.bias_axis) : std::nullopt;
-  const auto fused = fusion ? call.prepare(fusion->epilogue) : std::nullopt;
-  if (fused && (!bare || fused->milliseconds <= bare->milliseconds + pass_milliseconds(call.y))) {
-    add_call(compiler, call, *fused, *fusion);
-    return true;
-  }
-  if (!bare) return false;
-  add_call(compiler, call, *bare, {});
-  if (!links.empty()) launch_map(compiler, result, result, links);
-  return true;
+// A launch, and a read and a write at two terabytes a second.
+double pass_milliseconds(int64_t bytes) { return 0.002 + (1e-9 * static_cast<double>(bytes)); }
+
+void add_routine(Compiler& compiler, const Operation& operation, const Routine& routine, Views views) {
+  views.push_back(
+      routine.workspace_bytes > 0 ? compiler.program().allocate(DType::uint8, {routine.workspace_bytes}, {0}) : View());
+  compiler.add_step(
+      std::holds_alternative<Product>(operation.work) ? "cublas" : "cudnn", views, [views, run = routine.run] {
+        const auto address = [&](size_t k) { return views[k].buffer != nullptr ? views[k].address() : 0; };
+        run({address(0), address(1), address(2), address(3), address(4), address(5)});
+      });
+}
+
+void call_library(Compiler& compiler, const LibraryCall& call, const Links& links, const View& result) {
+  const View& y = call.y;
+  auto fusion = call.bias_axis && !links.empty() ? fusion_of(links, y, *call.bias_axis) : std::nullopt;
+  if (fusion && fusion->bias && !call.takes_bias) fusion.reset();
+  std::vector<Tuner::Option> options;
+  for (const Way& way : fusion ? call.ways : std::vector<Way>())
+    options.emplace_back(way.operation, way.extra_milliseconds).operation.epilogue = fusion->epilogue;
+  const double chain = links.empty() ? 0 : pass_milliseconds(y.count() * size_of(y.dtype));
+  for (const Way& way : call.ways) options.emplace_back(way.operation, way.extra_milliseconds + chain);
+
+  const Tuner::Choice choice = compiler.routine_among(options);
+  const Way& way = call.ways[choice.option % call.ways.size()];
+  const bool is_fused = fusion && choice.option < call.ways.size();
+  const View bias =
+      is_fused && fusion->bias ? compiler.packed(fusion->bias, row_major(fusion->bias.rank()), y.dtype) : View();
+  const View residual = is_fused && fusion->residual ? compiler.packed(fusion->residual, y.order(), y.dtype) : View();
+  add_routine(compiler, way.operation, choice.routine, {way.x(), call.weight, y, bias, residual});
+  if (!is_fused && !links.empty()) launch_map(compiler, result, result, links);
 }
 
 }  // namespace nncv::cuda

@@ -5,20 +5,39 @@
 
 namespace nncv::cuda {
 
-struct LibraryCall {
-  /// A pool has no weight.
-  View x, weight, y;
-  /// The library's routine with this epilogue, if it has one.
-  std::function<std::optional<Routine>(const Epilogue&)> prepare;
-  /// The axis of `y` along which a bias runs, or nothing if no epilogue can be asked for.
-  std::optional<int64_t> bias_axis = {};
+/// An operation that gives a call's result.
+struct Way {
+  Operation operation;
+  /// Adds the steps that make its first operand, which are thought to take `extra_milliseconds`.
+  std::function<View()> x;
+  double extra_milliseconds = 0;
 };
 
-/// Adds a call, and the links that follow it. They become the call's epilogue if the library takes them all and is no
-/// slower for it, and else a chain over `result`, which is `y` or a part of it. False if the library has no routine.
-bool call_library(Compiler& compiler, const LibraryCall& call, const Links& links, const View& result);
+struct LibraryCall {
+  std::vector<Way> ways;
+  View weight, y;
+  /// The axis of `y` along which a bias runs, or nothing if no epilogue can be asked for.
+  std::optional<int64_t> bias_axis = {};
+  bool takes_bias = true;
+};
+
+/// Roughly what it costs to write a tensor from others.
+double pass_milliseconds(int64_t bytes);
+
+/// Adds a call in its fastest way, and the links that follow it. They become its epilogue if the library takes them all
+/// and is no slower for it, and else a chain over `result`, which is `y` or a part of it.
+void call_library(Compiler& compiler, const LibraryCall& call, const Links& links, const View& result);
+
+/// `views` are a routine's arguments up to its workspace. Those that it does not take have no buffer.
+void add_routine(Compiler& compiler, const Operation& operation, const Routine& routine, Views views);
+
+/// For [batch, rows, columns], as `y = a * b`. The rows or the columns of each lie together.
+Product product_of(const View& a, const View& b, const View& y);
 
 /// `y = a * b` for matrices whose leading axes broadcast. The rows of `y` lie together, as do its leading axes.
-bool multiply(Compiler& compiler, const View& a, const View& b, const View& y);
+void multiply(Compiler& compiler, const View& a, const View& b, const View& y);
+
+/// A plain Attention on halves, whose mask has these extents.
+Operation attention_of(const Node& node, const Ints& mask);
 
 }  // namespace nncv::cuda

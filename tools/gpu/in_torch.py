@@ -12,14 +12,17 @@ Tensor = Any
 
 
 class TorchNet(Net[Tensor]):
-    def __init__(self, device: str, precision: str) -> None:
+    def __init__(self, device: str, precision: str, layout: str = "contiguous_format") -> None:
         super().__init__()
         self.device, self.dtype = device, torch.float16 if precision == "fp16" else torch.float32
-        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = precision == "tf32"
+        self.allows_tf32, self.layout = precision == "tf32", getattr(torch, layout)
         torch.backends.cudnn.benchmark = True
 
     def hold(self, weight: Array) -> Tensor:
-        return torch.from_numpy(weight).to(self.device, self.dtype)
+        held = torch.from_numpy(weight).to(self.device)
+        if not held.is_floating_point():
+            return held
+        return held.to(self.dtype, memory_format=self.layout if held.ndim == 4 else torch.contiguous_format)
 
     def convolve(self, x: Tensor, weight: Tensor, size: int, stride: int, groups: int) -> Tensor:
         return functional.conv2d(x, weight, None, stride, size // 2, 1, groups)
@@ -56,11 +59,9 @@ class TorchNet(Net[Tensor]):
 
     def run(self, network: Network, x: Array) -> Array:
         """As in nncv, a run takes its input from the host's memory and gives float32 there."""
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = self.allows_tf32
         with torch.inference_mode():
-            given = torch.from_numpy(x).to(self.device)
-            result: Array = (
-                self.apply(network, given.to(self.dtype) if given.is_floating_point() else given).float().cpu().numpy()
-            )
+            result: Array = self.apply(network, self.hold(x)).float().cpu().numpy()
             return result
 
     def median_ms(self, network: Network, x: Array, runs: int) -> float:

@@ -126,10 +126,12 @@ class Network:
     name: str
     layers: Callable[[Net[Any], Any], Any]
     make_input: Callable[[int], Array]
+    # PyTorch is timed in each of these memory formats, and its best time counts.
+    layouts: tuple[str, ...] = ("contiguous_format", "channels_last")
 
 
 NETWORKS = [
     Network("ResNet-50", resnet50, images),
     Network("MobileNetV2", mobilenet_v2, images),
-    Network("BERT-style encoder", encoder, tokens),
+    Network("BERT-style encoder", encoder, tokens, ("contiguous_format",)),
 ]

@@ -103,7 +103,7 @@ struct Grid {
   }
 };
 
-enum class Element : uint8_t { float32, float16, int64, int32, int8, uint8, boolean };
+enum class Element : uint8_t { float32, float16, int64, int32, int16, uint16, int8, uint8, boolean };
 
 /// A tensor as a kernel sees it, with its strides along a grid's axes.
 struct Operand {
@@ -125,6 +125,8 @@ NNCV_INLINE int64_t read_integer(const Operand& x, int32_t offset) {
   switch (x.element) {
     case Element::int64: return x.item<int64_t>(offset);
     case Element::int32: return x.item<int32_t>(offset);
+    case Element::int16: return x.item<int16_t>(offset);
+    case Element::uint16: return x.item<uint16_t>(offset);
     case Element::int8: return x.item<int8_t>(offset);
     default: return x.item<uint8_t>(offset);
   }
@@ -134,6 +136,8 @@ NNCV_INLINE void write_integer(const Operand& y, int32_t offset, int64_t value) 
   switch (y.element) {
     case Element::int64: y.item<int64_t>(offset) = value; break;
     case Element::int32: y.item<int32_t>(offset) = static_cast<int32_t>(value); break;
+    case Element::int16:
+    case Element::uint16: y.item<uint16_t>(offset) = static_cast<uint16_t>(value); break;
     case Element::boolean: y.item<uint8_t>(offset) = value != 0 ? 1 : 0; break;
     default: y.item<uint8_t>(offset) = static_cast<uint8_t>(value);
   }

@@ -4,6 +4,7 @@
 
 #include "runner/cuda/kernels/cell.h"
 #include "runner/cuda/kernels/lookup.h"
+#include "runner/cuda/kernels/noise.h"
 #include "runner/cuda/kernels/rows.h"
 #include "runner/cuda/kernels/window.h"
 
@@ -11,7 +12,7 @@ namespace nncv::cuda {
 
 /// One of our own kernels, with all its parameters.
 using Launch = std::variant<Map<float>, Map<int64_t>, Gather<float>, Gather<int64_t>, Blend, Window, Cell, Reduction,
-                            Winner, Softmax, Normalization>;
+                            Winner, Softmax, Normalization, Noise>;
 
 /// In these a team of threads shares a row. In the others, each thread works by itself.
 template <class Kernel>

@@ -72,6 +72,8 @@ struct Reduction {
   Rows rows;
   Mode mode;
   Lines x, y;
+  /// What a mean divides by: a row may hold the sums of longer pieces.
+  float terms;
 
   template <class Team>
   [[nodiscard]] NNCV_INLINE float reduced(const Team& team, const Row& row) const {
@@ -89,7 +91,7 @@ struct Reduction {
       return mode == Mode::l2 ? sqrtf(sum) : sum;
     }
     const float sum = sum_of(team, row);
-    if (mode == Mode::mean) return sum / static_cast<float>(rows.length);
+    if (mode == Mode::mean) return sum / terms;
     return mode == Mode::log_sum ? logf(sum) : sum;
   }
 

@@ -1,4 +1,4 @@
-// A window that slides over each channel by itself: depthwise convolutions, and the pools that cuDNN does not take.
+// A window that slides over each channel by itself: depthwise convolutions and pools.
 #pragma once
 
 #include "runner/cuda/kernels/chain.h"

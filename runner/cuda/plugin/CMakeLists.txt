@@ -1,4 +1,4 @@
-find_package(CUDAToolkit 12.0 QUIET)
+find_package(CUDAToolkit 12.0 QUIET GLOBAL)
 find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS})  # New in cuDNN 9.
 find_library(CUDNN_LIBRARY NAMES cudnn libcudnn.so.9 HINTS ${CUDAToolkit_LIBRARY_DIR})
 find_path(CUDNN_FRONTEND_INCLUDE_DIR cudnn_frontend.h HINTS ENV NNCV_CUDNN_FRONTEND)
@@ -23,9 +23,14 @@ target_include_directories(nncv_cuda_kernels PRIVATE ${PROJECT_SOURCE_DIR})
 # The code that nvcc generates is not pedantic C++.
 set_target_properties(nncv_cuda_kernels PROPERTIES COMPILE_OPTIONS "" CUDA_VISIBILITY_PRESET hidden)
 
-nncv_plugin(cuda cublas.cpp cudnn.cpp gpu.cpp stream.cpp $<TARGET_OBJECTS:nncv_cuda_kernels>)
-target_include_directories(nncv_plugin_cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR} ${CUDNN_FRONTEND_INCLUDE_DIR})
-target_link_libraries(nncv_plugin_cuda PRIVATE nncv_runner CUDA::cudart_static CUDA::cublasLt CUDA::nvrtc ${CUDNN_LIBRARY})
+# The tests link these objects against a stand-in for a card.
+add_library(nncv_cuda_host OBJECT cublas.cpp cudnn.cpp gpu.cpp stream.cpp)
+set_target_properties(nncv_cuda_host PROPERTIES UNITY_BUILD OFF)
+target_include_directories(nncv_cuda_host SYSTEM PUBLIC ${CUDNN_INCLUDE_DIR} PRIVATE ${CUDNN_FRONTEND_INCLUDE_DIR})
+target_link_libraries(nncv_cuda_host PUBLIC nncv_runner CUDA::cublasLt CUDA::nvrtc ${CUDNN_LIBRARY})
+
+nncv_plugin(cuda $<TARGET_OBJECTS:nncv_cuda_kernels>)
+target_link_libraries(nncv_plugin_cuda PRIVATE nncv_cuda_host CUDA::cudart_static)
 target_link_options(nncv_plugin_cuda PRIVATE LINKER:--no-undefined LINKER:--gc-sections)
 # The frontend only describes graphs, and optimizing it would double the longest compile of all.
 set_source_files_properties(cudnn.cpp PROPERTIES COMPILE_OPTIONS "-O0;-ffunction-sections"

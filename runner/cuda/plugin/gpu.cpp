@@ -23,15 +23,72 @@ void expect_whole_cudnn() {
       fail(code::device_failure, "cuDNN is not whole: {} is missing", file);
 }
 
+/// Too little memory is for the caller to mend.
+bool is_granted(cudaError_t status) {
+  if (status != cudaErrorMemoryAllocation) check(status, "allocate memory");
+  cudaGetLastError();  // Else the next kernel would be blamed for it.
+  return status == cudaSuccess;
+}
+
+/// It keeps what is given back, or else each wait would return that to the driver.
+Owned<cudaMemPool_t> new_pool(int card) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = card;
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "make a pool of memory");
+  Owned<cudaMemPool_t> owned(pool, cudaMemPoolDestroy);
+  uint64_t most_kept = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &most_kept), "make a pool of memory");
+  return owned;
+}
+
+Owned<cudaEvent_t> new_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event), "make a timer");
+  return {event, cudaEventDestroy};
+}
+
 class Gpu : public Device {
  public:
-  explicit Gpu(int card) : stream_(card) {}
+  explicit Gpu(int card) : stream_(card), pool_(new_pool(card)) {}
 
-  Memory allocate(int64_t bytes) override { return stream_.allocate(bytes); }
+  // Both ways of freeing let the work that may still use the memory end first.
+  Memory allocate(int64_t bytes, Lifetime lifetime) override {
+    cudaStream_t queue = stream_.use();
+    const bool is_brief = lifetime == Lifetime::brief;
+    const size_t size = std::max<int64_t>(bytes, 1);
+    void* start = nullptr;
+    if (!is_granted(is_brief ? cudaMallocFromPoolAsync(&start, size, pool_.get(), queue) : cudaMalloc(&start, size)))
+      return nullptr;
+    return {new Address(reinterpret_cast<Address>(start)), [=, stream = stream_, pool = pool_](const Address* address) {
+              cudaSetDevice(stream.card());
+              is_brief ? cudaFreeAsync(start, queue) : cudaFree(start);
+              delete address;
+            }};
+  }
 
-  // From memory that is not pinned, this returns once CUDA has its own copy of the bytes.
+  int64_t free_bytes() override {
+    std::ignore = stream_.use();
+    size_t free = 0, total = 0;
+    check(cudaMemGetInfo(&free, &total), "count its memory");
+    return static_cast<int64_t>(free);
+  }
+
+  std::shared_ptr<char> allocate_pinned(int64_t bytes) override {
+    std::ignore = stream_.use();
+    void* start = nullptr;
+    return is_granted(cudaMallocHost(&start, bytes)) ? std::shared_ptr<char>(static_cast<char*>(start), cudaFreeHost)
+                                                     : nullptr;
+  }
+
+  // CUDA takes its own copy of ordinary memory at once, but reads pinned memory only when the stream gets there.
   void upload(std::string_view from, Address to) override {
     check(cudaMemcpyAsync(pointer(to), from.data(), from.size(), cudaMemcpyHostToDevice, stream_.use()), "send data");
+    cudaPointerAttributes source{};
+    check(cudaPointerGetAttributes(&source, from.data()), "send data");
+    if (source.type != cudaMemoryTypeUnregistered) wait();
   }
 
   void download(Address from, std::span<char> to) override {
@@ -39,16 +96,17 @@ class Gpu : public Device {
     wait();
   }
 
-  void launch(const Launch& kernel) override { check(start_kernel(kernel, stream_.use()), "start a kernel"); }
-
-  std::optional<Routine> prepare(const ImageOp& op) override {
-    if (!cudnn_) cudnn_.emplace(stream_);
-    return cudnn_->prepare(op);
+  void copy(Address from, Address to, int64_t bytes) override {
+    check(cudaMemcpyAsync(pointer(to), pointer(from), bytes, cudaMemcpyDeviceToDevice, stream_.use()), "copy data");
   }
 
-  std::optional<Routine> prepare(const Product& product) override {
-    if (!cublas_) cublas_.emplace(stream_);
-    return cublas_->prepare(product);
+  void launch(const Launch& kernel) override { check(start_kernel(kernel, stream_.use()), "start a kernel"); }
+
+  std::vector<Proposal> propose(const Operation& operation) override {
+    const bool multiplies = std::holds_alternative<Product>(operation.work);
+    Library& library = multiplies ? cublas_ : cudnn_;
+    if (!library) library = multiplies ? start_cublas(stream_) : start_cudnn(stream_);
+    return library(operation);
   }
 
   std::function<void()> record(const std::function<void()>& work) override {
@@ -58,6 +116,16 @@ class Gpu : public Device {
     return [owned = Owned<cudaGraphExec_t>(executable, cudaGraphExecDestroy), stream = stream_] {
       check(cudaGraphLaunch(owned.get(), stream.use()), "start a graph");
     };
+  }
+
+  double milliseconds_of(const std::function<void()>& work) override {
+    check(cudaEventRecord(before_.get(), stream_.use()), "start a timer");
+    work();
+    check(cudaEventRecord(after_.get(), stream_.use()), "stop a timer");
+    check(cudaEventSynchronize(after_.get()), "finish its work");
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, before_.get(), after_.get()), "read a timer");
+    return milliseconds;
   }
 
   void wait() override { check(cudaStreamSynchronize(stream_.use()), "finish its work"); }
@@ -82,22 +150,19 @@ class Gpu : public Device {
   }
 
   Stream stream_;
-  std::optional<Cudnn> cudnn_;
-  std::optional<Cublas> cublas_;
+  Owned<cudaMemPool_t> pool_;
+  Owned<cudaEvent_t> before_ = new_event(), after_ = new_event();
+  Library cudnn_, cublas_;
 };
 
 std::shared_ptr<Device> open_gpu(int card) {
-  // It would let cuBLAS and cuDNN round float32 products, whatever --precision says.
+  // With it, the libraries would round float32 products whatever --precision says, and fail every trial.
   unsetenv("NVIDIA_TF32_OVERRIDE");
   expect_whole_cudnn();
   return std::make_shared<Gpu>(card);
 }
 
-constexpr Plugin plugin = {
-    .open = open_gpu,
-    .check_image_op = Cudnn::check_description,
-    .check_product = Cublas::check_description,
-};
+constexpr Plugin plugin = {.open = open_gpu};
 
 }  // namespace
 }  // namespace nncv::cuda

@@ -1,4 +1,4 @@
-// The only code that runs nowhere but on a GPU: how a thread learns its number, and how a team combines its results.
+// How a thread learns its number, and how a team combines its results.
 #include "runner/cuda/plugin/kernels.h"
 
 namespace nncv::cuda {
@@ -27,7 +27,7 @@ struct Team {
 
   template <class T, class Combine, class Term>
   NNCV_INLINE T fold(T total, Combine combine, Term term) const {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || !defined(__CUDACC__)  // All but nvcc's pass for the host.
     rows.share(member, [&](int32_t k) { total = combine(total, term(k)); });
     for (uint32_t bit = rows.spacing; bit < rows.spacing * rows.team_size; bit *= 2)
       total = combine(total, exchange(total, bit));
@@ -62,20 +62,25 @@ __global__ void __launch_bounds__(largest_block_size) run_teams(const __grid_con
 }
 
 template <class Kernel>
-void start(const Kernel& kernel, cudaStream_t stream) {
+cudaError_t start(const Kernel& kernel, cudaStream_t stream) {
+  cudaLaunchConfig_t launch{};
+  launch.stream = stream;
   if constexpr (WorksInTeams<Kernel>) {
-    run_teams<<<kernel.rows.blocks(), kernel.rows.block_size, 0, stream>>>(kernel);
+    launch.gridDim = kernel.rows.blocks();
+    launch.blockDim = kernel.rows.block_size;
+    return cudaLaunchKernelEx(&launch, run_teams<Kernel>, kernel);
   } else {
-    const uint32_t count = thread_count(kernel), blocks = (count + usual_block_size - 1) / usual_block_size;
-    run_threads<<<blocks, usual_block_size, 0, stream>>>(kernel, count);
+    const uint32_t count = thread_count(kernel);
+    launch.gridDim = (count + usual_block_size - 1) / usual_block_size;
+    launch.blockDim = usual_block_size;
+    return cudaLaunchKernelEx(&launch, run_threads<Kernel>, kernel, count);
   }
 }
 
 }  // namespace
 
 cudaError_t start_kernel(const Launch& launch, cudaStream_t stream) {
-  std::visit([&](const auto& kernel) { start(kernel, stream); }, launch);
-  return cudaGetLastError();
+  return std::visit([&](const auto& kernel) { return start(kernel, stream); }, launch);
 }
 
 }  // namespace nncv::cuda

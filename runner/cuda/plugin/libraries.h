@@ -3,33 +3,11 @@
 
 #include "runner/cuda/plugin/stream.h"
 
-struct cudnnContext;
-struct cublasLtContext;
-
 namespace nncv::cuda {
 
-class Cudnn {
- public:
-  explicit Cudnn(const Stream& stream);
-  /// Times the first few engines that cuDNN proposes, and takes the fastest.
-  [[nodiscard]] std::optional<Routine> prepare(const ImageOp& op) const;
-  static void check_description(const ImageOp& op);
+using Library = std::function<std::vector<Proposal>(const Operation&)>;
 
- private:
-  Stream stream_;
-  Owned<cudnnContext*> handle_;
-};
-
-class Cublas {
- public:
-  explicit Cublas(const Stream& stream);
-  /// Takes the algorithm that cuBLAS expects to be fastest.
-  [[nodiscard]] std::optional<Routine> prepare(const Product& product) const;
-  static void check_description(const Product& product);
-
- private:
-  Stream stream_;
-  Owned<cublasLtContext*> handle_;
-};
+Library start_cudnn(const Stream& stream);
+Library start_cublas(const Stream& stream);
 
 }  // namespace nncv::cuda

@@ -27,12 +27,7 @@ class Stream {
   /// Also makes its card the calling thread's current one, which every call into CUDA and its libraries needs.
   [[nodiscard]] cudaStream_t use() const;
 
-  [[nodiscard]] int64_t free_bytes() const;
-  [[nodiscard]] Memory allocate(int64_t bytes) const;
-  /// Zeros, for trying routines out.
-  [[nodiscard]] Memory scratch(int64_t bytes) const;
-  /// The least time that some work takes on the device, or nothing if it fails to start.
-  [[nodiscard]] std::optional<double> milliseconds_of(const std::function<bool()>& start) const;
+  [[nodiscard]] int card() const { return card_; }
 
  private:
   int card_;

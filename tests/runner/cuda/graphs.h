@@ -47,6 +47,9 @@ inline const std::vector<GraphText> layout_graphs = {
      "u = Resize<mode = \"cubic\", antialias = 1>(b, , t)", "float[4] s = {1,1,2,2}, float[4] t = {1,1,0.5,0.7}"},
     {"float[4,5] a", "y = Resize<coordinate_transformation_mode = \"tf_crop_and_resize\", extrapolation_value = 9.0>(a, r, , s)",
      "float[4] r = {0.2, -0.3, 1.4, 0.8}, int64[2] s = {5, 6}"},
+    {"float[3,2] a, float[2,2] b", "y = ScatterND(a, rows, b) c = Transpose(b) z = ScatterElements(a, places, c)",
+     "int64[2,1] rows = {-1, 0}, int64[2,2] places = {2, 0, 1, 2}"},
+    {"float[2,3] c, float[2,0] a, int16[2,3] b", "y = Concat<axis = 1>(a, c) d = Neg(b) z = Cast<to = 4>(d)"},
 };
 
 inline const std::vector<GraphText> row_graphs = {
@@ -54,6 +57,9 @@ inline const std::vector<GraphText> row_graphs = {
      "int64[1] middle = {1}, int64[2] ends = {2, 0}"},
     {"float[5,6] a", "y = ReduceProd(a, one) z = ReduceMin(a, one) u = ReduceLogSumExp(a, one)", "int64[1] one = {1}"},
     {"float[5,6] a", "y = ReduceL1(a) z = ReduceL2(a) b = ReduceSumSquare<noop_with_empty_axes = 1>(a) u = ReduceLogSum(b)"},
+    {"float[2,8300] a", "y = ReduceMean(a) z = ReduceL2(a, one) u = ReduceLogSumExp(a, one)", "int64[1] one = {1}"},
+    {"float[8192,3] a", "y = ReduceL1(a, rows) z = ReduceMin(a, rows) b = ReduceSumSquare(a, rows) c = Abs(a) d = ReduceLogSum(c) u = Mul(b, d)",
+     "int64[1] rows = {0}"},
     {"float[2,9000] a, float[3000,3] b", "y = Softmax(a) z = LogSoftmax<axis = 0>(b) u = ArgMin(b)"},
     {"float[300,40] a", "b = Round(a) y = ArgMax<axis = 1>(b) z = ArgMax<select_last_index = 1>(b) u = ArgMin<axis = 1>(b)"},
     {"float[2,3,5,4] a", "y = GlobalAveragePool(a) z = GlobalMaxPool(a)"},
@@ -76,6 +82,8 @@ inline const std::vector<GraphText> product_graphs = {
 inline const std::vector<GraphText> window_graphs = {
     {"float[2,4,7,6] a, float[6,2,3,2] w, float[6] w2", "b = Conv<group = 2, strides = [2,1], dilations = [1,2], pads = [1,1,1,1]>(a, w, w2) y = Relu(b)"},
     {"float[1,3,6,6] a, float[3,3,3,3] w, float[3] b", "c = Conv<pads = [0,2,2,0]>(a, w, b) d = Add(c, a) y = Relu(d)"},
+    {"float[2,3,9,8] a, float[5,3,2,3] w, float[5,3,1,1] w2", "y = Conv<strides = [2,3], dilations = [3,2], pads = [2,1,2,1]>(a, w) "
+     "z = Conv<strides = [2,1]>(a, w2) u = Conv<pads = [3,0,3,0]>(a, w2)"},
     {"float[2,3,9] a, float[4,3,3] b, float[1,2,4,4,4] c, float[3,2,2,2,2] w", "d = Conv<pads = [1,1]>(a, b) y = HardSwish(d) z = Conv(c, w)"},
     {"float[2,5,7,9] a, float[5,1,3,3] w, float[5] w2", "b = Conv<group = 5, strides = [1,2], pads = [1,0,2,1]>(a, w, w2) y = Tanh(b)"},
     {"float[1,3,4,5,6] a, float[3,1,2,3,2] b", "y = Conv<group = 3, dilations = [2,1,3], pads = [1,1,1,1,1,1]>(a, b)"},
@@ -100,6 +108,36 @@ inline const std::vector<GraphText> recurrent_graphs = {
     {"float[3] s, float[4,3] a", "y, z = Loop<body = g (i, c, p) => (d, q, o) { d = Less(i, two) x = Gather(a, i) q = Mul(p, x) o = Neg(q) }>(nine, , s)",
      "int64 nine = {9}, int64 two = {2}"},
 };
+
+inline const std::vector<GraphText> attention_graphs = {
+    {"float[2,3,6,8] q, float[2,1,1,6] m", "k = Transpose<perm = [0,1,3,2]>(q) a = MatMul(q, k) b = Div(a, two) c = Add(b, m) "
+     "d = Softmax(c) y = MatMul(d, q)", "float two = {2}"},
+    {"float[1,4,5,16] q, float[1,2,7,16] k, float[1,2,7,16] v, bool[5,7] m", "y = Attention(q, k, v, m) z = Attention<scale = 0.7>(q, k, v) "
+     "u = Attention<is_causal = 1>(q, k, v)"},
+    {"float[2,3,16] q, float[2,2,4,8] p", "y, z, u = Attention<q_num_heads = 2, kv_num_heads = 2>(q, q, q, , p, p)"},
+};
+
+inline const std::vector<GraphText> quantized_graphs = {
+    {"float[2,3,5] a", "y = QuantizeLinear(a, s, zero) z = DequantizeLinear(y, s, zero) u = QuantizeLinear(a, k)",
+     "float[3] s = {0.01, 0.02, 0.003}, int8[3] zero = {-3, 0, 100}, float k = {0.004}"},
+    {"float[3,40] a", "y, z, u = DynamicQuantizeLinear(a)"},
+    {"uint8[1,4,6,6] a, int8[6,4,3,3] w, uint8[4,1,3,3] w2, uint8 b", "y = ConvInteger<pads = [1,1,1,1]>(a, w, b) z = ConvInteger<group = 4>(a, w2, b, k)",
+     "uint8 k = {128}"},
+    {"uint8[3,4608] a, uint8[4608,5] w", "y = MatMulInteger(a, w)"},
+    {"uint8[1,4,6,6] a, int8[2,4,3,3] w, int8[6,2] w2", "y = QLinearConv<strides = [2,2]>(a, s, zero, w, t, none, r, zero, bias) "
+     "z = QLinearMatMul(a, s, zero, w2, t, none, r, zero)",
+     "float s = {0.02}, float[2] t = {0.01, 0.03}, float r = {0.3}, uint8 zero = {120}, int8[2] none = {0, 0}, int32[2] bias = {900, -70}"},
+};
+
+inline const GraphText bert_layer = {
+    "float[2,16,128] x, float[2,1,1,16] m, float[128,128] wq, float[128,128] wk, float[128,128] wv, float[128] w",
+    "x0 = Mul(x, eighth) q0 = MatMul(x0, wq) q1 = Add(q0, w) q2 = Reshape(q1, heads) q = Transpose<perm = [0,2,1,3]>(q2) "
+    "k0 = MatMul(x0, wk) k1 = Add(k0, w) k2 = Reshape(k1, heads) k = Transpose<perm = [0,2,3,1]>(k2) "
+    "v0 = MatMul(x0, wv) v1 = Add(v0, w) v2 = Reshape(v1, heads) v = Transpose<perm = [0,2,1,3]>(v2) "
+    "a0 = MatMul(q, k) a1 = Mul(a0, eighth) a2 = Add(a1, m) a = Softmax(a2) "
+    "c0 = MatMul(a, v) c1 = Transpose<perm = [0,2,1,3]>(c0) c = Reshape(c1, joined) "
+    "o0 = MatMul(c, wq) o1 = Add(o0, w) o = Add(o1, x0) y = LayerNormalization(o, w, w)",
+    "float eighth = {0.125}, int64[4] heads = {0, 0, 2, 64}, int64[3] joined = {0, 0, 128}"};
 
 inline const GraphText resnet = {
     "float[2,3,16,16] x, float[8,3,7,7] w0, float[8] w, float[4,8,1,1] w1, float[4,4,3,3] w2, float[8,4,1,1] w3, "

@@ -114,28 +114,27 @@ Ints order_for(Compiler& compiler, const Node& node) {
   return row_major(node.outputs[0].rank());
 }
 
-bool add_chain(Compiler& compiler, const Node& node, const Value& first, const Tail& tail) {
+void add_chain(Compiler& compiler, const Node& node, const Value& first, const Tail& tail) {
   const View x = compiler.view(first), y = compiler.allocate(tail.result, order_for(compiler, node), x);
   launch_map(compiler, x, y, tail.links);
   tail.settle(compiler, y);
-  return true;
 }
 
-bool map(Compiler& compiler, const Node& node) {
+void map(Compiler& compiler, const Node& node) {
   const int64_t input = node.inputs[0].is_weight() && links_of(node, 1) ? 1 : 0;
-  return add_chain(compiler, node, node.inputs[input], Tail::of(compiler, node.outputs[0], *links_of(node, input)));
+  add_chain(compiler, node, node.inputs[input], Tail::of(compiler, node.outputs[0], *links_of(node, input)));
 }
 
-bool choose(Compiler& compiler, const Node& node) {
+void choose(Compiler& compiler, const Node& node) {
   const Links own = {{.function = Function::take, .operand = node.inputs[2], .saves = true},
                      {.function = Function::select, .operand = node.inputs[0]}};
-  return add_chain(compiler, node, node.inputs[1], Tail::of(compiler, node.outputs[0], own));
+  add_chain(compiler, node, node.inputs[1], Tail::of(compiler, node.outputs[0], own));
 }
 
 // A chain goes on in float32, so a cast to anything else must end it.
-bool cast(Compiler& compiler, const Node& node) {
+void cast(Compiler& compiler, const Node& node) {
   const Value& y = node.outputs[0];
-  return add_chain(compiler, node, node.inputs[0], y.dtype() == DType::float32 ? Tail::of(compiler, y) : Tail{{}, y});
+  add_chain(compiler, node, node.inputs[0], y.dtype() == DType::float32 ? Tail::of(compiler, y) : Tail{{}, y});
 }
 
 bool is_simple(const Node& node) {

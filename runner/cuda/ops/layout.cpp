@@ -7,9 +7,8 @@ namespace nncv::cuda {
 namespace {
 
 template <View (*view_of)(Compiler&, const Node&, const View& x)>
-bool as_view(Compiler& compiler, const Node& node) {
+void as_view(Compiler& compiler, const Node& node) {
   compiler.bind(node.outputs[0], view_of(compiler, node, compiler.view(node.inputs[0])));
-  return true;
 }
 
 View reshape(Compiler& compiler, const Node& node, const View& x) {
@@ -55,13 +54,12 @@ Views parts_of(const View& whole, const Node& node, const Values& parts) {
   });
 }
 
-bool split(Compiler& compiler, const Node& node) {
+void split(Compiler& compiler, const Node& node) {
   const Views parts = parts_of(compiler.view(node.inputs[0]), node, node.outputs);
   for (size_t k = 0; k < parts.size(); ++k) compiler.bind(node.outputs[k], parts[k]);
-  return true;
 }
 
-bool concatenate(Compiler& compiler, const Node& node) {
+void concatenate(Compiler& compiler, const Node& node) {
   Values filled = node.inputs;
   std::erase_if(filled, [](const Value& part) { return product(part.extents()) == 0; });
   const Views sources = mapped(filled, [&](const Value& part) { return compiler.view(part); });
@@ -70,7 +68,6 @@ bool concatenate(Compiler& compiler, const Node& node) {
   const Views targets = parts_of(y, node, filled);
   for (size_t k = 0; k < sources.size(); ++k) launch_map(compiler, sources[k], targets[k]);
   compiler.bind(node.outputs[0], y);
-  return true;
 }
 
 }  // namespace

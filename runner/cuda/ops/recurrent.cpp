@@ -46,13 +46,11 @@ class Layer {
         hidden_(state(5)),
         memory_(state(6)) {}
 
-  bool compile() {
-    for (int64_t direction = 0; direction < directions_; ++direction)
-      if (!add_direction(direction)) return false;
+  void compile() {
+    for (int64_t direction = 0; direction < directions_; ++direction) add_direction(direction);
     const Views outputs = {y_.transposed(attributes_.flag("layout") ? Ints{2, 0, 1, 3} : row_major(4)),
                            hidden_.transposed(time_first_), memory_.transposed(time_first_)};
     for (size_t k = 0; k < node_.outputs.size(); ++k) compiler_.bind(node_.outputs[k], outputs[k]);
-    return true;
   }
 
  private:
@@ -104,9 +102,9 @@ class Layer {
     });
   }
 
-  bool add_direction(int64_t direction) {
+  void add_direction(int64_t direction) {
     const View fresh = room({steps_, batch_, width_}), kept = room({batch_, width_});
-    if (!multiply(compiler_, x_, input(1).at(0, direction).transposed({1, 0}), fresh)) return false;
+    multiply(compiler_, x_, input(1).at(0, direction).transposed({1, 0}), fresh);
 
     const View weight = input(2).at(0, direction).transposed({1, 0});
     const View biases = input(3, {directions_, 2 * width_}).at(0, direction);
@@ -119,7 +117,7 @@ class Layer {
     });
     const auto project = [&](const View& state, int64_t first_gate, int64_t gates) {
       const auto part = [&](const View& whole) { return whole.sliced(1, first_gate * units_, gates * units_); };
-      return multiply(compiler_, state, part(weight), part(kept));
+      multiply(compiler_, state, part(weight), part(kept));
     };
 
     const Cell cell = describe(direction);
@@ -137,12 +135,11 @@ class Layer {
                               memory,
                               y_.at(0, time).at(0, direction),
                               lengths};
-      if (!project(hidden, 0, resets_first ? 2 : width_ / units_)) return false;
+      project(hidden, 0, resets_first ? 2 : width_ / units_);
       if (resets_first) launch(cell, Cell::Mode::gru_reset, time, operands, fault);
-      if (resets_first && !project(memory, 2, 1)) return false;
+      if (resets_first) project(memory, 2, 1);
       launch(cell, mode, time, operands, fault);
     }
-    return true;
   }
 
   Compiler& compiler_;
@@ -162,7 +159,7 @@ bool is_usual_layer(const Node& node) {
   return node.inputs[0].extents()[attributes.integer("layout") != 0 ? 1 : 0] <= most_steps_in_time;
 }
 
-bool recur(Compiler& compiler, const Node& node) { return Layer(compiler, node).compile(); }
+void recur(Compiler& compiler, const Node& node) { Layer(compiler, node).compile(); }
 
 }  // namespace
 

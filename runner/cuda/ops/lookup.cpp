@@ -1,4 +1,4 @@
-// Ops that find their elements through tables: gathering, padding, tiling and resizing.
+// Ops that find their elements through tables: gathering, scattering, padding, tiling and resizing.
 #include "graph/build/emitter.h"
 #include "reference/call.h"
 #include "reference/resize.h"
@@ -27,34 +27,32 @@ void gather_slices(Compiler& compiler, const View& x, int64_t axis, const View& 
   launch_gather(compiler, slices, spread, x.extents[axis], x.strides[axis], links, y);
 }
 
-bool gather(Compiler& compiler, const Node& node) {
+void gather(Compiler& compiler, const Node& node) {
   const int64_t axis = AttributeReader(node.attributes).integer("axis");
   const View x = compiler.view(node.inputs[0]);
   if (const Value& index = node.inputs[1]; index.is_weight() && index.known()->count() == 1) {
     const View one = x.at(axis, reference::checked_index(index.known()->integer(), x.extents[axis]));
     compiler.bind(node.outputs[0], *one.reshaped(node.outputs[0].extents()));
-    return true;
+    return;
   }
   const Tail tail = Tail::of(compiler, node.outputs[0]);
   const int64_t rank = tail.result.rank();
   const View y = compiler.allocate(tail.result, rank == x.rank() ? x.order() : row_major(rank), x);
   gather_slices(compiler, x, axis, compiler.view(node.inputs[1]), tail.links, y);
   tail.settle(compiler, y);
-  return true;
 }
 
-bool gather_elements(Compiler& compiler, const Node& node) {
+void gather_elements(Compiler& compiler, const Node& node) {
   const int64_t axis = AttributeReader(node.attributes).integer("axis");
   const View x = compiler.view(node.inputs[0]), indices = compiler.view(node.inputs[1]);
   const View y = compiler.allocate(node.outputs[0], indices.order(), x);
   launch_gather(compiler, x.with(y.extents, replaced(x.strides, axis, 0)), indices, x.extents[axis], x.strides[axis],
                 {}, y);
   compiler.bind(node.outputs[0], y);
-  return true;
 }
 
 /// Rearranges each axis in turn, by the list of its indices that `sources` gives.
-bool gather_axes(Compiler& compiler, const Node& node, const std::function<Ints(int64_t axis)>& sources) {
+void gather_axes(Compiler& compiler, const Node& node, const std::function<Ints(int64_t axis)>& sources) {
   View x = compiler.view(node.inputs[0]);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const Ints indices = sources(axis);
@@ -64,14 +62,36 @@ bool gather_axes(Compiler& compiler, const Node& node, const std::function<Ints(
     x = y;
   }
   compiler.bind(node.outputs[0], x);
-  return true;
 }
 
-bool tile(Compiler& compiler, const Node& node) {
-  return gather_axes(compiler, node, [&](int64_t axis) {
+void tile(Compiler& compiler, const Node& node) {
+  gather_axes(compiler, node, [&](int64_t axis) {
     const int64_t size = node.inputs[0].extents()[axis];
     return mapped(iota(0, node.outputs[0].extents()[axis]), [&](int64_t index) { return index % size; });
   });
+}
+
+// The reference scatters the places of the updates among those of the data, which gives a table to gather by.
+void scatter(Compiler& compiler, const Node& node) {
+  const Value &data = node.inputs[0], &updates = node.inputs[2];
+  const int64_t count = product(data.extents()), all = count + product(updates.extents());
+  Node numbered = node;
+  numbered.inputs[0] = constant(Tensor::of(DType::int32, data.extents(), iota(0, count)));
+  numbered.inputs[2] = constant(Tensor::of(DType::int32, updates.extents(), iota(count, all)));
+  numbered.outputs = {Value("", numbered.inputs[0].type())};
+  const Tensor sources = reference::interpret(numbered, known_inputs(numbered))[0].tensor();
+
+  const View both = compiler.program().allocate(data.dtype(), {all}, {0});
+  launch_map(compiler, compiler.view(data), *both.sliced(0, 0, count).reshaped(data.extents()));
+  launch_map(compiler, compiler.view(updates), *both.sliced(0, count, all - count).reshaped(updates.extents()));
+  const View y = compiler.program().allocate(data.dtype(), data.extents(), row_major(data.rank()));
+  gather_slices(compiler, both, 0, compiler.program().hold(sources), {}, y);
+  compiler.bind(node.outputs[0], y);
+}
+
+bool assigns_known_places(const Node& node) {
+  return node.inputs[1].is_weight() && AttributeReader(node.attributes).text("reduction") == "none" &&
+         std::ranges::none_of(node.inputs, [](const Value& input) { return product(input.extents()) == 0; });
 }
 
 /// All beginnings, then all ends, for every axis.
@@ -85,15 +105,15 @@ Ints pads_of(const Node& node) {
 }
 
 // For the modes that repeat elements, the reference pads a list of the axis's indices.
-bool pad(Compiler& compiler, const Node& node) {
+void pad(Compiler& compiler, const Node& node) {
   const Ints pads = pads_of(node);
   const View x = compiler.view(node.inputs[0]);
   if (AttributeReader(node.attributes).text("mode") == "constant") {
     const Value& filler = node.input(2) ? node.inputs[2] : scalar(node.inputs[0].dtype(), 0);
     compiler.bind(node.outputs[0], padded(compiler, x, x.order(), pads, compiler.view(filler)));
-    return true;
+    return;
   }
-  return gather_axes(compiler, node, [&](int64_t axis) {
+  gather_axes(compiler, node, [&](int64_t axis) {
     Node along_axis = node;
     along_axis.inputs = {constant(iota(0, x.extents[axis])), constant(Ints{pads[axis], pads[axis + x.rank()]})};
     return reference::interpret(along_axis, known_inputs(along_axis))[0].tensor().integers();
@@ -134,7 +154,7 @@ bool keeps_axis(const Blends& blends, int64_t size) {
 }
 
 // One axis after the other, the innermost first: it is the dearest for each element, and the tensor still is small.
-bool resize(Compiler& compiler, const Node& node) {
+void resize(Compiler& compiler, const Node& node) {
   View x = compiler.view(node.inputs[0]);
   const auto outside = static_cast<float>(AttributeReader(node.attributes).real("extrapolation_value"));
   std::vector<std::pair<int64_t, Blends>> passes;
@@ -149,7 +169,6 @@ bool resize(Compiler& compiler, const Node& node) {
     x = y;
   }
   tail.settle(compiler, x);
-  return true;
 }
 
 }  // namespace
@@ -161,6 +180,8 @@ OpRules lookup() {
       {"GatherElements", gather_elements, always},
       {"Pad", pad, pads_outwards},
       {"Resize", resize, [](const Node& node) { return gives_floats(node) && has_constant_operands(node); }},
+      {"ScatterElements", scatter, assigns_known_places},
+      {"ScatterND", scatter, assigns_known_places},
       {"Tile", tile, has_constant_operands},
   };
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/cuda/device.h"
+#include "runner/cuda/kernels/chain.h"
 
 namespace nncv::cuda {
 
@@ -40,6 +41,8 @@ class Sweep {
   [[nodiscard]] Axes strides(const Layout& layout) const;
   /// Only once the view's buffer has its address.
   [[nodiscard]] Operand operand(const View& view) const;
+  /// With no steps yet.
+  [[nodiscard]] Chain chain(const View& result) const;
 
  private:
   std::vector<Layout::Run> runs_;

@@ -1,43 +1,21 @@
-// Convolutions and pools, by cuDNN or by our own window kernel.
+// Convolutions and pools, by cuDNN, by cuBLAS or by our own window kernel.
 #include "graph/ops/window.h"
 #include "runner/cuda/library.h"
 
 namespace nncv::cuda {
 namespace {
 
-using Mode = ImageOp::Mode;
-
-/// Tensor cores want the channels last. Without them, cuDNN's float32 kernels are written for planes.
-bool wants_channels_last(const Compiler& compiler, DType dtype) {
-  return dtype == DType::float16 || compiler.card().precision() != Precision::fp32;
-}
-
 /// For cuDNN, which knows no images with a single axis, these get a second one.
-ImageOp describe(const Compiler& compiler, Mode mode, const View& x, bool is_channels_last, const Ints& weight,
-                 const Ints& y, const ops::Window& window, const Ints& pads) {
-  ImageOp op{mode,
-             x.dtype,
-             compiler.card().precision() != Precision::fp32,
-             is_channels_last,
-             x.extents,
-             weight,
-             y,
-             window.strides,
-             window.dilations,
-             pads};
-  if (window.rank() > 1) return op;
-  for (Ints* list : {&op.x, &op.weight, &op.y, &op.strides, &op.dilations})
-    *list = inserted(*list, std::ssize(*list) - 1, 1);
-  op.pads = inserted(op.pads, 0, 0);
-  return op;
-}
-
-LibraryCall call_for(Compiler& compiler, const ImageOp& op, const View& x, const View& weight, const View& y) {
-  return {x, weight, y, [&card = compiler.card(), op](const Epilogue& epilogue) {
-            ImageOp fused = op;
-            fused.epilogue = epilogue;
-            return card.prepare(fused);
-          }};
+Operation describe(const Compiler& compiler, const Node& node, const View& x, const Ints& y, const Ints& pads) {
+  const ops::Window window{AttributeReader(node.attributes)};
+  Convolution work{node.op == "ConvTranspose", x.extents, node.inputs[1].extents(), y, window.strides,
+                   window.dilations,           pads};
+  if (window.rank() == 1) {
+    for (Ints* list : {&work.x, &work.weight, &work.y, &work.strides, &work.dilations})
+      *list = inserted(*list, std::ssize(*list) - 1, 1);
+    work.pads = inserted(work.pads, 0, 0);
+  }
+  return {work, x.dtype, compiler.precision_of(node.outputs[0]) != Precision::fp32};
 }
 
 /// The padding that both ends of each axis have.
@@ -82,23 +60,59 @@ void slide_window(Compiler& compiler, const Node& node, Window::Mode mode, const
 }
 
 // There is no matrix product in it for cuDNN to be better at, and our kernel takes any chain along.
-bool convolve_depthwise(Compiler& compiler, const Node& node) {
+void convolve_depthwise(Compiler& compiler, const Node& node) {
   const View x = compiler.view(node.inputs[0]);
   const Ints by_channel = x.order().back() == 1 ? concat(iota(1, x.rank()), {0}) : row_major(x.rank());
   const View weight = compiler.packed(node.inputs[1], by_channel, node.inputs[1].dtype());
   slide_window(compiler, node, Window::Mode::convolve, weight, tail_with_bias(compiler, node));
-  return true;
 }
 
-bool convolve(Compiler& compiler, const Node& node) {
+/// What each window sees, as [batch, rows, columns, window..., channels]: a pool over single taps, with 0 for padding.
+View patches_of(Compiler& compiler, const View& x, const Convolution& work) {
+  const Ints extents = {work.y[0], work.y[2], work.y[3], work.weight[2], work.weight[3], work.x[1]}, still(6, 0);
+  const View image = x.with(work.x, Layout::dense(work.x, channels_last(4)).strides);
+  View taps = x.with(extents, replaced(replaced(still, 0, image.strides[0]), 5, 1));
+  Views starts;
+  for (const int64_t axis : {0, 1}) {
+    const Ints steps = replaced(replaced(still, axis + 1, work.strides[axis]), axis + 3, work.dilations[axis]);
+    for (const int64_t k : {axis + 1, axis + 3}) taps.strides[k] = steps[k] * image.strides[axis + 2];
+    taps.start -= work.pads[axis] * image.strides[axis + 2];
+    starts.push_back(View().with(extents, steps));
+  }
+  View patches = compiler.program().allocate(x.dtype, extents, row_major(6));
+  launch_chain(compiler, "unfold", {}, patches, concat({taps}, starts), [=](const Chain& chain, const Sweep& sweep) {
+    Window kernel{chain, Window::Mode::maximum, sweep.operand(taps), {}, {}, 0};
+    for (const int64_t axis : {0, 1})
+      kernel.slides[axis + 1] = Slide(sweep.strides(starts[axis]), work.x[axis + 2], work.pads[axis]);
+    return kernel;
+  });
+  return patches;
+}
+
+/// cuBLAS splits long sums among its threads, which wins where the images are small. Pixels need no unfolding.
+std::optional<Way> as_product(Compiler& compiler, Operation operation, const View& x, const View& weight) {
+  constexpr int64_t most_patch_bytes = 16 << 20;
+  const Convolution work = std::get<Convolution>(operation.work);
+  const int64_t filters = work.y[1], pixels = product(work.y) / filters, depth = weight.count() / filters;
+  const bool is_pointwise = depth == work.x[1] && all_equal(work.strides, 1) && all_equal(work.pads, 0);
+  const int64_t bytes = pixels * depth * size_of(x.dtype);
+  if (work.weight[1] != work.x[1] || (!is_pointwise && (work.x.size() > 4 || bytes > most_patch_bytes)))
+    return std::nullopt;
+
+  const auto rows = [&](int64_t count, int64_t length) { return x.with({1, count, length}, {0, length, 1}); };
+  operation.work = product_of(rows(pixels, depth), rows(filters, depth).transposed({0, 2, 1}), rows(pixels, filters));
+  if (is_pointwise) return Way{operation, [x] { return x; }};
+  return Way{operation, [=, &compiler] { return patches_of(compiler, x, work); }, pass_milliseconds(bytes)};
+}
+
+void convolve(Compiler& compiler, const Node& node) {
   const Value &image = node.inputs[0], &filters = node.inputs[1];
   if (filters.extents()[1] == 1 && filters.extents()[0] == image.extents()[1])
     return convolve_depthwise(compiler, node);
 
   const ops::Window window{AttributeReader(node.attributes)};
   const DType dtype = compiler.library_type(node.outputs[0]);
-  const bool is_channels_last = wants_channels_last(compiler, dtype);
-  const Ints order = image_order(is_channels_last, image.rank()), pads = common_pads(window);
+  const Ints order = channels_last(image.rank()), pads = common_pads(window);
 
   // Most of cuDNN's engines pad both ends alike, so what one end has more is added beforehand.
   Ints more(2 * image.rank());
@@ -111,22 +125,19 @@ bool convolve(Compiler& compiler, const Node& node) {
                      : padded(compiler, compiler.view(image), order, more, compiler.program().hold(Tensor(dtype, {})));
 
   const Tail tail = tail_with_bias(compiler, node);
-  const View weight = compiler.packed(filters, order, dtype);
   const View y = compiler.program().allocate(dtype, tail.result.extents(), order);
-  const ImageOp op = describe(compiler, Mode::convolve, x, is_channels_last, weight.extents, y.extents, window, pads);
-  LibraryCall call = call_for(compiler, op, x, weight, y);
-  call.bias_axis = 1;
-  if (!call_library(compiler, call, tail.links, y)) return false;
+  const Operation operation = describe(compiler, node, x, y.extents, pads);
+  LibraryCall call{{{operation, [x] { return x; }}}, compiler.packed(filters, order, dtype), y, 1};
+  if (auto way = as_product(compiler, operation, x, call.weight)) call.ways.push_back(*std::move(way));
+  call_library(compiler, call, tail.links, y);
   tail.settle(compiler, y);
-  return true;
 }
 
 // Pads crop the result here. cuDNN crops what both ends have, and a view the rest.
-bool convolve_transposed(Compiler& compiler, const Node& node) {
+void convolve_transposed(Compiler& compiler, const Node& node) {
   const ops::Window window{AttributeReader(node.attributes)};
   const DType dtype = compiler.library_type(node.outputs[0]);
-  const bool is_channels_last = wants_channels_last(compiler, dtype);
-  const Ints order = image_order(is_channels_last, node.inputs[0].rank()), pads = common_pads(window);
+  const Ints order = channels_last(node.inputs[0].rank()), pads = common_pads(window);
   const View x = compiler.packed(node.inputs[0], order, dtype), weight = compiler.packed(node.inputs[1], order, dtype);
 
   const Ints wanted = node.outputs[0].extents();
@@ -139,48 +150,16 @@ bool convolve_transposed(Compiler& compiler, const Node& node) {
     y = y.sliced(axis + 2, window.pads[axis] - pads[axis], wanted[axis + 2]);
 
   const Tail tail = tail_with_bias(compiler, node);
-  const ImageOp op =
-      describe(compiler, Mode::convolve_transposed, x, is_channels_last, weight.extents, extents, window, pads);
-  LibraryCall call = call_for(compiler, op, x, weight, whole);
+  LibraryCall call{{{describe(compiler, node, x, extents, pads), [x] { return x; }}}, weight, whole};
   if (extents == wanted) call.bias_axis = 1;
-  if (!call_library(compiler, call, tail.links, y)) return false;
+  call_library(compiler, call, tail.links, y);
   tail.settle(compiler, y);
-  return true;
 }
 
-/// Whether cuDNN's pools mean the same: they have no dilation, and no window overhangs the padding or misses the image.
-bool is_plain_pool(const ops::Window& window, const Ints& x, const Ints& y) {
-  return std::ranges::all_of(iota(0, window.rank()), [&](int64_t axis) {
-    const int64_t pad = window.pads[axis], room = x[axis + 2] + (2 * pad) - window.kernel[axis];
-    return pad == window.pads_after()[axis] && pad < window.kernel[axis] && window.dilations[axis] == 1 && room >= 0 &&
-           y[axis + 2] == (room / window.strides[axis]) + 1;
-  });
-}
-
-bool pool_by_library(Compiler& compiler, const Node& node, Mode mode) {
-  const ops::Window window{AttributeReader(node.attributes)};
-  const View given = compiler.view(node.inputs[0]);
-  const bool is_channels_last = given.is_dense(channels_last(given.rank()));
-  const Ints order = image_order(is_channels_last, given.rank());
-  if (!given.is_dense(order) || !is_plain_pool(window, given.extents, node.outputs[0].extents())) return false;
-
-  const View x = compiler.packed(node.inputs[0], order, given.dtype);
-  const View y = compiler.program().allocate(x.dtype, node.outputs[0].extents(), order);
-  const ImageOp op =
-      describe(compiler, mode, x, is_channels_last, window.kernel, y.extents, window, window.pads_before());
-  if (!call_library(compiler, call_for(compiler, op, x, {}, y), {}, y)) return false;
-  compiler.bind(node.outputs[0], y);
-  return true;
-}
-
-bool pool(Compiler& compiler, const Node& node) {
-  std::pair modes{Mode::maximum, Window::Mode::maximum};
-  if (node.op == "AveragePool") modes = {Mode::average, Window::Mode::average};
-  if (AttributeReader(node.attributes).flag("count_include_pad", false))
-    modes = {Mode::padded_average, Window::Mode::padded_average};
-  if (!pool_by_library(compiler, node, modes.first))
-    slide_window(compiler, node, modes.second, {}, Tail::of(compiler, node.outputs[0]));
-  return true;
+void pool(Compiler& compiler, const Node& node) {
+  Window::Mode mode = node.op == "MaxPool" ? Window::Mode::maximum : Window::Mode::average;
+  if (AttributeReader(node.attributes).flag("count_include_pad", false)) mode = Window::Mode::padded_average;
+  slide_window(compiler, node, mode, {}, Tail::of(compiler, node.outputs[0]));
 }
 
 // Positions in the padding, too, must fit into 32 bits.

@@ -4,13 +4,13 @@
 
 #include "graph/base/tables.h"
 #include "runner/backend.h"
-#include "runner/cuda/card.h"
-#include "runner/cuda/view.h"
+#include "runner/cuda/runtime/card.h"
+#include "runner/cuda/runtime/view.h"
 
 namespace nncv::cuda {
 
-/// A compiled segment: a list of stages over one arena. A stage runs nodes on the host, sends values up, runs steps on
-/// the device and fetches values back. A segment that the device takes whole is one stage.
+/// A compiled segment: a list of stages over the card's arena. A stage runs nodes on the host, sends values up, runs
+/// steps on the device and fetches values back. A segment that the device takes whole is one stage.
 class Program {
  public:
   Program(std::shared_ptr<Card> card, const Graph& segment)
@@ -18,7 +18,9 @@ class Program {
 
   /// Room in the arena, from the first step that uses it to the last.
   View allocate(DType dtype, const Ints& extents, const Ints& order);
-  View hold(const Tensor& weight);
+  /// It goes up before the first run, if any step reads it.
+  View hold(const Weight& weight);
+  View hold(const Tensor& weight) { return hold({weight, row_major(weight.rank()), weight.dtype()}); }
   /// An int64 in which a kernel can leave a bad number other than 0. `report` then throws the error for it.
   View watch(const Origin& origin, std::function<void(int64_t)> report);
 
@@ -28,8 +30,10 @@ class Program {
   /// A step with no work only shows in the profile.
   void add_step(const Origin& origin, std::string_view engine, const Views& views, std::function<void()> work);
   void add_download(const Value& value, const View& view);
-  /// Gives the buffers their addresses.
-  void finish();
+  /// An output of the segment stays on the device until it is read.
+  void add_result(const Value& value, const View& view);
+  /// Gives the buffers their places in the arena.
+  void finish(Workload workload);
 
   Data run(const Data& inputs, Profile* profile);
 
@@ -47,16 +51,17 @@ class Program {
     int64_t start;
     Values host_inputs, host_outputs;
     Executable host;
-    std::vector<Transfer> uploads = {}, downloads = {};
+    std::vector<Transfer> uploads = {}, downloads = {}, results = {};
     std::vector<Step> steps = {};
     bool has_run = false;
-    std::function<void()> replay = {};
   };
   struct Watch {
     Origin origin;
     std::function<void(int64_t)> report;
   };
 
+  void move_in();
+  void send_up(const Transfer& up, const Tensor& tensor, Profile* profile);
   void run_steps(Stage& stage, Profile* profile);
   void run_on_device(Stage& stage, ValueMap<Datum>& data, Profile* profile);
   void clear_faults();
@@ -64,9 +69,13 @@ class Program {
 
   std::shared_ptr<Card> card_;
   Values inputs_, outputs_;
-  std::deque<Buffer> in_arena_, held_;
+  std::deque<Buffer> in_arena_;
+  std::vector<std::pair<Buffer*, int64_t>> offsets_;
+  int64_t arena_bytes_ = 0;
+  std::deque<std::pair<Buffer, Weight>> weights_;
   Buffer faults_;
-  std::vector<Memory> memory_;
+  std::shared_ptr<Belongings> belongings_ = std::make_shared<Belongings>();
+  Workload workload_;
   std::vector<Stage> stages_;
   std::vector<Watch> watches_;
   /// Counts steps and the ends of stages.

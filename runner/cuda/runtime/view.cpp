@@ -1,4 +1,4 @@
-#include "runner/cuda/view.h"
+#include "runner/cuda/runtime/view.h"
 
 namespace nncv::cuda {
 
@@ -8,6 +8,8 @@ std::optional<Element> element_of(DType dtype) {
     case DType::float16: return Element::float16;
     case DType::int64: return Element::int64;
     case DType::int32: return Element::int32;
+    case DType::int16: return Element::int16;
+    case DType::uint16: return Element::uint16;
     case DType::int8: return Element::int8;
     case DType::uint8: return Element::uint8;
     case DType::boolean: return Element::boolean;
@@ -35,5 +37,9 @@ Axes Sweep::strides(const Layout& layout) const {
 }
 
 Operand Sweep::operand(const View& view) const { return {view.address(), *element_of(view.dtype), strides(view)}; }
+
+Chain Sweep::chain(const View& result) const {
+  return {grid(pack_size), static_cast<int32_t>(width()), operand(result)};
+}
 
 }  // namespace nncv::cuda

@@ -51,34 +51,54 @@ Views rows_and_results(Compiler& compiler, const Node& node, const Ints& axes) {
   return {x, *y.reshaped(replaced(x.extents, x.rank() - 1, 1))};
 }
 
-// The order of a row's elements does not matter here, so the one in memory is taken.
-template <Reduction::Mode mode>
-bool reduce(Compiler& compiler, const Node& node) {
+void launch_reduction(Compiler& compiler, Reduction::Mode mode, const View& x, const View& y, int64_t terms) {
+  launch_rows(compiler, "reduce", {x, y}, [=](const Rows& rows, const auto& lines) {
+    return Reduction{rows, mode, lines[0], lines[1], static_cast<float>(terms)};
+  });
+}
+
+/// A row of results for the pieces of each row.
+View reduce_pieces(Compiler& compiler, Reduction::Mode mode, const View& x, int64_t piece) {
+  const int64_t along = x.rank() - 1, whole = x.extents[along] / piece, rest = x.extents[along] % piece;
+  const Ints others = first(x.extents, along);
+  const View y =
+      compiler.program().allocate(DType::float32, concat(others, {whole + (rest > 0 ? 1 : 0)}), row_major(x.rank()));
+  launch_reduction(compiler, mode, *x.sliced(along, 0, whole * piece).reshaped(concat(others, {whole, piece})),
+                   *y.sliced(along, 0, whole).reshaped(concat(others, {whole, 1})), piece);
+  if (rest > 0) launch_reduction(compiler, mode, x.sliced(along, whole * piece, rest), y.sliced(along, whole, 1), rest);
+  return y;
+}
+
+// The order of a row's elements does not matter here, so the one in memory is taken. A team is at most one block, so a
+// few long rows would leave the GPU idle: they are reduced piece by piece, and then the pieces' results.
+template <Reduction::Mode mode, Reduction::Mode of_pieces = mode, Reduction::Mode of_results = mode>
+void reduce(Compiler& compiler, const Node& node) {
+  constexpr int64_t piece = 1024, least_pieces = 8, enough_rows = 1024;
   const Ints wanted = *reduced_axes(node);
   Ints axes = compiler.view(node.inputs[0]).order();
   std::erase_if(axes, [&](int64_t axis) { return !std::ranges::contains(wanted, axis); });
-  launch_rows(compiler, "reduce", rows_and_results(compiler, node, axes),
-              [](const Rows& rows, const auto& lines) { return Reduction{rows, mode, lines[0], lines[1]}; });
-  return true;
+  const Views views = rows_and_results(compiler, node, axes);
+  const View &x = views[0], &y = views[1];
+  const int64_t length = x.extents.back();
+  if (length < least_pieces * piece || y.count() >= enough_rows) return launch_reduction(compiler, mode, x, y, length);
+  launch_reduction(compiler, of_results, reduce_pieces(compiler, of_pieces, x, piece), y, length);
 }
 
-bool find_winner(Compiler& compiler, const Node& node) {
+void find_winner(Compiler& compiler, const Node& node) {
   const AttributeReader attributes(node.attributes);
   const float sign = node.op == "ArgMax" ? 1 : -1;
   const bool takes_last = attributes.flag("select_last_index");
   launch_rows(compiler, "reduce", rows_and_results(compiler, node, {attributes.integer("axis")}),
               [=](const Rows& rows, const auto& lines) { return Winner{rows, sign, takes_last, lines[0], lines[1]}; });
-  return true;
 }
 
-bool softmax(Compiler& compiler, const Node& node) {
+void softmax(Compiler& compiler, const Node& node) {
   const Ints axes = {AttributeReader(node.attributes).integer("axis")};
   const View x = compiler.view(node.inputs[0]), y = compiler.allocate(node.outputs[0], x.order(), x);
   const bool is_log = node.op == "LogSoftmax";
   launch_rows(compiler, "softmax", {as_rows(compiler, x, axes), as_rows(compiler, y, axes)},
               [=](const Rows& rows, const auto& lines) { return Softmax{rows, is_log, lines[0], lines[1]}; });
   compiler.bind(node.outputs[0], y);
-  return true;
 }
 
 /// Normalizes over the axes from `axis` on. `y` is row-major.
@@ -96,15 +116,14 @@ void normalize(Compiler& compiler, const Node& node, const View& x, const View& 
   });
 }
 
-bool normalize_layer(Compiler& compiler, const Node& node) {
+void normalize_layer(Compiler& compiler, const Node& node) {
   const View x = compiler.view(node.inputs[0]), y = compiler.allocate(node.outputs[0], row_major(x.rank()), x);
   normalize(compiler, node, x, y, AttributeReader(node.attributes).integer("axis"), node.inputs[1], node.input(2));
   compiler.bind(node.outputs[0], y);
-  return true;
 }
 
 // With a group for each channel, this is instance normalization.
-bool normalize_groups(Compiler& compiler, const Node& node) {
+void normalize_groups(Compiler& compiler, const Node& node) {
   const Value& result = node.outputs[0];
   const View x = compiler.view(node.inputs[0]), y = compiler.allocate(result, row_major(x.rank()), x);
   const int64_t groups = AttributeReader(node.attributes).integer("num_groups", x.extents[1]);
@@ -116,7 +135,6 @@ bool normalize_groups(Compiler& compiler, const Node& node) {
                               {Function::add, per_channel(compiler, node.inputs[2], result)}});
   launch_map(compiler, y, y, tail.links);
   tail.settle(compiler, y);
-  return true;
 }
 
 bool reduces_floats(const Node& node) { return is_float(node.inputs[0].dtype()) && has_constant_operands(node); }
@@ -129,22 +147,22 @@ OpRules rows() {
   return {
       {"ArgMax", find_winner, reduces_floats},
       {"ArgMin", find_winner, reduces_floats},
-      {"GlobalAveragePool", reduce<mean>, reduces_floats},
+      {"GlobalAveragePool", reduce<mean, sum>, reduces_floats},
       {"GlobalMaxPool", reduce<maximum>, reduces_floats},
       {"GroupNormalization", normalize_groups, gives_floats},
       {"InstanceNormalization", normalize_groups, gives_floats},
       {"LayerNormalization", normalize_layer, gives_no_statistics},
       {"LogSoftmax", softmax, gives_floats},
-      {"ReduceL1", reduce<l1>, reduces_floats},
+      {"ReduceL1", reduce<l1, l1, sum>, reduces_floats},
       {"ReduceL2", reduce<l2>, reduces_floats},
-      {"ReduceLogSum", reduce<log_sum>, reduces_floats},
+      {"ReduceLogSum", reduce<log_sum, sum>, reduces_floats},
       {"ReduceLogSumExp", reduce<log_sum_exp>, reduces_floats},
       {"ReduceMax", reduce<maximum>, reduces_floats},
-      {"ReduceMean", reduce<mean>, reduces_floats},
+      {"ReduceMean", reduce<mean, sum>, reduces_floats},
       {"ReduceMin", reduce<minimum>, reduces_floats},
       {"ReduceProd", reduce<Reduction::Mode::product>, reduces_floats},
       {"ReduceSum", reduce<sum>, reduces_floats},
-      {"ReduceSumSquare", reduce<sum_of_squares>, reduces_floats},
+      {"ReduceSumSquare", reduce<sum_of_squares, sum_of_squares, sum>, reduces_floats},
       {"RMSNormalization", normalize_layer, gives_no_statistics},
       {"Softmax", softmax, gives_floats},
   };

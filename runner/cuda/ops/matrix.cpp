@@ -32,7 +32,7 @@ View as_batch(Compiler& compiler, const View& factor, const Ints& extents) {
 }
 
 /// All have two axes or more. Where one matrix serves the whole batch, the batch only makes the other one taller.
-LibraryCall product_call(Compiler& compiler, const View& a, const View& b, const View& y) {
+LibraryCall product_call(Compiler& compiler, const View& a, const View& b, const View& y, bool allows_tf32) {
   const Ints leading = first(y.extents, y.rank() - 2);
   const int64_t depth = a.extents.back(), columns = y.extents.back();
   const bool is_shared = b.count() == depth * columns;
@@ -41,42 +41,36 @@ LibraryCall product_call(Compiler& compiler, const View& a, const View& b, const
   const View left = as_batch(compiler, spread(a), {batch, rows, depth});
   const View right = as_batch(compiler, is_shared ? b : spread(b), {batch, depth, columns});
 
-  Card& card = compiler.card();
-  const Product product{y.dtype,
-                        card.precision() != Precision::fp32,
-                        batch,
-                        *matrix_of(right),
-                        *matrix_of(left),
-                        *matrix_of(*y.reshaped({batch, rows, columns}))};
-  // cuBLAS does not promise that its ReLU keeps NaN.
-  const auto prepare = [&card, product](const Epilogue& epilogue) -> std::optional<Routine> {
-    if (epilogue.applies_relu || (epilogue.adds_bias && product.batch > 1)) return std::nullopt;
-    Product fused = product;
-    fused.epilogue = epilogue;
-    return card.prepare(fused);
-  };
-  return {left, right, y, prepare};
+  const Product work = product_of(left, right, *y.reshaped({batch, rows, columns}));
+  LibraryCall call{{{{work, y.dtype, allows_tf32}, [left] { return left; }}}, right, y};
+  call.bias_axis = y.rank() - 1;
+  call.takes_bias = batch == 1;
+  return call;
 }
 
 View factor(Compiler& compiler, const Node& node, int64_t k) {
   const Value& value = node.inputs[k];
   const DType dtype = compiler.library_type(node.outputs[0]);
-  if (value.is_weight()) return compiler.packed(value, row_major(value.rank()), dtype);
+  // Tensor cores want the terms of each sum together.
+  const bool is_turned =
+      k == 1 && node.op == "MatMul" && value.rank() == 2 && compiler.precision_of(node.outputs[0]) != Precision::fp32;
+  if (value.is_weight()) return compiler.packed(value, is_turned ? Ints{1, 0} : row_major(value.rank()), dtype);
   const View view = compiler.view(value);
   return view.dtype == dtype ? view : compiler.packed(value, view.order(), dtype);
 }
 
 /// `extents` are the result's, with the axes of 1 that a vector among the factors leaves out.
-bool add_product(Compiler& compiler, const View& a, const View& b, const Ints& extents, const Tail& tail) {
+void add_product(Compiler& compiler, const Node& node, const View& a, const View& b, const Ints& extents,
+                 const Tail& tail) {
   const View y = compiler.program().allocate(a.dtype, tail.result.extents(), row_major(tail.result.rank()));
-  LibraryCall call = product_call(compiler, a, b, *y.reshaped(extents));
-  if (y.extents == extents) call.bias_axis = y.rank() - 1;
-  if (!call_library(compiler, call, tail.links, y)) return false;
+  LibraryCall call =
+      product_call(compiler, a, b, *y.reshaped(extents), compiler.precision_of(node.outputs[0]) != Precision::fp32);
+  if (y.extents != extents) call.bias_axis.reset();
+  call_library(compiler, call, tail.links, y);
   tail.settle(compiler, y);
-  return true;
 }
 
-bool matmul(Compiler& compiler, const Node& node) {
+void matmul(Compiler& compiler, const Node& node) {
   View a = factor(compiler, node, 0), b = factor(compiler, node, 1);
   Ints extents = node.outputs[0].extents();
   if (b.rank() == 1) {
@@ -87,10 +81,10 @@ bool matmul(Compiler& compiler, const Node& node) {
     a = *a.reshaped({1, a.count()});
     extents = inserted(extents, std::ssize(extents) - 1, 1);
   }
-  return add_product(compiler, a, b, extents, Tail::of(compiler, node.outputs[0]));
+  add_product(compiler, node, a, b, extents, Tail::of(compiler, node.outputs[0]));
 }
 
-bool gemm(Compiler& compiler, const Node& node) {
+void gemm(Compiler& compiler, const Node& node) {
   const AttributeReader attributes(node.attributes);
   const double alpha = attributes.real("alpha"), beta = attributes.real("beta");
   Links own;
@@ -105,7 +99,7 @@ bool gemm(Compiler& compiler, const Node& node) {
     return factor(compiler, node, k).transposed(attributes.flag(transposes) ? Ints{1, 0} : Ints{0, 1});
   };
   const View a = operand(0, "transA"), b = operand(1, "transB");
-  return add_product(compiler, a, b, node.outputs[0].extents(), Tail::of(compiler, node.outputs[0], own));
+  add_product(compiler, node, a, b, node.outputs[0].extents(), Tail::of(compiler, node.outputs[0], own));
 }
 
 bool is_plain_gemm(const Node& node) {
@@ -115,8 +109,12 @@ bool is_plain_gemm(const Node& node) {
 
 }  // namespace
 
-bool multiply(Compiler& compiler, const View& a, const View& b, const View& y) {
-  return call_library(compiler, product_call(compiler, a, b, y), {}, y);
+void multiply(Compiler& compiler, const View& a, const View& b, const View& y) {
+  call_library(compiler, product_call(compiler, a, b, y, compiler.card().precision != Precision::fp32), {}, y);
+}
+
+Product product_of(const View& a, const View& b, const View& y) {
+  return {y.extents[0], *matrix_of(b), *matrix_of(a), *matrix_of(y)};
 }
 
 OpRules matrix() {
