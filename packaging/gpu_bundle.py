@@ -15,7 +15,8 @@ from libraries import bundle_libraries
 
 ROOT = Path(__file__).resolve().parent.parent
 MOST_MEGABYTES = 40
-PROGRAMS = ["bin/nncv", "bin/nncv_tests", "lib/nncv/cuda.so"]
+COMPRESSOR = "xz --x86 --lzma2=preset=4,dict=64MiB -T0 --block-size=100MiB"
+PROGRAMS = ["bin/nncv", "bin/nncv_tests", "lib/nncv/cuda.so", "lib/nncv/onednn.so"]
 
 # From the folder of models beside the checkout, if it is there.
 CASES = [
@@ -66,7 +67,7 @@ def main() -> None:
         shutil.copytree(ROOT / "tools/gpu", bundle, ignore=shutil.ignore_patterns("__pycache__"))
         add_programs(build, bundle)
         add_cases(bundle / "cases")
-        subprocess.run(["tar", "-C", scratch, "-I", "xz -2 -T0", "-cf", archive.resolve(), bundle.name], check=True)
+        subprocess.run(["tar", "-C", scratch, "-I", COMPRESSOR, "-cf", archive.resolve(), bundle.name], check=True)
 
     megabytes = archive.stat().st_size / 1e6
     print(f"{archive}: {megabytes:.1f} MB. Unpack it, and start nncv-gpu/run.")

@@ -24,8 +24,8 @@ struct LibraryCall {
 /// Roughly what it costs to write a tensor from others.
 double pass_milliseconds(int64_t bytes);
 
-/// Adds a call in its fastest way, and the links that follow it. They become its epilogue if the library takes them all
-/// and is no slower for it, and else a chain over `result`, which is `y` or a part of it.
+/// Adds a call in its fastest way, and the links that follow it. The first of them become its epilogue if that
+/// pays, and the others a chain over `result`, which is `y` or a part of it.
 void call_library(Compiler& compiler, const LibraryCall& call, const Links& links, const View& result);
 
 /// `views` are a routine's arguments up to its workspace. Those that it does not take have no buffer.

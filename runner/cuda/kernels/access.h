@@ -18,9 +18,12 @@
 
 // An array stays in registers only if the loops over it are unrolled.
 #ifdef __CUDA_ARCH__
-#define NNCV_UNROLL _Pragma("unroll")
+#define NNCV_PRAGMA(words) _Pragma(#words)
+#define NNCV_UNROLL NNCV_PRAGMA(unroll)
+#define NNCV_UNROLL_BY(count) NNCV_PRAGMA(unroll count)
 #else
 #define NNCV_UNROLL
+#define NNCV_UNROLL_BY(count)
 #endif
 
 namespace nncv::cuda {

@@ -42,8 +42,7 @@ struct Spot {
 NNCV_INLINE Spot spot_of(const Chain& chain, uint32_t thread) {
   Axes place = chain.grid.place(thread);
   place.along[0] *= pack_size;
-  const int32_t left = chain.width - place.along[0];
-  return {place, left >= pack_size ? whole_pack : (Mask{1} << left) - 1};
+  return {place, first_items(chain.width - place.along[0])};
 }
 
 /// Takes a pack through the steps, and stores it.

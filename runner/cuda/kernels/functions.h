@@ -155,6 +155,8 @@ NNCV_INLINE Pack<float> compute(Function function, const Pack<float>& x, const P
     case Function::leaky: return compute_each<Function::leaky>(x, b, c);
     case Function::erf: return compute_each<Function::erf>(x, b, c);
     case Function::gelu: return compute_each<Function::gelu>(x, b, c);
+    case Function::swish: return compute_each<Function::swish>(x, b, c);
+    case Function::round: return compute_each<Function::round>(x, b, c);
     case Function::sigmoid: return compute_each<Function::sigmoid>(x, b, c);
     case Function::hard_sigmoid: return compute_each<Function::hard_sigmoid>(x, b, c);
     case Function::hard_swish: return compute_each<Function::hard_swish>(x, b, c);

@@ -11,8 +11,9 @@
 namespace nncv::cuda {
 
 /// One of our own kernels, with all its parameters.
-using Launch = std::variant<Map<float>, Map<int64_t>, Gather<float>, Gather<int64_t>, Blend, Window, Cell, Reduction,
-                            Winner, Softmax, Normalization, Noise>;
+using Launch = std::variant<Map<float>, Map<int64_t>, Gather<float>, Gather<int64_t>, Blend, Window,
+                            ChannelWindow<Element::float32>, ChannelWindow<Element::float16>, Cell, Reduction, Winner,
+                            Softmax, Normalization, Noise>;
 
 /// In these a team of threads shares a row. In the others, each thread works by itself.
 template <class Kernel>

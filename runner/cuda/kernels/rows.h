@@ -1,12 +1,12 @@
 // Kernels in which a team of threads shares each row: reductions, softmax and the normalizations.
 //
 // They are written for a whole team, which offers three things:
-//   fold(initial, combine, term)   combines term(k) over the row, and gives each member the result
-//   each(work)                     does work(k) for every element of the row
-//   once(work)                     does work() in one member
+//   fold(initial, combine, row, term)   combines term(element, k) over a row, and gives each member the result
+//   each(work)                          does work(k, mask) for every pack of the row
+//   once(work)                          does work() in one member
 #pragma once
 
-#include "runner/cuda/kernels/access.h"
+#include "runner/cuda/kernels/pack.h"
 
 namespace nncv::cuda {
 
@@ -34,7 +34,9 @@ struct Rows {
 
   template <class Work>
   NNCV_INLINE void share(uint32_t member, Work work) const {
-    for (auto k = static_cast<int32_t>(member); k < length; k += static_cast<int32_t>(team_size)) work(k);
+    for (auto k = static_cast<int32_t>(member) * pack_size; k < length;
+         k += static_cast<int32_t>(team_size) * pack_size)
+      work(k, first_items(length - k));
   }
 };
 
@@ -48,22 +50,37 @@ class Row {
  public:
   NNCV_INLINE Row(const Lines& lines, const Axes& place) : lines_(lines), start_(dot(place, lines.operand.strides)) {}
 
-  NNCV_INLINE float operator()(int32_t k) const { return read_float(lines_.operand, start_ + (k * lines_.step)); }
-  NNCV_INLINE void set(int32_t k, float value) const { write_float(lines_.operand, start_ + (k * lines_.step), value); }
+  /// From the k-th element on.
+  [[nodiscard]] NNCV_INLINE Pack<float> load(int32_t k, Mask mask) const {
+    return load_floats(lines_.operand, span(k, mask));
+  }
+  NNCV_INLINE void store(int32_t k, Mask mask, const Pack<float>& pack) const {
+    store_floats(lines_.operand, span(k, mask), pack);
+  }
 
  private:
+  [[nodiscard]] NNCV_INLINE Span span(int32_t k, Mask mask) const {
+    return {start_ + (k * lines_.step), lines_.step, mask};
+  }
+
   const Lines& lines_;
   int32_t start_;
 };
 
-template <class Team, class Term>
-NNCV_INLINE float sum_of(const Team& team, Term term) {
-  return team.fold(0.0F, [](float a, float b) { return a + b; }, term);
+struct Itself {
+  NNCV_INLINE float operator()(float x, int32_t) const { return x; }
+};
+
+template <class Team, class Term = Itself>
+NNCV_INLINE float sum_of(const Team& team, const Row& row, Term term = {}) {
+  return team.fold(0.0F, [](float a, float b) { return a + b; }, row, term);
 }
 
-template <class Team, class Term>
-NNCV_INLINE float maximum_of(const Team& team, Term term) {
-  return team.fold(-INFINITY, [](float a, float b) { return larger(a, b); }, term);
+/// Of the elements times `sign`.
+template <class Team>
+NNCV_INLINE float maximum_of(const Team& team, const Row& row, float sign = 1) {
+  return team.fold(
+      -INFINITY, [](float a, float b) { return larger(a, b); }, row, [=](float x, int32_t) { return sign * x; });
 }
 
 struct Reduction {
@@ -77,17 +94,17 @@ struct Reduction {
 
   template <class Team>
   [[nodiscard]] NNCV_INLINE float reduced(const Team& team, const Row& row) const {
-    if (mode == Mode::product) return team.fold(1.0F, [](float a, float b) { return a * b; }, row);
-    if (mode == Mode::minimum) return -maximum_of(team, [&](int32_t k) { return -row(k); });
-    if (mode == Mode::l1) return sum_of(team, [&](int32_t k) { return fabsf(row(k)); });
+    if (mode == Mode::product) return team.fold(1.0F, [](float a, float b) { return a * b; }, row, Itself());
+    if (mode == Mode::minimum) return -maximum_of(team, row, -1);
+    if (mode == Mode::l1) return sum_of(team, row, [](float item, int32_t) { return fabsf(item); });
     if (mode == Mode::maximum || mode == Mode::log_sum_exp) {
       const float most = maximum_of(team, row);
       if (mode == Mode::maximum) return most;
-      const float sum = sum_of(team, [&](int32_t k) { return expf(row(k) - most); });
+      const float sum = sum_of(team, row, [=](float item, int32_t) { return expf(item - most); });
       return fabsf(most) == INFINITY ? most : most + logf(sum);
     }
     if (mode == Mode::l2 || mode == Mode::sum_of_squares) {
-      const float sum = sum_of(team, [&](int32_t k) { return row(k) * row(k); });
+      const float sum = sum_of(team, row, [](float item, int32_t) { return item * item; });
       return mode == Mode::l2 ? sqrtf(sum) : sum;
     }
     const float sum = sum_of(team, row);
@@ -98,7 +115,7 @@ struct Reduction {
   template <class Team>
   NNCV_INLINE void run(const Team& team, const Axes& place) const {
     const float result = reduced(team, Row(x, place));
-    team.once([&] { Row(y, place).set(0, result); });
+    team.once([&] { write_float(y.operand, dot(place, y.operand.strides), result); });
   }
 };
 
@@ -113,10 +130,11 @@ struct Winner {
   template <class Team>
   NNCV_INLINE void run(const Team& team, const Axes& place) const {
     const Row row(x, place);
-    const float best = sign * maximum_of(team, [&](int32_t k) { return sign * row(k); });
+    const float best = sign * maximum_of(team, row, sign);
     const int32_t direction = takes_last ? 1 : -1;
-    const auto merit = [&](int32_t k) { return row(k) == best || row(k) != row(k) ? direction * k : INT32_MIN; };
-    const int32_t winner = direction * team.fold(INT32_MIN, [](int32_t a, int32_t b) { return larger(a, b); }, merit);
+    const auto merit = [&](float item, int32_t k) { return item == best || item != item ? direction * k : INT32_MIN; };
+    const int32_t winner =
+        direction * team.fold(INT32_MIN, [](int32_t a, int32_t b) { return larger(a, b); }, row, merit);
     team.once([&] { write_integer(y.operand, dot(place, y.operand.strides), winner); });
   }
 };
@@ -130,9 +148,14 @@ struct Softmax {
   NNCV_INLINE void run(const Team& team, const Axes& place) const {
     const Row row(x, place), result(y, place);
     const float most = maximum_of(team, row);
-    const float sum = sum_of(team, [&](int32_t k) { return expf(row(k) - most); });
+    const float sum = sum_of(team, row, [=](float item, int32_t) { return expf(item - most); });
     const float shift = logf(sum), share = 1 / sum;
-    team.each([&](int32_t k) { result.set(k, is_log ? row(k) - most - shift : expf(row(k) - most) * share); });
+    team.each([&](int32_t k, Mask mask) {
+      const Pack<float> given = row.load(k, mask);
+      result.store(k, mask, pack_of<float>([&](int item) {
+                     return is_log ? given.items[item] - most - shift : expf(given.items[item] - most) * share;
+                   }));
+    });
   }
 };
 
@@ -149,9 +172,15 @@ struct Normalization {
     const auto length = static_cast<float>(rows.length);
     const float mean = is_centred ? sum_of(team, row) / length : 0;
     // A pass of its own, because the mean of the squares would cancel against the square of a large mean.
-    const float variance = sum_of(team, [&](int32_t k) { return (row(k) - mean) * (row(k) - mean); }) / length;
+    const float variance =
+        sum_of(team, row, [=](float item, int32_t) { return (item - mean) * (item - mean); }) / length;
     const float factor = 1 / sqrtf(variance + epsilon);
-    team.each([&](int32_t k) { result.set(k, ((row(k) - mean) * factor * scales(k)) + biases(k)); });
+    team.each([&](int32_t k, Mask mask) {
+      const Pack<float> given = row.load(k, mask), factors = scales.load(k, mask), terms = biases.load(k, mask);
+      result.store(k, mask, pack_of<float>([&](int item) {
+                     return ((given.items[item] - mean) * factor * factors.items[item]) + terms.items[item];
+                   }));
+    });
   }
 };
 

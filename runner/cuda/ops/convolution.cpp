@@ -30,6 +30,27 @@ Tail tail_with_bias(Compiler& compiler, const Node& node) {
                   node.input(2) ? Links{{Function::add, per_channel(compiler, node.inputs[2], y)}} : Links{});
 }
 
+bool lies_in_packs(const Operand& x) {
+  const int32_t aligned_items = pack_alignment / (x.element == Element::float16 ? 2 : 4);
+  return x.address % pack_alignment == 0 && x.strides.along[0] == 1 &&
+         std::ranges::all_of(x.strides.along | std::views::drop(1),
+                             [&](int32_t stride) { return stride % aligned_items == 0; });
+}
+
+Launch quickest_form(const Window& kernel) {
+  const auto moves_by_packs = [](const Slide& slide) {
+    return slide.start.along[0] == 0 && slide.x_stride % pack_size == 0 && slide.weight_stride % pack_size == 0;
+  };
+  const bool suits_mode =
+      kernel.mode == Window::Mode::convolve ? lies_in_packs(kernel.weight) : kernel.mode == Window::Mode::maximum;
+  const Slide& depth = kernel.slides[0];
+  if (!suits_mode || kernel.chain.width % pack_size != 0 || !lies_in_packs(kernel.x) ||
+      depth.size + depth.before + depth.after > 1 || !std::ranges::all_of(kernel.slides, moves_by_packs))
+    return kernel;
+  if (kernel.x.element == Element::float16) return ChannelWindow<Element::float16>{kernel};
+  return ChannelWindow<Element::float32>{kernel};
+}
+
 /// `weight` is [channels, 1, window...], or has no buffer for a pool.
 void slide_window(Compiler& compiler, const Node& node, Window::Mode mode, const View& weight, const Tail& tail) {
   const ops::Window window{AttributeReader(node.attributes)};
@@ -53,7 +74,7 @@ void slide_window(Compiler& compiler, const Node& node, Window::Mode mode, const
           Slide(sweep.strides(starts[axis]), x.extents[axis + 2], window.pads[axis], window.pads_after()[axis],
                 window.kernel[axis], window.dilations[axis], x.strides[axis + 2] * window.dilations[axis],
                 has_weight ? weight.strides[axis + 2] : 0);
-    return kernel;
+    return quickest_form(kernel);
   };
   launch_chain(compiler, has_weight ? "depthwise" : "pool", tail.links, y, concat({first_taps, filters}, starts), make);
   tail.settle(compiler, y);
@@ -63,7 +84,7 @@ void slide_window(Compiler& compiler, const Node& node, Window::Mode mode, const
 void convolve_depthwise(Compiler& compiler, const Node& node) {
   const View x = compiler.view(node.inputs[0]);
   const Ints by_channel = x.order().back() == 1 ? concat(iota(1, x.rank()), {0}) : row_major(x.rank());
-  const View weight = compiler.packed(node.inputs[1], by_channel, node.inputs[1].dtype());
+  const View weight = compiler.packed(node.inputs[1], by_channel, DType::float32);
   slide_window(compiler, node, Window::Mode::convolve, weight, tail_with_bias(compiler, node));
 }
 
@@ -84,7 +105,7 @@ View patches_of(Compiler& compiler, const View& x, const Convolution& work) {
     Window kernel{chain, Window::Mode::maximum, sweep.operand(taps), {}, {}, 0};
     for (const int64_t axis : {0, 1})
       kernel.slides[axis + 1] = Slide(sweep.strides(starts[axis]), work.x[axis + 2], work.pads[axis]);
-    return kernel;
+    return quickest_form(kernel);
   });
   return patches;
 }

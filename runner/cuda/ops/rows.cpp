@@ -21,11 +21,11 @@ View starts_of(const View& rows) { return rows.at(rows.rank() - 1, 0); }
 /// Teams are as small as they can be while there are enough threads to fill a GPU, and a warp reads one stretch of
 /// memory: of one row, or where rows lie across memory, of neighbouring rows.
 Rows teams_for(const Grid& grid, uint32_t length, bool lies_across) {
-  constexpr uint32_t warp = 32, enough_threads = 1 << 18, least_share = 4;
+  constexpr uint32_t warp = 32, enough_threads = 1 << 17;
   const uint32_t neighbours = lies_across ? std::min(warp, std::bit_ceil(grid.count)) : 1;
   const uint32_t wanted =
       std::clamp(std::bit_ceil(enough_threads / grid.count), warp / neighbours, largest_block_size / neighbours);
-  const uint32_t team_size = std::min(wanted, std::bit_ceil(length / least_share));
+  const uint32_t team_size = std::min(wanted, std::bit_ceil((length + pack_size - 1) / pack_size));
   const uint32_t block_size = std::max(usual_block_size, team_size * neighbours);
   return {grid, static_cast<int32_t>(length), block_size, team_size, lies_across ? block_size / team_size : 1};
 }
@@ -73,7 +73,7 @@ View reduce_pieces(Compiler& compiler, Reduction::Mode mode, const View& x, int6
 // few long rows would leave the GPU idle: they are reduced piece by piece, and then the pieces' results.
 template <Reduction::Mode mode, Reduction::Mode of_pieces = mode, Reduction::Mode of_results = mode>
 void reduce(Compiler& compiler, const Node& node) {
-  constexpr int64_t piece = 1024, least_pieces = 8, enough_rows = 1024;
+  constexpr int64_t piece = 2048, least_pieces = 4, enough_rows = 1024;
   const Ints wanted = *reduced_axes(node);
   Ints axes = compiler.view(node.inputs[0]).order();
   std::erase_if(axes, [&](int64_t axis) { return !std::ranges::contains(wanted, axis); });

@@ -26,9 +26,14 @@ struct Team {
   bool has_row;
 
   template <class T, class Combine, class Term>
-  NNCV_INLINE T fold(T total, Combine combine, Term term) const {
+  NNCV_INLINE T fold(T total, Combine combine, const Row& row, Term term) const {
 #if defined(__CUDA_ARCH__) || !defined(__CUDACC__)  // All but nvcc's pass for the host.
-    rows.share(member, [&](int32_t k) { total = combine(total, term(k)); });
+    rows.share(member, [&](int32_t k, Mask mask) {
+      const Pack<float> pack = row.load(k, mask);
+      NNCV_UNROLL
+      for (int item = 0; item < pack_size; ++item)
+        if (has(mask, item)) total = combine(total, term(pack.items[item], k + item));
+    });
     for (uint32_t bit = rows.spacing; bit < rows.spacing * rows.team_size; bit *= 2)
       total = combine(total, exchange(total, bit));
 #endif

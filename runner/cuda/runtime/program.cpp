@@ -115,18 +115,13 @@ Data Program::run(const Data& inputs, Profile* profile) {
   return fetch(outputs_);
 }
 
-void Program::send_up(const Transfer& up, const Tensor& tensor, Profile* profile) {
-  Device& device = *card_->device;
-  const Memory resident = card_->residents.memory_of(tensor);
-  timed(profile, &up, {"", up.value.name()}, resident ? "cuda:copy" : "cuda:upload", device, [&] {
-    resident ? device.copy(*resident, up.view.address(), tensor.byte_count())
-             : device.upload(tensor.bytes(), up.view.address());
-  });
-}
-
 void Program::run_on_device(Stage& stage, ValueMap<Datum>& data, Profile* profile) {
   Device& device = *card_->device;
-  for (const Transfer& up : stage.uploads) send_up(up, data.at(up.value).tensor(), profile);
+  for (const Transfer& up : stage.uploads) {
+    const Tensor& tensor = data.at(up.value).tensor();
+    timed(profile, &up, {"", up.value.name()}, card_->residents.holds(tensor) ? "cuda:copy" : "cuda:upload", device,
+          [&] { card_->residents.put(tensor, up.view.address()); });
+  }
   run_steps(stage, profile);
   for (const Transfer& down : stage.downloads) {
     timed(profile, &down, {"", down.value.name()}, "cuda:download", device, [&] {

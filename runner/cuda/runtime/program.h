@@ -61,7 +61,6 @@ class Program {
   };
 
   void move_in();
-  void send_up(const Transfer& up, const Tensor& tensor, Profile* profile);
   void run_steps(Stage& stage, Profile* profile);
   void run_on_device(Stage& stage, ValueMap<Datum>& data, Profile* profile);
   void clear_faults();

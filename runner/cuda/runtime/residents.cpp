@@ -1,6 +1,15 @@
 #include "runner/cuda/runtime/residents.h"
 
+#include "graph/base/context.h"
+#include "runner/cpu/runtime/threads.h"
+#include "runner/machine.h"
+
 namespace nncv::cuda {
+
+Residents::Residents(std::shared_ptr<Device> device, Storage& storage)
+    : shore_(std::make_shared<Shore>(std::move(device),
+                                     Context::current().threads > 0 ? Context::current().threads : usable_cores())),
+      storage_(storage) {}
 
 Tensor Residents::keep(Address from, DType dtype, const Ints& extents, const void* step, std::string name) {
   const int64_t bytes = product(extents) * size_of(dtype);
@@ -26,9 +35,9 @@ void Residents::expect_back(const Tensor& tensor) {
   if (const auto resident = find(tensor)) resident->is_expected_back = true;
 }
 
-Memory Residents::memory_of(const Tensor& tensor) const {
-  const auto resident = find(tensor);
-  return resident ? resident->memory : nullptr;
+void Residents::put(const Tensor& tensor, Address to) const {
+  if (const auto resident = find(tensor)) return shore_->device->copy(*resident->memory, to, tensor.byte_count());
+  shore_->upload(tensor.bytes(), to);
 }
 
 Datum Residents::fetched(const Datum& datum, bool unless_expected_back, Profile* profile) const {
@@ -46,6 +55,22 @@ Data Residents::on_host(const Data& data, Profile* profile) const {
 
 Data Residents::handed_out(const Data& outputs, Profile* profile) const {
   return mapped(outputs, [&](const Datum& datum) { return fetched(datum, true, profile); });
+}
+
+// CUDA would copy to pinned memory on one thread, which is four times slower than the way from there to the device.
+void Residents::Shore::upload(std::string_view bytes, Address to) {
+  constexpr int64_t least_share = 1 << 20, most_threads = 8, least_threads = 3;
+  const std::scoped_lock lock(mutex);
+  const int64_t size = std::ssize(bytes), parts = std::min({size / least_share, threads, most_threads});
+  const std::shared_ptr<char> block = parts >= least_threads ? lend_pinned(size) : nullptr;
+  if (!block) return device->upload(bytes, to);
+
+  const cpu::ThreadLimit limit(parts);
+  cpu::in_threads(parts, [&](int64_t part) {
+    const cpu::Share share(size, part, parts);
+    std::ranges::copy(bytes.substr(share.begin, share.size()), block.get() + share.begin);
+  });
+  device->upload({block.get(), bytes.size()}, to);
 }
 
 Tensor Residents::Shore::download(Address from, DType dtype, const Ints& extents) {

@@ -11,27 +11,29 @@ namespace nncv::cuda {
 /// they pass from one plan to the next, round a loop or back into a decoder without crossing over.
 class Residents {
  public:
-  Residents(std::shared_ptr<Device> device, Storage& storage)
-      : shore_(std::make_shared<Shore>(std::move(device))), storage_(storage) {}
+  Residents(std::shared_ptr<Device> device, Storage& storage);
 
   /// A copy of what lies at an address. `step` and `name` say whose download it would be in a profile.
   Tensor keep(Address from, DType dtype, const Ints& extents, const void* step, std::string name);
   /// Marks one that the caller of a run is likelier to hand back than to read.
   void expect_back(const Tensor& tensor);
-  /// Null for any other tensor.
-  [[nodiscard]] Memory memory_of(const Tensor& tensor) const;
+  [[nodiscard]] bool holds(const Tensor& tensor) const { return find(tensor) != nullptr; }
+  /// Puts any tensor at an address.
+  void put(const Tensor& tensor, Address to) const;
   /// The same in the host's memory.
   Data on_host(const Data& data, Profile* profile) const;
   /// For the outputs of a whole run: those that are expected back stay.
   Data handed_out(const Data& outputs, Profile* profile) const;
 
  private:
-  /// Where downloads land. A tensor may be read on any thread, and outlive its model.
+  /// Where tensors cross over. A tensor may be read on any thread, and outlive its model.
   struct Shore {
     std::shared_ptr<Device> device;
+    int64_t threads;
     std::mutex mutex = {};
     std::vector<std::pair<int64_t, std::shared_ptr<char>>> pinned = {};
 
+    void upload(std::string_view bytes, Address to);
     Tensor download(Address from, DType dtype, const Ints& extents);
     std::shared_ptr<char> lend_pinned(int64_t bytes);
   };

@@ -64,6 +64,11 @@ Address Storage::arena(int64_t bytes) {
   return *arena_;
 }
 
+Memory Storage::scratch(int64_t bytes) {
+  if (bytes > arena_bytes_) arena_ = nullptr;
+  return arena_ ? arena_ : allocate(bytes);
+}
+
 void Storage::serve(const std::shared_ptr<Belongings>& belongings) {
   served_ = belongings.get();
   if (belongings->arena != 0) return;

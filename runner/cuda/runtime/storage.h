@@ -33,6 +33,8 @@ class Storage {
   Memory hold(const Weight& weight);
   /// At least so many bytes, which hold nothing between two runs. They move when more are asked for.
   Address arena(int64_t bytes);
+  /// For use between two runs. It is the arena, if that is large enough, and else takes its place for the time.
+  Memory scratch(int64_t bytes);
   /// Says whose run begins.
   void serve(const std::shared_ptr<Belongings>& belongings);
 

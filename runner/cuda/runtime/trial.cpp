@@ -10,7 +10,7 @@ Trial::Trial(Device& device, Storage& storage, const Operation& operation)
     noise->y.address = bytes;
     bytes += padded_to_block(int64_t{noise->grid.count} * (noise->y.element == Element::float16 ? 2 : 4));
   }
-  memory_ = storage.allocate(bytes);
+  memory_ = storage.scratch(bytes);
   for (Noise* noise : all) {
     noise->y.address = noise->grid.count > 0 ? *memory_ + noise->y.address : 0;
     if (noise->grid.count > 0) device.launch(*noise);

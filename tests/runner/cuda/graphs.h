@@ -86,6 +86,8 @@ inline const std::vector<GraphText> window_graphs = {
      "z = Conv<strides = [2,1]>(a, w2) u = Conv<pads = [3,0,3,0]>(a, w2)"},
     {"float[2,3,9] a, float[4,3,3] b, float[1,2,4,4,4] c, float[3,2,2,2,2] w", "d = Conv<pads = [1,1]>(a, b) y = HardSwish(d) z = Conv(c, w)"},
     {"float[2,5,7,9] a, float[5,1,3,3] w, float[5] w2", "b = Conv<group = 5, strides = [1,2], pads = [1,0,2,1]>(a, w, w2) y = Tanh(b)"},
+    {"float[2,16,7,6] a, float[16,16,1,1] w, float[16,1,3,4] w2, float[16] w3", "b = Conv(a, w) c = Conv<group = 16, strides = [2,1], dilations = [1,2], pads = [3,2,0,3]>(b, w2, w3) "
+     "y = HardSwish(c) z = MaxPool<kernel_shape = [3,2], strides = [2,2], pads = [1,1,1,0]>(b) u = AveragePool<kernel_shape = [2,2]>(b)"},
     {"float[1,3,4,5,6] a, float[3,1,2,3,2] b", "y = Conv<group = 3, dilations = [2,1,3], pads = [1,1,1,1,1,1]>(a, b)"},
     {"float[2,4,3,4] a, float[4,3,3,3] w, float[6] w2", "b = ConvTranspose<group = 2, strides = [2,2], pads = [1,1,1,1], output_padding = [1,0]>(a, w, w2) y = Relu(b)"},
     {"float[1,2,5] a, float[2,3,4] w, float[3] w2", "y = ConvTranspose<strides = [3], pads = [2,1]>(a, w, w2) z = ConvTranspose<dilations = [2], pads = [0,3]>(a, w)"},

@@ -1,3 +1,4 @@
+#include "graph/base/context.h"
 #include "runner/cuda/runtime/storage.h"
 #include "tests/runner/cuda/cards.h"
 
@@ -58,13 +59,14 @@ TEST_P(Memories, MayMoveBetweenTwoReplays) {
 }
 
 TEST_P(Memories, OfResultsStayAsTheyWereWhileTheCallerKeepsThem) {
-  const Graph graph = graph_of({"float[40000] x", "y = Neg(x)"});
+  const Graph graph = graph_of({"float[800000] x", "y = Neg(x)"});
+  const ContextScope several_threads({.threads = 3});
   std::vector<Data> kept;
   {
     Session session = session_for(graph);
-    for (uint32_t seed = 0; seed < 8; ++seed) kept.push_back(session.run(session.run(noise_for(graph, seed))));
+    for (uint32_t seed = 0; seed < 6; ++seed) kept.push_back(session.run(session.run(noise_for(graph, seed))));
   }
-  for (uint32_t seed = 0; seed < 8; ++seed) EXPECT_EQ(kept[seed][0].tensor(), noise_for(graph, seed)[0].tensor());
+  for (uint32_t seed = 0; seed < 6; ++seed) EXPECT_EQ(kept[seed][0].tensor(), noise_for(graph, seed)[0].tensor());
 }
 
 TEST_P(Memories, SayWhenTheyRunOut) {
