@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "graph/base/context.h"
+#include "graph/ops/attention.h"
 #include "graph/ops/op.h"
 #include "graph/ops/properties.h"
 #include "validators/compare.h"
@@ -103,6 +104,8 @@ Data Noise::operator()(const Node& node, const Data& operands, const Stepper::Co
     if (is_plain) return results;
     Data moved = operands;
     if (const auto k = operand_to_disturb(node, operands)) moved[*k] = disturbed(moved[*k].tensor(), 1, 0, false);
+    // Its result is a second sum, whose terms cancel whatever the queries are.
+    if (node.op == "Attention") moved[ops::values] = disturbed(moved[ops::values].tensor(), 1, 0, false);
     // Kernels work out where they sample in floats.
     if (node.op == "RoiAlign") moved[1] = disturbed(moved[1].tensor(), 4 / error_of_wide_floats, 0, true);
     results = compute(moved);

@@ -23,7 +23,8 @@ HERE = Path(__file__).resolve().parent
 # The most that nncv may take of PyTorch's time, by batch.
 GOALS = {1: 0.5, 32: 0.9}
 PARTS = ["kernels", "models", "speed"]
-PRECISIONS = ["fp32", "tf32", "fp16"]
+# Relative, and as a share of the largest output. nncv's default would rerun a whole batch on the CPU many times.
+TOLERANCES = {"fp32": (1e-4, 1e-5), "tf32": (0.01, 0.01), "fp16": (0.01, 0.01)}
 MOST_SECONDS = 300
 
 
@@ -112,8 +113,8 @@ def check_speed(options: argparse.Namespace, scratch: Path) -> Verdict:
                     "--runs",
                     options.runs,
                 ]
-                looser = [] if precision == "fp32" else ["--rtol", 0.05, "--atol", 0.02 * np.abs(y).max()]
-                times = timed(*flags, "--expect", expected, *looser)
+                rtol, share = TOLERANCES[precision]
+                times = timed(*flags, "--expect", expected, "--rtol", rtol, "--atol", share * np.abs(y).max())
                 if times is None:
                     verdict = "failed"
                     continue
@@ -130,7 +131,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="run", description=__doc__)
     parser.add_argument("--device", default="cuda", help="cuda:N for another card, or cpu to try this script out")
     parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
-    parser.add_argument("--precisions", nargs="+", default=PRECISIONS, choices=PRECISIONS)
+    parser.add_argument("--precisions", nargs="+", default=list(TOLERANCES), choices=list(TOLERANCES))
     parser.add_argument("--batches", nargs="+", default=list(GOALS), choices=list(GOALS), type=int)
     parser.add_argument("--only", default="", metavar="REGEX", help="time only the networks whose name matches")
     parser.add_argument("--runs", default=50, type=int)
