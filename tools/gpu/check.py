@@ -119,9 +119,8 @@ def check_speed(options: argparse.Namespace, scratch: Path) -> Verdict:
                     verdict = "failed"
                     continue
                 ours, theirs = times["median_ms"], min(peer.median_ms(network, x, options.runs) for peer in peers)
-                print(
-                    f"{times['first_run_ms'] / 1000:.1f} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} | {GOALS[batch]} |"
-                )
+                first = times["first_run_ms"] / 1000
+                print(f"{first:.1f} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} | {GOALS[batch]} |")
                 if ours / theirs > GOALS[batch]:
                     verdict = "failed"
     return verdict

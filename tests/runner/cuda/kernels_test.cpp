@@ -1,6 +1,8 @@
 #include "converters/lower.h"
 #include "tests/runner/cuda/cards.h"
 #include "validators/compare.h"
+#include "validators/earned.h"
+#include "validators/noise.h"
 
 namespace nncv::test {
 namespace {
@@ -141,6 +143,21 @@ TEST_P(Kernels, RefuseALengthBeyondTheSteps) {
   Session session = session_for(graph_of({"float[2,1,1] x, int32[1] n, float[1,1,1] w", "y = RNN(x, w, w, , n)"}));
   EXPECT_THAT(error_of([&] { session.run({ramp({2, 1, 1}), integers({1}, {3}, DType::int32)}); }),
               HasSubstr("a length is 3, but there are 2 steps"));
+}
+
+TEST_P(Kernels, AttendWithinTheDefaultToleranceWhereValuesCancel) {
+  const Graph graph =
+      graph_of({"float[1,3,70,32] q, float[1,3,2,32] k, float[1,3,2,32] v", "y = Attention<scale = 0.001>(q, k, v)"});
+  Data inputs = noise_for(graph, 0);
+  Reals values = mapped(inputs[2].tensor().reals(), [](double value) { return value / 3; });
+  for (size_t k = 0; k < 32; ++k) values[k + 32] = -1.001 * values[k];
+  inputs[2] = Tensor::of(DType::float32, inputs[2].tensor().extents(), values);
+  const Data got = session_for(graph, "fp16").run(inputs), expected = reference_outputs(graph, inputs);
+  const auto difference = [&](const RunOptions& device) {
+    return compare_earned(got, expected, {}, {reruns_of(graph, inputs, device)})[0].difference;
+  };
+  EXPECT_EQ(difference({.precision = "fp16"}), std::nullopt);
+  EXPECT_NE(difference({}), std::nullopt);
 }
 
 class CudaBarriers : public OnStandIn {};
