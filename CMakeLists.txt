@@ -83,6 +83,16 @@ function(nncv_folder name)
   nncv_unite_subfolders(nncv_${name} ${sources})
 endfunction()
 
+# A source can then include FILE.inc, which is the file as a string.
+function(nncv_embed target)
+  foreach(file ${ARGN})
+    file(READ ${file} text)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(CONFIGURE OUTPUT embedded/${file}.inc CONTENT "R\"nncv(@text@)nncv\"\n" @ONLY)
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+endfunction()
+
 add_custom_target(nncv_plugins)
 # runner/plugin.h says how these are loaded.
 function(nncv_plugin name)
@@ -115,11 +125,18 @@ nncv_folder(runner COMPILED_LIKE reference USES nncv_passes PRIVATE hwy::hwy ${C
 nncv_folder(converters COMPILED_LIKE graph USES nncv_formats nncv_passes)
 nncv_folder(inputs COMPILED_LIKE graph USES nncv_converters)
 nncv_folder(validators COMPILED_LIKE graph USES nncv_inputs nncv_runner)
-file(READ validators/judge/frameworks.py script)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS validators/judge/frameworks.py)
-file(CONFIGURE OUTPUT embedded/frameworks.py.inc CONTENT "R\"py(@script@)py\"\n" @ONLY)
-target_include_directories(nncv_validators SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/embedded)
-nncv_folder(jobs COMPILED_LIKE graph USES nncv_validators)
+nncv_embed(nncv_converters converters/torch/code/helpers.py)
+nncv_embed(nncv_validators validators/judge/frameworks.py)
+nncv_folder(jobs COMPILED_LIKE graph USES nncv_validators PRIVATE nlohmann_json::nlohmann_json)
+nncv_embed(nncv_jobs jobs/page/model.js jobs/page/page.css jobs/page/page.html jobs/page/page.js jobs/page/picture.js)
+# The library that lays a page out. It holds its own licences, which so come with every page.
+find_file(DAGRE_SCRIPT dagre.js HINTS ENV NNCV_DAGRE PATHS /usr/lib/python3/dist-packages/xstatic/pkg/dagre/data)
+if(DAGRE_SCRIPT)
+  file(READ ${DAGRE_SCRIPT} dagre)
+else()
+  message(STATUS "HTML pages are left out: they need dagre.js")
+endif()
+file(CONFIGURE OUTPUT embedded/dagre.js.inc CONTENT "R\"nncv(@dagre@)nncv\"\n" @ONLY)
 nncv_folder(cli COMPILED_LIKE graph USES nncv_jobs
             PRIVATE CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json pugixml::pugixml)
 # Only kernels are worth the longer compile.

@@ -46,6 +46,7 @@ class Bench : public Command {
         {"--generate", &options_.generate, "N",
          "Time N steps of a language model, after a prompt of 32 tokens unless -i gives one"},
         {"--profile", &options_.with_profile, "", "Show the time of each step, and what ran it"},
+        {"--html", &options_.page, "FILE", "Also write the profile as a page, coloured by time"},
         {"--expect", &options_.expected, "PATH", "Compare the outputs with these, and exit 4 if they differ"},
         json_flag(json_),
     };

@@ -21,6 +21,7 @@ class Convert : public Command {
             "Convert a model, read the result back, and compare values",
             {
                 {"Convert NNP to ONNX", "nncv convert lenet.nnp lenet.onnx"},
+                {"Write PyTorch code, unverified", "nncv convert lenet.nnp lenet.py --no-verify"},
                 {"Write C source", "nncv convert lenet.nnp lenet.c"},
                 {"Free the batch, simplify, and write an older opset",
                  "nncv convert fixed.onnx batched.onnx --batch dynamic --simplify --opset 13"},
@@ -32,7 +33,7 @@ class Convert : public Command {
     const Flags own = {
         {"IN", &subject, "", "A file, a directory or a Paddle prefix"},
         {"OUT", &output_, "",
-         "The file to write: .onnx, .tflite, .nnp, .nntxt, .pdmodel, .json (Paddle's PIR), .nncv or .c"},
+         "The file to write: .onnx, .tflite, .nnp, .nntxt, .pdmodel, .json (Paddle's PIR), .nncv, .c or .py"},
         suggesting({"--to", into(options_.extension, parse_extension), "FORMAT", "The format, whatever the extension"},
                    written_formats()),
         suggesting(
@@ -52,6 +53,7 @@ class Convert : public Command {
          mapped(quantizing::schemes, name_of_scheme)},
         {"--min-snr", &options_.quantizing.least_snr, "DB",
          "Leave layers in float32 until each output has this signal-to-noise ratio"},
+        {"--html", &options_.page, "FILE", "With --quantize, also write a page that is coloured by each layer's error"},
         {"--rename", each_into(options_.renamings, parse_renaming), "OLD=NEW", "Give a tensor another name"},
         {"--external-data",
          into(options_.external_data, [](const std::string& text) { return text == "yes"; }),
@@ -66,7 +68,7 @@ class Convert : public Command {
          "Have the images that go in and come out end in their channels",
          {"nhwc"}},
         {"--judge", &verify_.judge, "PYTHON",
-         "Also run the result in this Python's ONNX Runtime, LiteRT, Paddle or nnabla"},
+         "Also run the result in this Python's ONNX Runtime, LiteRT, Paddle, nnabla or PyTorch"},
         {"--no-verify", &verify_.skip, "", "Write the result without running it beside the source"},
         threads_flag(model_.context),
     };

@@ -131,6 +131,7 @@ class DiffCommand : public Command {
         {"--ignore", &request_.comparing.ignored, "", "Do not compare this aspect", names},
         {"--witness", &request_.witness, "FILE", "Save inputs on which the values differ, as .npz"},
         {"--layers", &request_.comparing.with_layers, "", "Show how close the two are after each layer"},
+        {"--html", &request_.page, "FILE", "Also write A as a page, coloured by each layer's error"},
         {"--params-a", &request_.a.params, "FILE", "The weights of A alone"},
         {"--params-b", &request_.b.params, "FILE", "The weights of B alone"},
         json_flag(json_),

@@ -12,6 +12,8 @@ class Dump : public Command {
             {
                 {"Read a model as code", "nncv dump inference.pdmodel"},
                 {"See what its ops turn into", "nncv dump lenet.nnp --core"},
+                {"Read it as PyTorch code", "nncv dump model.onnx --style torch"},
+                {"Make a page to explore it", "nncv dump model.onnx --style html > model.html"},
                 {"Describe it for Graphviz to draw", "nncv dump model.onnx --style dot > model.dot"},
             }};
   }
@@ -19,7 +21,8 @@ class Dump : public Command {
   Flags flags() override {
     const Flags own = {
         model_argument(subject),
-        choice("--style", options_.style, "How to print it; text by default", {"text", "paddle", "dot"}),
+        choice("--style", options_.style, "How to print it; text by default",
+               {"text", "paddle", "dot", "torch", "html"}),
         {"--core", &options_.shows_core, "", "Show the core ops that the file's own become, as a .nncv file has them"},
     };
     return joined({own, model_.flags()});
@@ -27,7 +30,8 @@ class Dump : public Command {
 
   Status run(const Console& console) override {
     const jobs::Dump dump = jobs::dump(start_job(model_), subject, model_.loading, options_);
-    console.print(dump.code);
+    // A page has escaped all that comes from the model.
+    options_.style == jobs::DumpOptions::Style::html ? void(console.out << dump.code) : console.print(dump.code);
     return report_faults(console, subject, dump.diagnostics);
   }
 

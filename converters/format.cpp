@@ -14,6 +14,7 @@
 #include "converters/tflite/lower/lower.h"
 #include "converters/tflite/raise/raise.h"
 #include "converters/tflite/runtimes.h"
+#include "converters/torch/raise/raise.h"
 #include "formats/c/c.h"
 #include "formats/caffe2/caffe2.h"
 #include "formats/nnp/nnp.h"
@@ -24,6 +25,7 @@
 #include "formats/text/text.h"
 #include "formats/text/weights.h"
 #include "formats/tflite/tflite.h"
+#include "formats/torch/torch.h"
 
 namespace nncv {
 namespace {
@@ -160,11 +162,21 @@ Format c_format() {
                       .ops = c::written_ops}};
 }
 
+Format torch_format() {
+  return {.name = torch::format,
+          .finding = {.recognizes = torch::recognizes, .companions = torch::companions},
+          .writing = {.extensions = {".py"},
+                      .raise = torch::raise,
+                      .write = without_options<torch::write>,
+                      .ops = torch::written_ops,
+                      .framework = "torch"}};
+}
+
 }  // namespace
 
 std::span<const Format> all_formats() {
-  static const std::vector table = {tflite_format(), text_format(), onnx_format(),   pdmodel_format(),
-                                    pir_format(),    nnp_format(),  caffe2_format(), c_format()};
+  static const std::vector table = {tflite_format(), text_format(),   onnx_format(), pdmodel_format(), pir_format(),
+                                    nnp_format(),    caffe2_format(), c_format(),    torch_format()};
   return table;
 }
 

@@ -53,7 +53,8 @@ struct Format {
     std::optional<std::string> (*check_file)(const Path& path) = nullptr;
     /// The graph that is written in place of one whose batch is free, if the format prefers another.
     std::optional<Graph> (*with_usual_batch)(const Graph& core) = nullptr;
-    /// These two are for a format that cannot be read back. `interface` has the inputs and outputs of the file.
+    /// These two are for a format that cannot be read back. With no `build`, only its framework can verify it.
+    /// `interface` has the inputs and outputs of the file.
     std::expected<Executor, std::string> (*build)(const Path& file, const Graph& interface) = nullptr;
     Texts (*ops)() = nullptr;
     /// The Python package that really runs the format, as validators/judge/frameworks.py calls it.

@@ -4,6 +4,7 @@
 
 #include "inputs/arrays.h"
 #include "jobs/generate.h"
+#include "jobs/page/page.h"
 #include "jobs/prepare.h"
 #include "runner/machine.h"
 #include "validators/noise.h"
@@ -33,6 +34,12 @@ void set_steps(Latency& latency, const Profile& profile) {
   std::ranges::stable_sort(latency.steps, std::greater{}, &Profile::Entry::milliseconds);
 }
 
+void write_page(const BenchOptions& options, const Model& model, const Latency& latency) {
+  page::Measure times{page::Measure::Kind::milliseconds};
+  for (const Profile::Entry& step : latency.steps) times.values.emplace_back(step.origin, step.milliseconds);
+  if (!options.page.empty()) page::write(options.page, model, times);
+}
+
 Latency decoding_latency(const Path& path, const LoadOptions& loading, const BenchOptions& options) {
   if (options.runs > 0 || !options.expected.empty()) fail(code::usage, "--runs and --expect do not go with --generate");
   Reals times;
@@ -53,6 +60,7 @@ Latency decoding_latency(const Path& path, const LoadOptions& loading, const Ben
   if (options.with_profile)
     generate(model, options.inputs, {options.generate}, options.device, [](int64_t) {}, &profile);
   set_steps(latency, profile);
+  write_page(options, model, latency);
   return latency;
 }
 
@@ -60,6 +68,8 @@ Latency decoding_latency(const Path& path, const LoadOptions& loading, const Ben
 
 Latency jobs::bench(const Context& context, const Path& path, const LoadOptions& loading, BenchOptions options) {
   const ContextScope scope(context);
+  page::check_target(options.page);
+  options.with_profile |= !options.page.empty();
   if (options.generate > 0) return decoding_latency(path, loading, options);
   Latency latency{};
   Model model;
@@ -84,6 +94,7 @@ Latency jobs::bench(const Context& context, const Path& path, const LoadOptions&
   Profile profile;
   for (int run = 0; options.with_profile && run < latency.runs; ++run) session.run(runnable.inputs, &profile);
   set_steps(latency, profile);
+  write_page(options, model, latency);
 
   if (!options.expected.empty()) {
     const Values& wanted = runnable.graph.outputs;

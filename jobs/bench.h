@@ -27,6 +27,8 @@ struct BenchOptions {
   /// If not 0, the runs are so many steps of decoding.
   int generate = 0;
   bool with_profile = false;
+  /// Where to write a page that is coloured by the profile, if anywhere.
+  Path page = {};
   /// What the outputs of the plan that was timed are compared with, if anything.
   std::string expected = {};
   Tolerance tolerance = for_saved_values;

@@ -14,7 +14,9 @@
 #include "inputs/inputs.h"
 #include "inputs/runnable.h"
 #include "inputs/settings.h"
+#include "jobs/diff.h"
 #include "jobs/freed_axes.h"
+#include "jobs/page/page.h"
 #include "jobs/quantize/quantize.h"
 #include "passes/batch/batch_trace.h"
 #include "passes/batch/rebatch.h"
@@ -64,12 +66,13 @@ class Converter {
     std::erase_if(result_.diagnostics, [](const Diagnostic& found) { return found.severity == Severity::error; });
   }
 
-  Conversion write(const Path& output) {
+  /// `inspect` sees the result before it takes the place of anything.
+  Conversion write(const Path& output, const std::function<void(const Path&)>& inspect) {
     if (!options_.params_format.empty() && !target_.has_parameter_forms)
       fail(code::usage, "--params-format is for .nnp and .nntxt");
     if (options_.opset != 0 && target_.newest_opset == 0) fail(code::usage, "--opset is for ONNX");
     if (!verify_.judge.empty() && (verify_.skip || target_.framework.empty()))
-      fail(code::usage, "--judge is for ONNX, TFLite, NNP and Paddle, and does not go with --no-verify");
+      fail(code::usage, "--judge is for ONNX, TFLite, NNP, Paddle and PyTorch, and does not go with --no-verify");
     expect_target_to_hold(options_.quantizing, format_, options_.opset);
     if (options_.quantizing.kind == quantizing::Kind::int8 && verify_.inputs.files.empty())
       fail(code::usage, "int8 is calibrated on real data, which -i gives; int8-dynamic needs none");
@@ -91,6 +94,7 @@ class Converter {
       for (const std::string& file : source_.files) result_.loss->source_bytes += std::filesystem::file_size(file);
       result_.loss->result_bytes = bytes_staged(result);
     }
+    inspect(result.path());
     result.commit();
     return result_;
   }
@@ -373,6 +377,17 @@ Diagnostics settle_optional_inputs(Model& model, const Format::Writing& target, 
 Conversion jobs::convert(const Context& context, const Path& path, LoadOptions loading, const Path& output,
                          const ConvertOptions& options, const VerifyOptions& verify) {
   const ContextScope scope(context);
+  page::check_target(options.page);
+  if (!options.page.empty() && !options.quantizing.kind)
+    fail(code::usage, "--html goes with --quantize; dump --style html draws any model");
+  const auto write_page = [&](const Path& written) {
+    if (options.page.empty()) return;
+    jobs::diff(context, {.a = {path, loading.reading.params},
+                         .b = {written},
+                         .loading = {.shapes = loading.shapes, .symbols = loading.symbols},
+                         .comparing = {.inputs = verify.inputs, .ignored = {"interface", "structure", "weights"}},
+                         .page = options.page});
+  };
   loading.gives_state = options.state == State::carried;
   Model source = load_only_model(path, loading);
   const Format& format = format_writing(extension_for(options, output), output.native());
@@ -390,7 +405,7 @@ Conversion jobs::convert(const Context& context, const Path& path, LoadOptions l
   // Inputs that nothing verifies are not read, and are the user's data all the same.
   for (const std::string& text : verify.inputs.files) ReadWatch::notify(parse_setting(source, text).source);
   try {
-    Conversion result = Converter(source, format, options, verify, loading.shapes).write(output);
+    Conversion result = Converter(source, format, options, verify, loading.shapes).write(output, write_page);
     result.diagnostics = concat(warnings, result.diagnostics);
     return result;
   } catch (Error& error) {

@@ -28,6 +28,8 @@ struct ConvertOptions {
   std::vector<Renaming> renamings = {};
   /// Its samples are the inputs of `VerifyOptions`.
   QuantizeOptions quantizing = {};
+  /// Where to write a page of the source that is coloured by what quantizing costs each layer.
+  Path page = {};
 };
 
 struct VerifyOptions {

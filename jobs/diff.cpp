@@ -5,6 +5,7 @@
 #include "formats/tensors/tensor_files.h"
 #include "inputs/settings.h"
 #include "jobs/errors.h"
+#include "jobs/page/page.h"
 #include "jobs/records/batches.h"
 
 namespace nncv::jobs {
@@ -28,6 +29,15 @@ Model load_side(const DiffRequest& request, const DiffRequest::Side& side, const
 
 bool is_dump(const Path& path) { return path.extension() == ".npz" || path.extension() == ".safetensors"; }
 
+page::Measure errors_of_layers(const Diff& result) {
+  page::Measure errors{page::Measure::Kind::error};
+  if (result.first_node) errors.focus = result.first_node->origin;
+  for (const TensorReport& layer : result.layers)
+    if (const auto snr = layer.closeness.snr_db())
+      errors.values.emplace_back(layer.origin, std::min(std::pow(10, -*snr / 20), 1e3));
+  return errors;
+}
+
 Diff diff_models(Model& a, DiffRequest& request) {
   Model b = load_side(request, request.b, {});
   expose_optional_inputs(b, mapped(a.graph.inputs, &Value::name));
@@ -49,6 +59,8 @@ Diff diff_models(Model& a, DiffRequest& request) {
 
 Diff diff(const Context& context, DiffRequest request) {
   const ContextScope scope(context);
+  page::check_target(request.page);
+  request.comparing.with_layers |= !request.page.empty();
   const Path& witness = request.witness;
   if (!witness.empty() && !is_dump(witness)) fail(code::usage, "--witness writes a .npz or .safetensors file");
   const ReadWatch watch([&](const Path& input) {
@@ -65,6 +77,7 @@ Diff diff(const Context& context, DiffRequest request) {
   const Diff result = has_dump ? diff_with_dump(a, read_tensor_files(request.b.model, {}, "array"), request.comparing)
                                : diff_models(a, request);
   if (!witness.empty() && result.values.differs()) write_tensor_files(witness, a.graph.inputs, result.witness);
+  if (!request.page.empty()) page::write(request.page, a, errors_of_layers(result));
   return result;
 }
 

@@ -16,6 +16,8 @@ struct DiffRequest {
   DiffOptions comparing = {};
   /// Where to save inputs on which the values differ.
   Path witness = {};
+  /// Where to write a page of A that is coloured by each layer's error.
+  Path page = {};
 };
 
 /// One of the two models could not be read.

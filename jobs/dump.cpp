@@ -6,6 +6,7 @@
 #include "formats/paddle/code.h"
 #include "formats/text/dot.h"
 #include "graph/walk.h"
+#include "jobs/page/page.h"
 
 namespace nncv::jobs {
 namespace {
@@ -16,6 +17,7 @@ Model as_core(const Model& model, const Translation& lowered) {
   if (!core.outputs.empty()) prune(core, has_effect);
   Model shown = text::raise(core, model, {});
   shown.optional_inputs = model.optional_inputs;
+  shown.files = model.files;
   return shown;
 }
 
@@ -30,6 +32,9 @@ Dump dump(const Context& context, const Path& path, const LoadOptions& loading, 
   const Model model = load_only_model(path, loading);
   if (options.style == DumpOptions::Style::paddle)
     return {paddle::program_to_code(in_dialect_of(format_named("pdmodel"), model, options.shows_core))};
+  if (options.style == DumpOptions::Style::torch) return {in_dialect_of(format_named("py"), model, true).remainder};
+  if (options.style == DumpOptions::Style::html)
+    return {page::html_of(options.shows_core ? as_core(model, lower(model)) : model), lower(model).diagnostics};
 
   const Translation lowered = lower(model);
   const Model shown = options.shows_core ? as_core(model, lowered) : model;

@@ -5,7 +5,7 @@
 namespace nncv::jobs {
 
 struct DumpOptions {
-  enum class Style { text, paddle, dot };
+  enum class Style { text, paddle, dot, torch, html };
   Style style = Style::text;
   /// Whether to show the core ops that the file's own become.
   bool shows_core = false;

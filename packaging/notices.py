@@ -4,6 +4,7 @@ usage: notices.py CONDA_PREFIX    prints those of the libraries that are compile
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -73,6 +74,15 @@ def source_note(package: Package, address: str) -> str:
     return f"The source is at {address}, and its patches and build scripts are in {package['fn']}."
 
 
+def dagre_notices() -> list[Notice]:
+    """For the layout library of the HTML page. Its licences are the comments in it that name a copyright."""
+    if not os.environ.get("NNCV_DAGRE"):
+        return []
+    comments = re.findall(r"/\*.*?\*/", Path(os.environ["NNCV_DAGRE"], "dagre.js").read_text(), re.DOTALL)
+    licences = [comment for comment in comments if "Copyright" in comment]
+    return [Notice("dagre, with graphlib and Lo-Dash, in nncv and its pages: MIT AND BSD-3-Clause", licences)]
+
+
 class Environment:
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix.resolve()
@@ -106,7 +116,7 @@ class Environment:
         return Notice(f"{name} {package['version']} from conda-forge: {package['license']}", texts)
 
     def notices(self, bundled: Iterable[Path] = ()) -> list[Notice]:
-        return [self.notice(name) for name in sorted(COMPILED_IN | self.owners(bundled))]
+        return [*(self.notice(name) for name in sorted(COMPILED_IN | self.owners(bundled))), *dagre_notices()]
 
 
 def cuda_notices(toolkit: Path, cudnn_frontend: Path) -> list[Notice]:

@@ -10,6 +10,7 @@ build:
   script:
     file: build_conda.sh
     env:
+      NNCV_DAGRE: ${{ env.get("NNCV_DAGRE", default="") }}
       CMAKE_BUILD_PARALLEL_LEVEL: ${{ env.get("NNCV_JOBS", default="") }}
   dynamic_linking:
     overlinking_behavior: error

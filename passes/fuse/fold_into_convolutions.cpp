@@ -71,10 +71,11 @@ void absorb(Node& convolution, const ChannelMap& map) {
   convolution.inputs[1] = Value::weight(convolution.inputs[1].name(), scaled);
 }
 
-std::optional<Node> with_followers(const Node& node, const Matcher& graph) {
+std::optional<Node> with_followers(Statistics statistics, const Node& node, const Matcher& graph) {
   if (!has_own_weights(node, graph)) return std::nullopt;
   Node convolution = node;
   while (const Node* next = graph.follower(convolution.outputs[0])) {
+    if (statistics == Statistics::kept && next->op != "Add") break;
     const auto map = map_of(*next, convolution.outputs[0]);
     // An infinite scale would turn each product into infinity or NaN, not just their sum.
     if (!map || !std::ranges::all_of(map->scales, [](double scale) { return std::isfinite(scale); })) break;
@@ -86,6 +87,8 @@ std::optional<Node> with_followers(const Node& node, const Matcher& graph) {
 
 }  // namespace
 
-Graph fold_into_convolutions(Graph graph) { return fused(std::move(graph), with_followers); }
+Graph fold_into_convolutions(Graph graph, Statistics statistics) {
+  return fused(std::move(graph), std::bind_front(with_followers, statistics));
+}
 
 }  // namespace nncv

@@ -35,7 +35,10 @@ Graph with_whole_layers(Graph graph, const std::function<bool(std::string_view o
 /// Makes one node of each HardSwish and Gelu of a segment, in whatever order its factors are multiplied.
 Graph with_whole_activations(Graph segment);
 
+/// A model that is to be trained keeps its normalizations and scales, and has only its biases folded.
+enum class Statistics { folded, kept };
+
 /// Moves each BatchNormalization, and each Add or Mul with a weight per channel, into the convolution that feeds it.
-Graph fold_into_convolutions(Graph graph);
+Graph fold_into_convolutions(Graph graph, Statistics statistics = Statistics::folded);
 
 }  // namespace nncv

@@ -64,10 +64,10 @@ void name_results_directly(Graph& graph) {
 
 }  // namespace
 
-Graph simplify(const Graph& graph, const HasOp& has_op) {
+Graph simplify(const Graph& graph, const HasOp& has_op, Statistics statistics) {
   Graph simple = tidied(graph);
   if (has_op) simple = with_whole_layers(std::move(simple), has_op);
-  simple = tidied(fold_into_convolutions(tidied(with_fewest_transposes(std::move(simple)))));
+  simple = tidied(fold_into_convolutions(tidied(with_fewest_transposes(std::move(simple))), statistics));
 
   const auto try_instead = [&](Graph other) {
     other = tidied(std::move(other));

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "graph/model.h"
+#include "passes/fuse/patterns.h"
 
 namespace nncv {
 
@@ -14,6 +15,6 @@ inline constexpr std::string_view sliced_shape = "Shape(start, end)";
 
 /// Says the same in fewer nodes. It never fixes a free axis or undoes quantization, and a weight that it makes is
 /// either small or no larger than those that it replaces.
-Graph simplify(const Graph& graph, const HasOp& has_op = {});
+Graph simplify(const Graph& graph, const HasOp& has_op = {}, Statistics statistics = Statistics::folded);
 
 }  // namespace nncv

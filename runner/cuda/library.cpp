@@ -78,7 +78,8 @@ void call_library(Compiler& compiler, const LibraryCall& call, const Links& link
   const Fusion& fusion = fusions[choice.option / call.ways.size()];
   const View bias = fusion.bias ? compiler.packed(fusion.bias, row_major(fusion.bias.rank()), y.dtype) : View();
   const View residual = fusion.residual ? compiler.packed(fusion.residual, y.order(), y.dtype) : View();
-  add_routine(compiler, way.operation, choice.routine, {way.x(), call.weight, y, bias, residual});
+  add_routine(compiler, way.operation, choice.routine,
+              {way.make_x ? way.make_x() : way.x, call.weight, y, bias, residual});
   if (!fusion.rest.empty()) launch_map(compiler, result, result, fusion.rest);
 }
 

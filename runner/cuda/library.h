@@ -8,8 +8,9 @@ namespace nncv::cuda {
 /// An operation that gives a call's result.
 struct Way {
   Operation operation;
-  /// Adds the steps that make its first operand, which are thought to take `extra_milliseconds`.
-  std::function<View()> x;
+  /// Its first operand, or what adds the steps that make it, which are thought to take `extra_milliseconds`.
+  View x;
+  std::function<View()> make_x = {};
   double extra_milliseconds = 0;
 };
 

@@ -4,8 +4,10 @@ nncv holds this file, and runs it for `convert --judge`: frameworks.py FRAMEWORK
 Each `K.npz` in the folder gets a `K.out.npz`. The run stops at the first failure, and leaves its text in `failure`.
 """
 
+import functools
 import importlib
 import os
+import runpy
 import sys
 from pathlib import Path
 from typing import Any
@@ -77,6 +79,19 @@ def run_litert(model: Path, inputs: Arrays) -> Arrays:
     return {port["name"]: interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()}
 
 
+@functools.cache
+def torch_module(model: Path) -> Any:
+    return runpy.run_path(str(model))["load"]()
+
+
+def run_torch(model: Path, inputs: Arrays) -> Arrays:
+    import torch
+
+    with torch.no_grad():
+        results = torch_module(model)(*map(torch.from_numpy, inputs.values()))
+    return {str(k): result.numpy() for k, result in enumerate(results if isinstance(results, tuple) else [results])}
+
+
 def as_stored(output: Any) -> NDArray[Any]:
     array = np.asarray(output)
     return array.astype(str) if array.dtype.kind == "O" else array
@@ -84,7 +99,13 @@ def as_stored(output: Any) -> NDArray[Any]:
 
 def main(framework: str, model: Path, folder: Path) -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    runs = {"ai_edge_litert": run_litert, "onnxruntime": run_onnxruntime, "nnabla": run_nnabla, "paddle": run_paddle}
+    runs = {
+        "ai_edge_litert": run_litert,
+        "onnxruntime": run_onnxruntime,
+        "nnabla": run_nnabla,
+        "paddle": run_paddle,
+        "torch": run_torch,
+    }
     run = runs[framework]
     try:
         (folder / "version").write_text(importlib.import_module(framework).__version__)

@@ -9,7 +9,7 @@ namespace nncv {
 namespace {
 
 constexpr std::string_view script =
-#include "frameworks.py.inc"
+#include "validators/judge/frameworks.py.inc"
     ;
 
 Verdict lacking(std::string reason) {
@@ -46,6 +46,9 @@ Verdict Judge::verdict_on(const Path& file, const Values& inputs, Subject& sourc
   }
   const auto failure = failure_of({python, scratch.path(), std::string(framework), file, folder}, folder / "log");
   const std::string reason = exists(folder / "failure") ? text_of(folder / "failure") : failure.value_or("");
+  if (!exists(folder / "version") && !is_asked_for)
+    return lacking(
+        fmt::format("{} cannot import {}, and --judge names no other Python ({:.200})", python, framework, reason));
   if (!exists(folder / "version")) fail(code::usage, "{} cannot import {}: {}", python, framework, reason);
 
   int64_t next = 0;

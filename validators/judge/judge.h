@@ -10,6 +10,8 @@ struct Judge {
   /// A Python, and the package in it that runs the file.
   std::string python;
   std::string_view framework;
+  /// If not, a Python without the framework is no fault of the user's.
+  bool is_asked_for = true;
 
   /// Holds the framework's outputs against the source's. `inputs` are the file's own.
   [[nodiscard]] Verdict verdict_on(const Path& file, const Values& inputs, Subject& source, const Values& outputs,

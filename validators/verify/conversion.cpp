@@ -22,7 +22,13 @@ Verdict verify_file(const WrittenFile& file, Subject& source, const Model& model
   Contender result{"the result", nullptr};
   Model written;
   std::optional<Subject> subject;
-  if (file.writing.build == nullptr) {
+  // The source is then only run to find the inputs that tell.
+  const bool needs_framework = file.writing.build == nullptr && file.writing.ops != nullptr;
+  const std::string python = file.judge.empty() && needs_framework ? "python3" : file.judge;
+  if (needs_framework) {
+    written.graph = file.interface;
+    result.subject = &source;
+  } else if (file.writing.build == nullptr) {
     written = read_back(file.path);
     result.subject = &subject.emplace(written, lower(written), RunOptions());
   } else if (const auto program = file.writing.build(file.path, file.interface)) {
@@ -36,14 +42,18 @@ Verdict verify_file(const WrittenFile& file, Subject& source, const Model& model
   Checker checker({"the source", &source}, result, outputs, tolerance, "{} in the result and {} in the source");
   Prober prober(source.graph(), given, seed, stated_sizes(model));
   std::vector<Probe> probes;
-  if (!file.judge.empty()) checker.listener = [&](const Probe& probe) { probes.push_back(probe); };
+  if (!python.empty()) checker.listener = [&](const Probe& probe) { probes.push_back(probe); };
   checker.try_probes(prober, conversion_effort);
   Verdict verdict = checker.verdict();
-  if (file.judge.empty() || verdict.differs() || verdict.obstacle) return verdict;
+  if (python.empty() || verdict.differs() || verdict.obstacle) return verdict;
 
-  const Judge judge{file.judge, file.writing.framework};
+  const Judge judge{python, file.writing.framework, !file.judge.empty()};
   Verdict real = judge.verdict_on(file.path, written.graph.inputs, source, outputs, std::move(probes), tolerance);
   if (real.differs() || real.obstacle) return real;
+  if (needs_framework) {
+    real.basis = fmt::format("{} inputs", real.basis);
+    return real;
+  }
   verdict.basis += fmt::format("; and {} of them", real.basis);
   return verdict;
 }

@@ -23,6 +23,8 @@ template <class Kernel>
 uint32_t thread_count(const Kernel& kernel) {
   if constexpr (requires { kernel.chain; })
     return kernel.chain.grid.count;
+  else if constexpr (requires { kernel.window; })
+    return thread_count(kernel.window);
   else
     return kernel.grid.count;
 }

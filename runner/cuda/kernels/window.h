@@ -111,14 +111,16 @@ struct Window {
 /// The usual convolution or maximum, several times faster: over two axes of an image whose channels lie together in
 /// aligned packs. The items of a pack then share their taps. The weight is in float32.
 template <Element element>
-struct ChannelWindow : Window {
+struct ChannelWindow {
   using Stored = std::conditional_t<element == Element::float16, Half, float>;
+
+  Window window;
 
   template <class Combine>
   NNCV_INLINE Pack<float> folded(const Spot& spot, float initial, float of_padding, Combine combine) const {
-    const Slide &down = slides[1], &across = slides[2];
+    const Slide &down = window.slides[1], &across = window.slides[2];
     const int32_t top = dot(spot.place, down.start) - down.before, left = dot(spot.place, across.start) - across.before;
-    const int32_t x_start = dot(spot.place, x.strides), weight_start = dot(spot.place, weight.strides);
+    const int32_t x_start = dot(spot.place, window.x.strides), weight_start = dot(spot.place, window.weight.strides);
     const auto is_inside = [](const Slide& slide, int32_t index) {
       return static_cast<uint32_t>(index) < static_cast<uint32_t>(slide.size);
     };
@@ -130,7 +132,7 @@ struct ChannelWindow : Window {
         const bool meets =
             is_inside(down, top + (row * down.dilation)) && is_inside(across, left + (tap * across.dilation));
         Pack<float> seen = pack_of<float>([&](int) { return initial; });
-        if (meets) seen = load_at_once<Stored>(x, x_start + (row * down.x_stride) + (tap * across.x_stride));
+        if (meets) seen = load_at_once<Stored>(window.x, x_start + (row * down.x_stride) + (tap * across.x_stride));
         total = combine(total, seen, weight_start + (row * down.weight_stride) + (tap * across.weight_stride));
         has_met |= meets;
       }
@@ -139,16 +141,17 @@ struct ChannelWindow : Window {
   }
 
   NNCV_INLINE void run(uint32_t thread) const {
-    const Spot spot = spot_of(chain, thread);
+    const Spot spot = spot_of(window.chain, thread);
     const auto weighed = [&](const Pack<float>& sums, const Pack<float>& seen, int32_t offset) {
-      const Pack<float> factors = load_at_once<float>(weight, offset);
+      const Pack<float> factors = load_at_once<float>(window.weight, offset);
       return pack_of<float>([&](int item) { return sums.items[item] + (seen.items[item] * factors.items[item]); });
     };
     const auto largest = [](const Pack<float>& most, const Pack<float>& seen, int32_t) {
       return compute_each<Function::maximum>(most, seen, 0);
     };
-    finish(chain, spot,
-           mode == Mode::convolve ? folded(spot, 0, 0, weighed) : folded(spot, -INFINITY, lowest, largest));
+    finish(window.chain, spot,
+           window.mode == Window::Mode::convolve ? folded(spot, 0, 0, weighed)
+                                                 : folded(spot, -INFINITY, window.lowest, largest));
   }
 };
 

@@ -122,8 +122,8 @@ std::optional<Way> as_product(Compiler& compiler, Operation operation, const Vie
 
   const auto rows = [&](int64_t count, int64_t length) { return x.with({1, count, length}, {0, length, 1}); };
   operation.work = product_of(rows(pixels, depth), rows(filters, depth).transposed({0, 2, 1}), rows(pixels, filters));
-  if (is_pointwise) return Way{operation, [x] { return x; }};
-  return Way{operation, [=, &compiler] { return patches_of(compiler, x, work); }, pass_milliseconds(bytes)};
+  if (is_pointwise) return Way{operation, x};
+  return Way{operation, {}, [=, &compiler] { return patches_of(compiler, x, work); }, pass_milliseconds(bytes)};
 }
 
 void convolve(Compiler& compiler, const Node& node) {
@@ -148,7 +148,7 @@ void convolve(Compiler& compiler, const Node& node) {
   const Tail tail = tail_with_bias(compiler, node);
   const View y = compiler.program().allocate(dtype, tail.result.extents(), order);
   const Operation operation = describe(compiler, node, x, y.extents, pads);
-  LibraryCall call{{{operation, [x] { return x; }}}, compiler.packed(filters, order, dtype), y, 1};
+  LibraryCall call{{{operation, x}}, compiler.packed(filters, order, dtype), y, 1};
   if (auto way = as_product(compiler, operation, x, call.weight)) call.ways.push_back(*std::move(way));
   call_library(compiler, call, tail.links, y);
   tail.settle(compiler, y);
@@ -171,7 +171,7 @@ void convolve_transposed(Compiler& compiler, const Node& node) {
     y = y.sliced(axis + 2, window.pads[axis] - pads[axis], wanted[axis + 2]);
 
   const Tail tail = tail_with_bias(compiler, node);
-  LibraryCall call{{{describe(compiler, node, x, extents, pads), [x] { return x; }}}, weight, whole};
+  LibraryCall call{{{describe(compiler, node, x, extents, pads), x}}, weight, whole};
   if (extents == wanted) call.bias_axis = 1;
   call_library(compiler, call, tail.links, y);
   tail.settle(compiler, y);

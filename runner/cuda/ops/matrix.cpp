@@ -42,7 +42,7 @@ LibraryCall product_call(Compiler& compiler, const View& a, const View& b, const
   const View right = as_batch(compiler, is_shared ? b : spread(b), {batch, depth, columns});
 
   const Product work = product_of(left, right, *y.reshaped({batch, rows, columns}));
-  LibraryCall call{{{{work, y.dtype, allows_tf32}, [left] { return left; }}}, right, y};
+  LibraryCall call{{{{work, y.dtype, allows_tf32}, left}}, right, y};
   call.bias_axis = y.rank() - 1;
   call.takes_bias = batch == 1;
   return call;

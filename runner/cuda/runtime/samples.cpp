@@ -1,5 +1,6 @@
 #include "runner/cuda/runtime/samples.h"
 
+#include "graph/attribute.h"
 #include "runner/cuda/runtime/view.h"
 
 namespace nncv::cuda {

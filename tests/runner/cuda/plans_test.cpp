@@ -154,7 +154,7 @@ TEST_P(RealModel, LeavesNoWorkToTheCpu) {
   Session session = session_for(graph);
   Profile profile;
   expect_close(session.run(inputs, &profile), Session(graph, RunOptions{}).run(inputs));
-  EXPECT_THAT(mapped(profile.entries(), &Profile::Entry::engine), Each(StartsWith("cuda:")));
+  EXPECT_THAT(mapped(profile.entries(), &Profile::Entry::engine), testing::Each(testing::StartsWith("cuda:")));
 }
 
 }  // namespace

@@ -1,0 +1,5 @@
+name: nncv-web-linter
+channels:
+  - conda-forge
+dependencies:
+  - biome=2.4
