@@ -74,16 +74,21 @@ function shownEdges() {
   return [...edges.values()];
 }
 
-/** Opens the largest blocks, while the rows fit on a screen. */
-function foldToScreenful() {
-  const screenful = 13;
+/** Opens the largest blocks, while what is shown still fits. */
+function foldTo(fits) {
+  const [mostItems, mostTries] = [40, 8];
   for (const item of shownItems()) item.isOpen = false;
-  for (;;) {
-    const shown = shownItems().filter((item) => !item.isOpen);
-    const fitting = shown.filter((item) => item.items && shown.length + item.items.length <= screenful);
-    const largest = fitting.sort((a, b) => b.leaves.length - a.leaves.length)[0];
+  const tried = new Set();
+  while (tried.size < mostTries) {
+    const shown = shownItems();
+    const closed = shown.filter(
+      (item) => item.items && !tried.has(item) && shown.length + item.items.length <= mostItems,
+    );
+    const largest = closed.sort((a, b) => b.leaves.length - a.leaves.length)[0];
     if (!largest || largest.leaves.length < nodes.length / 4) return;
+    tried.add(largest);
     largest.isOpen = true;
+    largest.isOpen = fits();
   }
 }
 

@@ -105,8 +105,8 @@ function reveal(node) {
 }
 
 function start() {
-  const smallestLegible = 0.7;
-  foldToScreenful();
+  const [pleasant, smallestLegible] = [0.8, 0.7];
+  foldTo(() => fitsInto(view.clientWidth / pleasant, view.clientHeight / pleasant, colour.value));
   redraw();
   zoom(
     Math.max(

@@ -35,6 +35,20 @@ function tintOf(item, colouring, most) {
   return `color-mix(in oklab, oklch(0.7 0.15 ${hue}) 22%, var(--card))`;
 }
 
+/** Moves everything down that lies below the top of an open block. */
+function makeRoomForTitles(graph, openBlocks) {
+  const titleHeight = 14;
+  const tops = [...new Set(openBlocks.map((block) => graph.node(block.id)).map((box) => box.y - box.height / 2))];
+  const lowered = (y) => y + titleHeight * tops.filter((top) => top < y - 0.5).length;
+  for (const box of graph.nodes().map((id) => graph.node(id))) {
+    const [top, bottom] = [box.y - box.height / 2, box.y + box.height / 2].map(lowered);
+    Object.assign(box, { y: (top + bottom) / 2, height: bottom - top });
+  }
+  for (const edge of graph.edges().map((ends) => graph.edge(ends)))
+    for (const point of [edge, ...edge.points]) point.y = lowered(point.y);
+  graph.graph().height = lowered(graph.graph().height);
+}
+
 function laidOut(items, edges, colouring) {
   const graph = new dagre.graphlib.Graph({ compound: true }).setGraph({
     ranksep: 14,
@@ -57,7 +71,16 @@ function laidOut(items, edges, colouring) {
     graph.setEdge(edge.from.id, edge.to.id, { width: widthOf(edge.label, "11px"), height: 12, labeloffset: 4 });
   }
   dagre.layout(graph);
+  makeRoomForTitles(
+    graph,
+    items.filter((item) => item.isOpen),
+  );
   return graph;
+}
+
+function fitsInto(width, height, colouring) {
+  const size = laidOut(shownItems(), shownEdges(), colouring).graph();
+  return size.width <= width && size.height <= height;
 }
 
 function drawnEdge(edge, { points, x, y, width }) {

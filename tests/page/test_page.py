@@ -78,9 +78,11 @@ def test_every_edge_has_its_shape_and_a_node_shows_its_weights(show):
     assert page.locator(".edge").count() == page.locator(".shape").count() > 3
     expect(page.locator(".shape").first).to_contain_text("[N, ")
     page.locator(".item", has_text="Conv").first.click()
-    for words in ("Conv", "Attributes", "parameters", "from -"):
+    for words in ("Conv", "160 parameters", "from -2.296 to 2.542"):
         expect(page.locator("#panel")).to_contain_text(words)
     assert page.locator(".histogram").first.locator("div").count() == 32
+    page.locator(".item", has_text="MaxPool").click()
+    expect(page.locator("#panel dl")).to_contain_text("kernel_shape[2, 2]")
 
 
 @pytest.mark.parametrize("named", [True, False])
@@ -126,7 +128,7 @@ def test_twenty_thousand_nodes_open_as_a_screenful(show, tmp_path, kind):
         model = layers(tmp_path / "m.onnx", 5000, kind == "named")
     page = show(model)
     expect(page.locator("#panel")).to_contain_text("20,000 nodes")
-    assert page.locator(".item").count() <= 14
+    assert page.locator(".item").count() <= 40
     expect(page.locator(".item").last).to_be_in_viewport()
 
 
