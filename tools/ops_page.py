@@ -17,6 +17,7 @@ FORMATS = {
     "tflite": "[TFLite](tflite.md)",
     "nncv": "[nncv's text](text.md)",
     "c": "[C source](c.md)",
+    "py": "[PyTorch code](pytorch.md)",
 }
 
 INTRODUCTION = """\

@@ -68,6 +68,10 @@ const void* Tensor::identity() const {
   return storage_->load ? storage_.get() : storage_->address;
 }
 
+bool Tensor::is_sole_holder() const {
+  return !storage_->load && storage_.use_count() == 1 && storage_->owner.use_count() == 1;
+}
+
 void* Tensor::address() const {
   if (storage_->load) {
     std::call_once(storage_->loaded, [&] {

@@ -57,6 +57,8 @@ class Tensor {
   [[nodiscard]] Tensor transient() const;
   /// The same for tensors that share their elements. It makes none that are deferred.
   [[nodiscard]] const void* identity() const;
+  /// Whether nothing else holds the elements, so that they may be given away to be changed.
+  [[nodiscard]] bool is_sole_holder() const;
 
   [[nodiscard]] Tensor reshaped(Ints extents) const;
   /// Converts between numeric types as `of` does.

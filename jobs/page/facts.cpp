@@ -36,6 +36,7 @@ class Survey {
       : model_(model), lowered_(lower(model)), names_(model.graph) {
     for_each_node(lowered_.graph,
                   [&](const Node& node) { macs_[key_of(node.origin)] += typical(multiply_adds(node)); });
+    for_each_node(lowered_.graph, [&](const Node& node) { note_inner_types(node); });
     const Json whole = add(model.graph, "");
     facts = {{"title", Path(model.files.at(0)).filename().string()},
              {"format", model.format},
@@ -63,6 +64,23 @@ class Survey {
     assumes_sizes_ |= !sizes.empty();
     const Dim fixed = count.substitute(sizes);
     return fixed.is_constant() ? static_cast<double>(fixed.value()) : 0;
+  }
+
+  /// Lowering keeps the values of subgraphs only by their names, which need not be unique.
+  void note_inner_types(const Node& node) {
+    for (const Subgraph& inner : node.subgraphs) {
+      Values defined = inner.graph->inputs;
+      for (const Node& part : inner.graph->nodes) defined = concat(std::move(defined), part.outputs);
+      for (const Value& value : defined)
+        if (value && inner_types_.try_emplace(value.name(), value.type()).first->second != value.type())
+          inner_types_[value.name()] = Type();
+    }
+  }
+
+  [[nodiscard]] Type type_of(const Value& value) const {
+    const bool is_inner = !lowered_.values.contains(value) && !value.is_weight() && !value.name().empty() &&
+                          inner_types_.contains(value.name());
+    return is_inner ? inner_types_.at(value.name()) : inferred_type(lowered_, value);
   }
 
   [[nodiscard]] Json node_for(const Origin& origin) const {
@@ -93,17 +111,14 @@ class Survey {
     return contents_of(value) != nullptr || std::ranges::contains(model_.unfilled, value);
   }
 
-  Json described(const Value& value) {
-    const Type type = inferred_type(lowered_, value);
-    return {{"name", names_(value)}, {"type", type.text()}};
-  }
+  Json described(const Value& value) { return {{"name", names_(value)}, {"type", type_of(value).text()}}; }
 
   int64_t add_node(Json node, const Values& reads, const Values& writes) {
     const int64_t number = std::ssize(nodes_);
     for (const Value& value : reads) {
       if (!writers_.contains(value)) continue;
-      const Type type = inferred_type(lowered_, value);
-      edges_.push_back({writers_.at(value), number, type.shape ? fmt::format("{}", *type.shape) : type.text()});
+      const Type type = type_of(value);
+      edges_.push_back({writers_.at(value), number, type.shape ? fmt::format("{}", *type.shape) : "[...]"});
     }
     for (const Value& value : writes)
       if (value) writers_[value] = number;
@@ -129,7 +144,7 @@ class Survey {
     for (const Value& input : node.inputs) {
       if (!input) continue;
       Json& entry = own["inputs"].emplace_back(described(input));
-      const Type type = inferred_type(lowered_, input);
+      const Type type = type_of(input);
       if (const Tensor* contents = contents_of(input))
         entry.update(spreads_.contains(input) ? spreads_.at(input) : spread_of(*contents));
       if (is_constant(input) && type.is_fixed() && spreads_.try_emplace(input, entry).second &&
@@ -184,6 +199,7 @@ class Survey {
   ValueNames names_;
   std::map<Key, double> macs_;
   std::map<Key, int64_t> by_origin_;
+  std::map<std::string, Type> inner_types_;
   ValueMap<int64_t> writers_;
   ValueMap<Json> spreads_;
   Json nodes_ = Json::array(), edges_ = Json::array();

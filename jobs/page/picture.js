@@ -21,7 +21,10 @@ function widthOf(text, font) {
 function captionsOf(item, colouring) {
   const own = item.items ? `${item.leaves.length.toLocaleString("en")} nodes` : item.isPort ? item.op : item.name;
   const arrow = item.items ? (item.isOpen ? "\u25be " : "\u25b8 ") : "";
-  return [arrow + clipped(item.title), item[colouring] ? measures[colouring].text(item[colouring]) : clipped(own, 30)];
+  // A path says the most at its end, and a list of ops at its start.
+  const title =
+    item.label || item.title.length <= 44 || !item.items ? clipped(item.title) : `${item.title.slice(0, 43)}\u2026`;
+  return [arrow + title, item[colouring] ? measures[colouring].text(item[colouring]) : clipped(own, 30)];
 }
 
 function tintOf(item, colouring, most) {

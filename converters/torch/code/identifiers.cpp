@@ -25,14 +25,21 @@ bool is_reserved(const std::string& name) {
   return std::regex_match(name, reserved) || helpers().contains(name);
 }
 
+/// Of a long path, the last words say the most.
+std::string tail_of(const std::string& name, size_t length) {
+  if (name.size() <= length) return name;
+  const size_t start = name.size() - length, word = name.find('_', start);
+  return name.substr(word == std::string::npos ? start : word);
+}
+
 }  // namespace
 
 std::string identifier(const Texts& words) {
   static const std::regex hump("([a-z])([A-Z])"), gap("[^a-z0-9]+"), loose_ends("^[0-9_]+|_$");
   std::string name =
-      std::regex_replace(fmt::format("{}", fmt::join(words, "_")).substr(0, 4 * longest_identifier), hump, "$1_$2");
+      std::regex_replace(tail_of(fmt::format("{}", fmt::join(words, "_")), 4 * longest_identifier), hump, "$1_$2");
   for (char& letter : name) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  name = std::regex_replace(std::regex_replace(name, gap, "_").substr(0, longest_identifier), loose_ends, "");
+  name = std::regex_replace(tail_of(std::regex_replace(name, gap, "_"), longest_identifier), loose_ends, "");
   return is_reserved(name) ? name + "_" : name;
 }
 

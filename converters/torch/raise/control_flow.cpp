@@ -72,7 +72,7 @@ class Rounds {
       const Value result = op_.output(std::ssize(carried) + k);
       if (!result) continue;
       const Code stacked = call("torch.stack", {steps, keyword("dim", fmt::to_string(axis), "0")});
-      const bool has_steps = result.has_shape() && !result.dim(axis).may_be_zero();
+      const bool has_steps = result.has_shape() && result.dim(axis).is_constant() && result.dim(axis) != 0;
       op_.give(has_steps ? stacked : fill("{} if {} else {}", {stacked, named(list), empty_like(result)}), result);
     }
   }

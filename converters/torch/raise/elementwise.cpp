@@ -39,7 +39,6 @@ constexpr auto patterns =
                                                                   {"Reciprocal", "{}.reciprocal()"},
                                                                   {"Relu", "F.relu({})"},
                                                                   {"Round", "{}.round()"},
-                                                                  {"Sigmoid", "{}.sigmoid()"},
                                                                   {"Sign", "{}.sign()"},
                                                                   {"Sin", "{}.sin()"},
                                                                   {"Sinh", "{}.sinh()"},
@@ -52,6 +51,14 @@ constexpr auto patterns =
                                                                   {"Xor", "{} ^ {}"}});
 
 bool is_near(double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(b); }
+
+void sigmoid(const Call& op) {
+  const Node* reader = op.scribe.only_reader(op.output());
+  if (reader == nullptr || reader->op != "Mul" || !std::ranges::contains(reader->inputs, op.input(0)))
+    return op.give(method(op.x(), "sigmoid"));
+  op.scribe.absorb(*reader);
+  op.give(call("F.silu", {op.x()}), reader->outputs[0]);
+}
 
 CallRule with_alpha(std::string_view name, std::string_view function, std::string_view usual) {
   return {name, [=](const Call& op) {
@@ -164,6 +171,7 @@ CallRules elementwise() {
                  "Selu with constants of its own");
          op.give(call("F.selu", {op.x()}));
        }},
+      {"Sigmoid", sigmoid},
       {"Swish",
        [](const Call& op) {
          require(op.real("alpha") == 1, "Swish with a factor");

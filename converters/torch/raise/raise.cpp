@@ -43,10 +43,19 @@ Graph in_written_ops(const Graph& core) {
 void drop_unread(Script& script) {
   HashSet<int64_t> read(script.outputs.begin(), script.outputs.end());
   for (Statement& statement : script.statements | std::views::reverse) {
-    const Line& head = statement.lines[0];
-    if (statement.lines.size() == 1 &&
-        std::ranges::none_of(head.targets, [&](int64_t variable) { return read.contains(variable); }))
-      statement.lines.clear();
+    std::vector<Line>& lines = statement.lines;
+    // In a loop, a line may be read by one above it. A body keeps its last line.
+    HashSet<int64_t> read_within;
+    for (const Line& line : lines)
+      std::ranges::copy(marks_in(line.code, Mark::variable), std::inserter(read_within, read_within.end()));
+    const auto is_read = [&](int64_t variable) { return read.contains(variable) || read_within.contains(variable); };
+    for (int64_t at = std::ssize(lines) - 1; at >= 0; --at) {
+      const bool ends_body =
+          lines[at].depth > 0 && (at + 1 == std::ssize(lines) || lines[at + 1].depth < lines[at].depth);
+      if (!lines[at].is_loop && !ends_body && !lines[at].targets.empty() &&
+          std::ranges::none_of(lines[at].targets, is_read))
+        lines.erase(lines.begin() + at);
+    }
     for (const Line& line : statement.lines)
       for (const int64_t variable : marks_in(line.code, Mark::variable)) read.insert(variable);
   }

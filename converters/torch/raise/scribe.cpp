@@ -1,5 +1,7 @@
 #include "converters/torch/raise/scribe.h"
 
+#include <regex>
+
 #include "converters/torch/code/identifiers.h"
 #include "graph/base/blame.h"
 #include "passes/blocks/blocks.h"
@@ -15,6 +17,29 @@ bool is_learned(const Value& weight) {
   return is_float(weight.dtype()) &&
          (!blocks::scope_of_weight(weight.name()).empty() || weight.name().starts_with("weight")) &&
          std::ranges::all_of(weight.known()->values<float>(), is_moderate);
+}
+
+/// What to call a node's result once x, y and z are taken.
+std::string noun_for(const Node* node, const Scribe& scribe) {
+  static const std::regex keeps_meaning("Cast|Expand|Flatten|Identity|Reshape|Slice|Squeeze|Transpose|Unsqueeze");
+  static const std::vector<std::pair<std::regex, std::string>> nouns = {
+      {std::regex("Add|ReduceSum|Sum"), "total"},
+      {std::regex("And|Equal|Greater.*|Less.*|Not|Or"), "mask"},
+      {std::regex("Concat.*"), "joined"},
+      {std::regex("Conv.*|.*Pool|Resize"), "features"},
+      {std::regex("Div"), "ratio"},
+      {std::regex("Gather.*|Where"), "picked"},
+      {std::regex("Gemm|MatMul|Mul"), "product"},
+      {std::regex("If|Loop|Scan"), "result"},
+      {std::regex(".*Normalization"), "normalized"},
+      {std::regex("Sub"), "difference"}};
+  constexpr int furthest = 8;
+  for (int step = 0; step < furthest && node != nullptr && std::regex_match(node->op, keeps_meaning); ++step)
+    node = scribe.writer(node->inputs[0]);
+  if (node == nullptr) return "";
+  for (const auto& [ops, noun] : nouns)
+    if (std::regex_match(node->op, ops)) return noun;
+  return identifier({node->op});
 }
 
 std::string identity_of(const Value& weight) { return fmt::format("{}", weight.identity()); }
@@ -69,8 +94,7 @@ int64_t Scribe::declare(const Type& type, std::string role, std::string origin) 
 }
 
 int64_t Scribe::declare(const Value& value, std::string role) {
-  const Node* node = writer(value);
-  const int64_t variable = declare(value.type(), std::move(role), node != nullptr ? identifier({node->op}) : "");
+  const int64_t variable = declare(value.type(), std::move(role), noun_for(writer(value), *this));
   set_tensor(value, mark(Mark::variable, variable));
   return variable;
 }

@@ -1,4 +1,6 @@
 // Arithmetic on shapes, as Python on `x.shape`.
+#include <regex>
+
 #include "converters/torch/raise/scribe.h"
 #include "graph/base/numbers.h"
 #include "graph/ops/properties.h"
@@ -54,6 +56,8 @@ std::optional<Codes> moved(const Call& op) {
 std::optional<Code> shortcut(const std::string& op, const Codes& operands) {
   const Code &a = operands.front(), &b = operands.back();
   if (op == "Not" && (a == "True" || a == "False")) return truth(a == "False");
+  static const std::regex plain_equation(R"(([^ ]+) == ([^ ]+))");
+  if (op == "Not" && std::regex_match(a, plain_equation)) return std::regex_replace(a, plain_equation, "$1 != $2");
   if (op == "And" || op == "Or") {
     const Code neutral = truth(op == "And"), decisive = truth(op == "Or");
     if (a == decisive || b == decisive) return decisive;

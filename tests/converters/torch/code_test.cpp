@@ -3,6 +3,7 @@
 #include "converters/torch/code/expression.h"
 #include "converters/torch/code/identifiers.h"
 #include "converters/torch/raise/raise.h"
+#include "graph/walk.h"
 #include "tests/support/shell.h"
 #include "tests/support/support.h"
 
