@@ -171,6 +171,7 @@ install(TARGETS nncv)
 install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/nncv)
 install(DIRECTORY docs DESTINATION share/doc/nncv)
 add_subdirectory(man)
+add_subdirectory(python)
 
 # Each plug-in but oneDNN's looks for its own libraries, and is left out if they are missing.
 file(GLOB plugins CONFIGURE_DEPENDS runner/*/plugin/CMakeLists.txt)

@@ -46,7 +46,10 @@ void Console::print(const Path& subject, const Diagnostics& diagnostics) const {
 }
 
 void Console::report(const Path& subject, const Diagnostics& diagnostics) const {
-  Console{err, err, colours_err}.print(subject, diagnostics);
+  if (reported != nullptr)
+    reported->insert(reported->end(), diagnostics.begin(), diagnostics.end());
+  else
+    Console{err, err, colours_err}.print(subject, diagnostics);
 }
 
 std::string one_line(std::string_view text) {

@@ -19,6 +19,8 @@ struct Console {
   std::ostream& out;
   std::ostream& err;
   bool colours_out = false, colours_err = false;
+  /// If set, gets what is reported in place of `err`.
+  Diagnostics* reported = nullptr;
 
   /// The process's own streams, in colour where they are terminals and NO_COLOR is not set.
   static Console standard();
@@ -65,6 +67,9 @@ std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> ops_command();
 std::vector<std::unique_ptr<Command>> all_commands();
+
+/// Sets the targets of flags from the arguments of one command. A mistake is thrown.
+void parse(const Flags& flags, Texts arguments);
 
 /// Runs nncv with these arguments, not counting the program's name.
 Status main(Texts arguments, const Console& console);

@@ -32,6 +32,7 @@ Flags ModelFlags::flags() {
 
 Context start_job(const ModelFlags& flags) {
   Context context = flags.context;
+  context.plugins = Context::current().plugins;
   context.memory = watch_memory(flags.max_memory);
   return context;
 }

@@ -3,6 +3,7 @@
 #include "cli/common_flags.h"
 #include "cli/loss_report.h"
 #include "cli/progress.h"
+#include "cli/reports.h"
 #include "cli/values.h"
 
 namespace nncv::cli {
@@ -71,12 +72,17 @@ class Convert : public Command {
          "Also run the result in this Python's ONNX Runtime, LiteRT, Paddle, nnabla or PyTorch"},
         {"--no-verify", &verify_.skip, "", "Write the result without running it beside the source"},
         threads_flag(model_.context),
+        json_flag(json_),
     };
     return joined({own, input_flags(verify_.inputs), tolerance_flags(verify_.tolerance), model_.flags()});
   }
 
   Status run(const Console& console) override {
     const Conversion result = convert(console);
+    if (json_) {
+      print_json(console, as_json(result));
+      return Status::fine;
+    }
     console.report(subject, result.diagnostics);
     if (result.loss) {
       console.print(fmt::format("wrote {}: {}{}", output_.string(),
@@ -92,6 +98,19 @@ class Convert : public Command {
     return Status::fine;
   }
 
+  [[nodiscard]] Json as_json(const Conversion& result) const {
+    const auto or_null = [](const auto& optional) { return optional ? Json(*optional) : Json(); };
+    const auto figures = [&](const Fidelity& output) {
+      return Json{{"name", output.tensor}, {"snr_db", output.snr}, {"top1_agreement", or_null(output.top1_agreement)}};
+    };
+    return {{"path", output_.string()},
+            {"verified", !result.basis.empty()},
+            {"basis", result.basis.empty() ? Json() : Json(result.basis)},
+            {"largest_difference", or_null(result.largest_error)},
+            {"loss", result.loss ? Json(mapped(result.loss->figures, figures)) : Json()},
+            {"diagnostics", mapped(result.diagnostics, diagnostic_json)}};
+  }
+
   Conversion convert(const Console& console) {
     Progress progress(console);
     ConvertOptions options = options_;
@@ -103,6 +122,7 @@ class Convert : public Command {
   ModelFlags model_;
   ConvertOptions options_;
   VerifyOptions verify_;
+  bool json_ = false;
 };
 
 }  // namespace

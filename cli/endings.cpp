@@ -20,6 +20,7 @@ namespace nncv::cli {
 namespace {
 
 std::atomic<int64_t> most_bytes = INT64_MAX;
+bool owns_process = false;
 
 [[noreturn]] void end_with(Code kind, std::string_view message) {
   abandon_staged_files();
@@ -75,6 +76,7 @@ double usual_limit() {
 }  // namespace
 
 void prepare_endings() {
+  owns_process = true;
   // What the caller ignores, as nohup does, stays ignored.
   for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU})
     if (std::signal(number, SIG_IGN) != SIG_IGN) handle(number, die_of);
@@ -85,7 +87,9 @@ void prepare_endings() {
 }
 
 int64_t watch_memory(std::optional<double> wanted) {
-  most_bytes = static_cast<int64_t>(std::min(wanted ? *wanted : usual_limit(), 0x1p62));
+  const auto limit = static_cast<int64_t>(std::min(wanted ? *wanted : usual_limit(), 0x1p62));
+  if (!owns_process) return limit;
+  most_bytes = limit;
   handle(SIGPROF, look_at_memory);
   std::raise(SIGPROF);
   return most_bytes;

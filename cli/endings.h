@@ -10,7 +10,7 @@ namespace nncv::cli {
 void prepare_endings();
 
 /// Ends the process with an error once it holds more than this many bytes; by default, what the machine can give.
-/// Returns that limit.
+/// Returns that limit. In another program's process, which has not called the above, it does no more than that.
 ///
 /// Linux promises more memory than it has and kills whoever uses it, so allocations do not fail in time. A limit on
 /// them would also count what is only reserved, such as the stack of each thread. So what is in use is measured.

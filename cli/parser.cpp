@@ -83,6 +83,18 @@ const CLI::App* declare(CLI::App& app, Command& command, Unparsed& unparsed) {
   return &sub;
 }
 
+void feed(CLI::App& app, Texts arguments) {
+  std::ranges::reverse(arguments);
+  std::ranges::for_each(arguments, shield);
+  app.parse(arguments);
+}
+
+void hand_over(const Unparsed& unparsed) {
+  for (const auto& [parser, texts] : unparsed)
+    for (const std::string& text : texts)
+      if (parser.is_repeated || !text.empty()) parser.take(text);
+}
+
 /// How many letters must be added, dropped or changed to make one word of the other.
 int64_t edit_distance(std::string_view a, std::string_view b) {
   Ints row = iota(0, std::ssize(b) + 1);
@@ -129,6 +141,17 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   return mapped(makers, [](const auto make) { return make(); });
 }
 
+void parse(const Flags& flags, Texts arguments) try {
+  CLI::App app;
+  app.set_help_flag();
+  Unparsed unparsed;
+  for (const Flag& flag : flags) declare(app, flag, unparsed);
+  feed(app, std::move(arguments));
+  hand_over(unparsed);
+} catch (const CLI::ParseError& error) {
+  fail(code::usage, "{}", unshielded(error.what()));
+}
+
 Status main(Texts arguments, const Console& console) {
   CLI::App app(program_summary, "nncv");
   app.require_subcommand(0, 1);
@@ -148,9 +171,7 @@ Status main(Texts arguments, const Console& console) {
   }
 
   try {
-    std::ranges::reverse(arguments);
-    std::ranges::for_each(arguments, shield);
-    app.parse(arguments);
+    feed(app, std::move(arguments));
   } catch (const CLI::ParseError& error) {
     return app.exit(error, console.out, console.err) == 0 ? Status::fine : Status::usage;
   }
@@ -162,9 +183,7 @@ Status main(Texts arguments, const Console& console) {
   Command& command = *commands.at(app.get_subcommands().front());
   Status status = Status::fine;
   const Diagnostics errors = errors_of([&] {
-    for (const auto& [parser, texts] : unparsed)
-      for (const std::string& text : texts)
-        if (parser.is_repeated || !text.empty()) parser.take(text);
+    hand_over(unparsed);
     status = command.run(console);
     if (!console.out.flush()) fail(code::file_access, "cannot write to the standard output");
   });

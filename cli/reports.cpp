@@ -52,17 +52,6 @@ Json sarif_result(const Path& path, const Diagnostic& diagnostic) {
           {"locations", Json::array({location})}};
 }
 
-Json diagnostic_json(const Diagnostic& diagnostic) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  Json json = {{"severity", name_of(diagnostic.severity)},
-               {"code", diagnostic.code.name},
-               {"node", or_null(diagnostic.origin.node)},
-               {"op", or_null(diagnostic.origin.op)},
-               {"message", diagnostic.message}};
-  if (!diagnostic.note.empty()) json["note"] = diagnostic.note;
-  return json;
-}
-
 void add_test_case(pugi::xml_node suite, const Report& report) {
   pugi::xml_node test = suite.append_child("testcase");
   test.append_attribute("name") = one_line(report.path.string());
@@ -86,6 +75,17 @@ std::string line_of(const Diagnostic& diagnostic) {
   const Origin& origin = diagnostic.origin;
   const std::string node = origin.op.empty() ? "" : fmt::format("{} \"{}\": ", origin.op, origin.node);
   return one_line(node + diagnostic.message + (diagnostic.note.empty() ? "" : "; " + diagnostic.note));
+}
+
+Json diagnostic_json(const Diagnostic& diagnostic) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  Json json = {{"severity", name_of(diagnostic.severity)},
+               {"code", diagnostic.code.name},
+               {"node", or_null(diagnostic.origin.node)},
+               {"op", or_null(diagnostic.origin.op)},
+               {"message", diagnostic.message}};
+  if (!diagnostic.note.empty()) json["note"] = diagnostic.note;
+  return json;
 }
 
 void print_as_json(const Console& console, const Reports& reports) {

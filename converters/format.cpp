@@ -169,7 +169,8 @@ Format torch_format() {
                       .raise = torch::raise,
                       .write = without_options<torch::write>,
                       .ops = torch::written_ops,
-                      .framework = "torch"}};
+                      .framework = "torch",
+                      .holds_any_size = true}};
 }
 
 }  // namespace

@@ -183,6 +183,21 @@ GivenInputs read_given(const Model& model, const InputOptions& options) {
   return reader.data;
 }
 
+Data match_inputs(const Model& model, const std::vector<NamedDatum>& given) {
+  const Values& inputs = model.graph.inputs;
+  GivenInputs data(inputs.size());
+  for (const auto& [name, datum] : given) {
+    if (name.empty() && open_inputs(data).empty())
+      fail(code::usage, "more arrays are given than the model's {} inputs", inputs.size());
+    const int64_t k = name.empty() ? open_inputs(data)[0] : position_of(model, inputs, name, "input");
+    if (data[k]) fail(code::usage, "the input \"{}\" is given twice", inputs[k].name());
+    data[k] = fitted(datum, inputs[k]);
+  }
+  for (const int64_t k : open_inputs(data))
+    fail(code::usage, "the input \"{}\", {}, is not given", inputs[k].name(), inputs[k].type());
+  return mapped(data, [](const auto& datum) { return *datum; });
+}
+
 Ints open_inputs(const GivenInputs& data) {
   Ints positions = iota(0, std::ssize(data));
   std::erase_if(positions, [&](int64_t k) { return data[k].has_value(); });

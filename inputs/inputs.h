@@ -23,6 +23,9 @@ GivenInputs read_inputs(const Model& model, const InputOptions& options);
 /// The same with no defaults.
 GivenInputs read_given(const Model& model, const InputOptions& options);
 
+/// A program's own arrays, in the order of the inputs. One with no name is for the first input that has none yet.
+Data match_inputs(const Model& model, const std::vector<NamedDatum>& given);
+
 /// The positions of the inputs that are not given.
 Ints open_inputs(const GivenInputs& data);
 

@@ -3,7 +3,7 @@ name: nncv-packaging
 channels:
   - conda-forge
 dependencies:
-  - patchelf
+  - patchelf>=0.19
   - rattler-build
   # For trying the completions
   - fish

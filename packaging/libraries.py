@@ -24,13 +24,15 @@ def bundle_libraries(prefix: Path, toolchain: Path) -> set[Path]:
     """Copies in the libraries that the programs and plug-ins load, and returns the originals."""
     folder = prefix / FOLDER
     folder.mkdir(parents=True, exist_ok=True)
-    programs = [*prefix.glob("bin/*"), *folder.glob("*.so")]
+    programs = [*prefix.glob("bin/*"), *prefix.glob("*.so"), *folder.glob("*.so")]
     libraries = {library for program in programs for library in libraries_of(program, toolchain)}
     copies = [Path(shutil.copy(library, folder)) for library in libraries]
 
     for file in programs + copies:
         search_path = Path("$ORIGIN", os.path.relpath(folder, file.parent))
-        output_of("x86_64-conda-linux-gnu-strip", "--strip-unneeded", file)
+        # The toolchain's start-up file claims x86-64-v2 for any program, which manylinux does not allow.
+        notes = ["--remove-section=.note.gnu.property"] if file.parent.name == "bin" else []
+        output_of("x86_64-conda-linux-gnu-strip", "--strip-unneeded", *notes, file)
         # Unlike a RUNPATH, an RPATH goes before LD_LIBRARY_PATH, which often leads to an older libstdc++.
         output_of("patchelf", "--force-rpath", "--set-rpath", search_path, file)
     return libraries

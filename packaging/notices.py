@@ -83,6 +83,13 @@ def dagre_notices() -> list[Notice]:
     return [Notice("dagre, with graphlib and Lo-Dash, in nncv and its pages: MIT AND BSD-3-Clause", licences)]
 
 
+def nanobind_notices() -> list[Notice]:
+    installed = Path(os.environ["NNCV_NANOBIND"]).parent.parent
+    own = next(installed.glob("*.dist-info/licenses/LICENSE")).read_text()
+    robin_map = (installed / "nanobind/ext/robin_map/include/tsl/robin_map.h").read_text().partition("*/")[0]
+    return [Notice("nanobind, with robin-map, in the Python module: BSD-3-Clause AND MIT", [own, robin_map])]
+
+
 class Environment:
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix.resolve()

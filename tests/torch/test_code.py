@@ -13,6 +13,7 @@ import unittest
 from pathlib import Path
 
 import onnx
+import onnx.parser
 import onnxruntime
 import torch
 import torchvision
@@ -30,6 +31,16 @@ class Encoder(torch.nn.Module):
 
     def forward(self, ids, mask):
         return self.bert(ids, mask).pooler_output
+
+
+class Packed(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = torch.nn.LSTM(8, 16, num_layers=2, bidirectional=True)
+
+    def forward(self, x, lengths):
+        rnn = torch.nn.utils.rnn
+        return rnn.pad_packed_sequence(self.lstm(rnn.pack_padded_sequence(x, lengths))[0])[0]
 
 
 def seeded(module):
@@ -129,6 +140,22 @@ class WrittenCode(unittest.TestCase):
         trained = (self.folder / "model.safetensors").read_bytes()
         self.assertEqual(self.nncv("convert", DIGITS, "model.py", "--no-verify").returncode, 2)
         self.assertEqual((self.folder / "model.safetensors").read_bytes(), trained)
+
+    def test_holds_for_empty_axes_and_for_those_that_only_share_a_symbol(self):
+        graph = """g (float[S] x, float[S] m) => (float[?] y) <int64[1] zero = {0}, int64[1] back = {-1}> {
+            length = Shape(m)  head = Slice(x, zero, length)  all = Shape(x)  last = Slice(x, back, all)
+            y = Concat<axis = 0>(head, last) }"""
+        onnx.save(onnx.parser.parse_model('<ir_version: 10, opset_import: ["": 21]>' + graph), self.folder / "m.onnx")
+        model = self.revived("m.onnx")
+        self.assertEqual(model(torch.arange(4.0), torch.zeros(2)).tolist(), [0, 1, 3])
+        self.assertEqual(model(torch.zeros(0), torch.zeros(0)).tolist(), [])
+
+    def test_collects_the_steps_of_loops_that_become_blocks(self):
+        torch.manual_seed(0)
+        source, steps = Packed().eval(), (torch.randn(5, 3, 8), torch.tensor([5, 4, 2]))
+        torch.onnx.export(source, steps, self.folder / "m.onnx", dynamo=False, input_names=["x", "lengths"])
+        self.assertEqual(self.nncv("convert", "m.onnx", "model.py", "--no-verify").returncode, 0)
+        torch.testing.assert_close(runpy.run_path(str(self.folder / "model.py"))["load"]()(*steps), source(*steps))
 
 
 if __name__ == "__main__":

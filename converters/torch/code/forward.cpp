@@ -156,7 +156,7 @@ std::string text_of(Forward forward, const std::vector<Variable>& variables) {
     if (targets == code && !is_alone) continue;
     if (line.is_loop)
       code = fmt::format("for {} in {}:", targets, code);
-    else if (!targets.empty())
+    else if (!targets.empty() && !code.starts_with(targets + ".append("))  // That writes its target in place.
       code = targets == code ? "pass" : fmt::format("{} = {}", targets, code);
 
     const auto shape =

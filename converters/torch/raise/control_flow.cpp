@@ -58,7 +58,7 @@ class Rounds {
   /// `results` are the body's, without its condition. That and the counter are `others`.
   void end_round(const Values& results, const Ints& others = {}, const Codes& their_values = {}) const {
     for (const auto [list, step] : std::views::zip(lists_, drop(results, std::ssize(carried))))
-      scribe_.add_line({}, method(named(list), "append", {scribe_.tensor_of(step)}));
+      scribe_.add_line({list}, method(named(list), "append", {scribe_.tensor_of(step)}));
     if (!carried.empty() || !others.empty() || lists_.empty())
       assign(scribe_, concat(carried, others),
              concat(tensors_of(scribe_, first(results, std::ssize(carried))), their_values));

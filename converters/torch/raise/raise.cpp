@@ -62,8 +62,19 @@ void drop_unread(Script& script) {
   std::erase_if(script.statements, [](const Statement& statement) { return statement.lines.empty(); });
 }
 
-std::string description_of(const Value& port, const std::string& name) {
-  std::string type = port.type().text();
+/// The code holds for empty axes, and for those that only share a symbol, as "N" and "N#1". Comments speak of the
+/// usual.
+Type as_declared(const Type& type, const Values& inputs) {
+  if (!type.shape || is_fixed(*type.shape)) return type;
+  Bindings declared;
+  for (const Value& input : inputs)
+    for (const Dim& size : input.type().shape.value_or(Shape()))
+      if (size.is_symbol()) declared[size.text()] = Dim::symbol(size.text().substr(0, size.text().find('#')));
+  return type.with_shape(mapped(*type.shape, [&](const Dim& size) { return size.substitute(declared); }));
+}
+
+std::string description_of(const Type& port, const std::string& name) {
+  std::string type = port.text();
   std::erase_if(type, [](char letter) { return letter < ' ' || letter > '~' || letter == '"' || letter == '\\'; });
   return fmt::format("    {}: {:.100}", name, type);
 }
@@ -82,7 +93,7 @@ Model raise(const Graph& core, const Model&, const RaiseOptions&) {
   Texts description = {"Inputs:"};
   const auto name_of = [&](const Value& port, const std::string& plain) {
     const std::string own = identifier({port.name()}), name = unique.claim(own.empty() ? plain : own);
-    description.push_back(description_of(port, name));
+    description.push_back(description_of(as_declared(port.type(), graph.inputs), name));
     return name;
   };
   for (const Value& input : graph.inputs) scribe.script.inputs.push_back(scribe.declare(input, name_of(input, "x")));
@@ -98,6 +109,7 @@ Model raise(const Graph& core, const Model&, const RaiseOptions&) {
     scribe.script.outputs.push_back(marks_in(scribe.tensor_of(output), Mark::variable)[0]);
   }
   drop_unread(scribe.script);
+  for (Variable& variable : scribe.script.variables) variable.type = as_declared(variable.type, graph.inputs);
 
   Source source = source_of(std::move(scribe.script), description);
   Model model{std::string(format), {.inputs = graph.inputs, .outputs = graph.outputs}};

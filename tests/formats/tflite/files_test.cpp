@@ -3,6 +3,7 @@
 #include "converters/model_files.h"
 #include "formats/tensors/tensor_files.h"
 #include "formats/tflite/tflite.h"
+#include "jobs/loaded_model.h"
 #include "tests/support/shell.h"
 #include "tests/support/stored_cases.h"
 
@@ -51,6 +52,21 @@ TEST_F(TfliteFiles, AVariableStartsAsItsSetupLeavesItAndLastsWhateverIsPicked) {
   EXPECT_THAT(shell("nncv run m.tflite -i x.csv --output y"), testing::EndsWith("19,32\n"));
   EXPECT_THAT(shell("nncv run m.tflite -i x.csv --state fresh"), testing::EndsWith("11,22\n13,24\n15,26\n"));
   EXPECT_EQ(shell.type("nncv run m.tflite -i x.csv --shard 0/2").status, 2);
+}
+
+TEST_F(TfliteFiles, ALoadedModelKeepsItsVariablesUntilItIsReset) {
+  take("running-sum");
+  LoadedModel model({}, shell.path("m.tflite"), {}, {});
+  const auto step = [&] {
+    const auto outputs =
+        model.run({{"", Tensor::of<float>(DType::float32, model.model().graph.inputs[0].extents(), {1, 2})}});
+    EXPECT_EQ(outputs.size(), 1);
+    return outputs[0].datum.tensor().reals();
+  };
+  EXPECT_EQ(step(), Reals({11, 22}));
+  EXPECT_EQ(step(), Reals({12, 24}));
+  model.reset();
+  EXPECT_EQ(step(), Reals({11, 22}));
 }
 
 TEST_F(TfliteFiles, AConversionNeverDropsStateInSilence) {
