@@ -69,7 +69,7 @@ function laidOut(items, edges, colouring) {
     if (item.parent !== whole) graph.setParent(item.id, item.parent.id);
   }
   for (const edge of edges) {
-    const [shape, ...others] = edge.shapes;
+    const [shape, ...others] = [...edge.shapes].sort((a, b) => b.length - a.length);
     edge.label = clipped(shape, 60) + (others.length > 0 ? ` +${others.length}` : "");
     graph.setEdge(edge.from.id, edge.to.id, { width: widthOf(edge.label, "11px"), height: 12, labeloffset: 4 });
   }

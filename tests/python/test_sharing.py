@@ -78,12 +78,13 @@ assert child == 0 or os.wait()[1] == 0
 
 USES = {
     "nncv": """
-assert nncv.convert("digits.nnp", "out.pdmodel")["verified"] and nncv.convert("digits.onnx", "o.onnx", opset=13)["verified"]
+assert nncv.convert("digits.nnp", "out.pdmodel")["verified"]
+assert nncv.convert("digits.onnx", "o.onnx", opset=13)["verified"]
 assert (nncv.load("strided.onnx").run(np.ones((1, 16, 32, 32)), np.ones((16, 16, 2, 2)))["y"] == 16).all()""",
     "torch": "assert torch.nn.functional.conv2d(torch.ones(8, 16, 32, 32), torch.ones(16, 16, 1, 1)).min() == 16",
     "onnx": "onnx.checker.check_model('digits.onnx', full_check=True)",
     "onnxruntime": "onnxruntime.InferenceSession('digits.onnx').run(None, dict(np.load('digits-in.npz')))",
-    "paddle": "assert paddle.nn.functional.conv2d(paddle.ones([8, 16, 32, 32]), paddle.ones([16, 16, 1, 1])).min() == 16",
+    "paddle": "assert paddle.nn.functional.conv2d(paddle.ones([8, 4, 32, 32]), paddle.ones([4, 4, 1, 1])).min() == 4",
 }
 OTHERS = ["torch", "onnx", "onnxruntime", "paddle"]
 

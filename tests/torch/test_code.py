@@ -1,7 +1,7 @@
 """Trains and exports the PyTorch code that nncv writes.
 
-It needs torch, torchvision, transformers, safetensors, onnxscript and onnxruntime. $NNCV is the program, and `ruff` must
-be on the path.
+It needs torch, torchvision, transformers, safetensors, onnxscript and onnxruntime. $NNCV is the program, and `ruff`
+must be on the path.
 """
 
 import os

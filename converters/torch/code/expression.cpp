@@ -48,7 +48,7 @@ Code mark(Mark kind, int64_t number) { return fmt::format("{}{};", std::to_under
 Ints marks_in(const Code& code, Mark kind) {
   Ints numbers;
   for (size_t at = 0; (at = code.find(std::to_underlying(kind), at)) != Code::npos;)
-    numbers.push_back(std::atoll(&code[++at]));
+    numbers.push_back(std::strtoll(&code[++at], nullptr, 10));
   return numbers;
 }
 
@@ -58,7 +58,7 @@ Code with_marks_replaced(const Code& code, Mark kind, const std::function<Code(i
   for (size_t at = 0; (at = code.find(std::to_underlying(kind), done)) != Code::npos;) {
     result += code.substr(done, at - done);
     done = code.find(';', at) + 1;
-    place(result, replacement(std::atoll(&code[at + 1])), std::string_view(code).substr(done));
+    place(result, replacement(std::strtoll(&code[at + 1], nullptr, 10)), std::string_view(code).substr(done));
   }
   return result + code.substr(done);
 }

@@ -1,4 +1,4 @@
-"""What PyTorch has no single call for. nncv holds this file, and copies the functions that a model needs into its code."""
+"""What PyTorch has no single call for. nncv copies the functions that a model needs into its code."""
 
 import torch
 import torch.nn.functional as F

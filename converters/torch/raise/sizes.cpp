@@ -59,7 +59,7 @@ std::optional<Code> shortcut(const std::string& op, const Codes& operands) {
   static const std::regex plain_equation(R"(([^ ]+) == ([^ ]+))");
   if (op == "Not" && std::regex_match(a, plain_equation)) return std::regex_replace(a, plain_equation, "$1 != $2");
   if (op == "And" || op == "Or") {
-    const Code neutral = truth(op == "And"), decisive = truth(op == "Or");
+    Code neutral = truth(op == "And"), decisive = truth(op == "Or");
     if (a == decisive || b == decisive) return decisive;
     if (a == neutral || b == neutral) return a == neutral ? b : a;
   }
@@ -104,7 +104,7 @@ std::optional<Codes> numbers_for(const Call& op, int64_t count) {
   if (std::ranges::none_of(node.inputs, [&](const Value& input) { return op.scribe.is_made_of_numbers(input); }))
     return std::nullopt;
   if (python_operators.contains(node.op)) return computed(op, count);
-  const auto own = op.scribe.numbers_of(op.input(0));
+  auto own = op.scribe.numbers_of(op.input(0));
   if (node.op == "Cast" && is_integer(op.input(0).dtype()) && is_integer(op.output().dtype())) return own;
   if (node.op == "ReduceProd" && own && !own->empty() && count == 1)
     return Codes{std::ranges::fold_left(drop(*own, 1), own->front(),
