@@ -1,4 +1,5 @@
 #include "converters/torch/raise/scribe.h"
+#include "graph/ops/properties.h"
 
 namespace nncv::torch {
 namespace {
@@ -23,6 +24,15 @@ Code places_along(const Call& op, int64_t axis) {
   return may_be_negative(op, op.input(1)) ? fill("{} % {}", {as_long(op, 1), op.size(axis)}) : as_long(op, 1);
 }
 
+/// Whether these are elements of an input or a weight, as they were.
+bool is_handed_on(const Scribe& scribe, const Value& value) {
+  const Node* node = scribe.writer(value);
+  while (node != nullptr &&
+         (has_trait(*node, Trait::reshapes) || node->op == "Cast" || node->op == "Slice" || node->op == "Expand"))
+    node = scribe.writer(node->inputs[0]);
+  return node == nullptr;
+}
+
 void gather(const Call& op) {
   const Value table = op.input(0), indices = op.input(1);
   const int64_t axis = op.integer("axis");
@@ -34,7 +44,10 @@ void gather(const Call& op) {
   const Codes sizes = numerals(table.extents());
   const Code layer = op.layer(
       {"nn.Embedding", "embedding", {{"num_embeddings", sizes[0]}, {"embedding_dim", sizes[1]}}}, {{"weight", table}});
-  op.give(call(layer, {op.x(1)}));
+  // The layer takes no index from the end. A caller's own tokens may stop it with an error, but not what the model
+  // computes.
+  const bool wraps = may_be_negative(op, indices) && !is_handed_on(op.scribe, indices);
+  op.give(call(layer, {wraps ? fill("{} % {}", {op.x(1), sizes[0]}) : op.x(1)}));
 }
 
 void gather_by_tuples(const Call& op) {
