@@ -177,10 +177,12 @@ class IntegerOps {
 }  // namespace
 
 bool rounds_in_integers(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [](const Node& node) {
-    return !is_among(node.op, {"MAXIMUM", "MINIMUM", "PADV2", "QUANTIZE"}) && !only_moves(node) &&
-           find_attribute(node.attributes, "output0_scale") != nullptr;
+  bool rounds = false;
+  for_each_node(graph, [&](const Node& node) {
+    rounds |= !is_among(node.op, {"MAXIMUM", "MINIMUM", "PADV2", "QUANTIZE"}) && !only_moves(node) &&
+              find_attribute(node.attributes, "output0_scale") != nullptr;
   });
+  return rounds;
 }
 
 void compute_in_integers(Graph& graph) {
