@@ -70,10 +70,11 @@ import nncv, numpy as np, os
 model, x = nncv.load("model.onnx", threads=2), np.ones((512, 512), np.float32)
 model.run(x)
 child = os.fork()
-print(model.run(x)["y"].min(), flush=True)
-assert child == 0 or os.wait()[1] == 0
+assert (model.run(x)["y"] == 512).all()
+if child != 0:
+    print(os.wait()[1])
 """)
-    assert done.stdout.split() == ["512.0", "512.0"]
+    assert done.stdout == "0\n"
 
 
 USES = {
