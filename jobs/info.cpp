@@ -51,6 +51,8 @@ std::vector<Cost> kinds_of(const Summary& summary) {
   });
 }
 
+}  // namespace
+
 Bindings typical_sizes(const Dim& macs, const Values& inputs) {
   const bool has_batch = !inputs.empty() && inputs[0].has_shape() && inputs[0].rank() > 0;
   Bindings sizes;
@@ -58,8 +60,6 @@ Bindings typical_sizes(const Dim& macs, const Values& inputs) {
     sizes[symbol] = has_batch && inputs[0].dim(0).text() == symbol ? 1 : 256;
   return sizes;
 }
-
-}  // namespace
 
 Summary summarize(const Model& model, const Translation& lowered) {
   const auto typed = [&](const Values& values) {

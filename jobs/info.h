@@ -38,6 +38,9 @@ struct Summary {
 /// Works with a faulty model too: where lowering did not reach, the file's own word stands.
 Summary summarize(const Model& model, const Translation& lowered);
 
+/// A batch of 1, and 256 along any other free axis that the count depends on.
+Bindings typical_sizes(const Dim& macs, const Values& inputs);
+
 namespace jobs {
 
 struct Info {

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from isolation import isolate
 from libraries import FOLDER, output_of
-from notices import as_text, nanobind_notices
+from notices import nanobind_notices
 from tarball import ROOT, cmake_setting, install
 
 PLATFORM = "manylinux_2_34_x86_64"
@@ -39,8 +39,7 @@ def load_nvidia_late(package: Path) -> None:
 
 def fill_package(build: Path, package: Path) -> None:
     output_of("cmake", "--install", build, "--prefix", package, "--component", "python")
-    notices = install(build, package) + nanobind_notices()
-    (package / "share/doc/nncv/NOTICES").write_text(as_text(notices))
+    install(build, package, nanobind_notices())
     libraries = list((package / FOLDER).glob("lib*"))
     users = [package / "bin/nncv", *package.glob("*.so"), *set((package / FOLDER).glob("*.so")).difference(libraries)]
     outside = [Path(path) for path in re.findall(r"(?:=> |\t)(/\S+)", output_of("ldd", package / "bin/nncv"))]

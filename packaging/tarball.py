@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from libraries import FOLDER, bundle_libraries, output_of
@@ -21,15 +22,14 @@ def cmake_setting(build: Path, name: str) -> str:
     return next(line.partition("=")[2] for line in lines if line.startswith(f"{name}:"))
 
 
-def install(build: Path, prefix: Path) -> list[Notice]:
-    """Returns the licences of what it has bundled."""
+def install(build: Path, prefix: Path, further_notices: Sequence[Notice] = ()) -> None:
     toolchain = Path(os.environ["NNCV_ENV"])
     output_of("cmake", "--install", build, "--prefix", prefix)
     notices = Environment(toolchain).notices(bundle_libraries(prefix, toolchain))
     if (prefix / FOLDER / "cuda.so").exists():
         toolkit = Path(cmake_setting(build, "CUDAToolkit_NVCC_EXECUTABLE")).resolve().parent.parent
         notices += cuda_notices(toolkit, Path(cmake_setting(build, "CUDNN_FRONTEND_INCLUDE_DIR")).parent)
-    return notices
+    (prefix / "share/doc/nncv/NOTICES").write_text(as_text([*notices, *further_notices]))
 
 
 def try_archive(archive: Path) -> None:
@@ -44,8 +44,7 @@ def main() -> None:
     build, output = (Path(argument) for argument in sys.argv[1:])
     name = f"nncv-{cmake_setting(build, 'CMAKE_PROJECT_VERSION')}-linux-x86_64"
     with tempfile.TemporaryDirectory() as scratch:
-        notices = install(build, Path(scratch, name))
-        Path(scratch, name, "share/doc/nncv/NOTICES").write_text(as_text(notices))
+        install(build, Path(scratch, name))
         # A bare Debian has gzip, and neither xz nor zstd.
         archive = Path(scratch, f"{name}.tar.gz")
         ownership = ["--owner=root:0", "--group=root:0", "--mode=go-w"]

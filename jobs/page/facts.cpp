@@ -6,6 +6,7 @@
 #include "graph/names.h"
 #include "graph/ops/properties.h"
 #include "graph/walk.h"
+#include "jobs/info.h"
 #include "jobs/page/folding.h"
 #include "validators/checks/check.h"
 
@@ -54,13 +55,8 @@ class Survey {
   Json facts;
 
  private:
-  /// With a batch of 1, and 256 along any other free axis.
   double typical(const Dim& count) {
-    Bindings sizes;
-    const Values& inputs = lowered_.graph.inputs;
-    const bool has_batch = !inputs.empty() && inputs[0].has_shape() && inputs[0].rank() > 0;
-    for (const std::string& symbol : count.symbols())
-      sizes[symbol] = has_batch && inputs[0].dim(0).text() == symbol ? 1 : 256;
+    const Bindings sizes = typical_sizes(count, lowered_.graph.inputs);
     assumes_sizes_ |= !sizes.empty();
     const Dim fixed = count.substitute(sizes);
     return fixed.is_constant() ? static_cast<double>(fixed.value()) : 0;
